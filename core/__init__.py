@@ -1,0 +1,1 @@
+"""Numerics: arrays in, arrays out. Points are rows, in the unit cube unless named `x`."""

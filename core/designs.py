@@ -1,0 +1,85 @@
+"""Space-filling designs in the unit cube."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.stats import qmc
+
+from core.arrays import Array, blocks, squared_distances
+
+_SWAP_ROUNDS = 400
+_SWAPS_PER_ROUND = 16
+
+
+def initial_points(taken: Array, count: int, planned: int, handed_out: int, seed: int) -> Array:
+    """The next points of a Latin hypercube of `planned` points, then points that fill its gaps."""
+    chosen: Array = np.empty((0, taken.shape[1]))
+    if count and handed_out < planned:
+        chosen = _planned_design(planned, taken.shape[1], seed)[handed_out : handed_out + count]
+    if len(chosen) == count:
+        return chosen
+    rng = np.random.default_rng([seed, handed_out])
+    return np.vstack([chosen, fill_gaps(np.vstack([taken, chosen]), count - len(chosen), rng)])
+
+
+@lru_cache(maxsize=32)
+def _planned_design(count: int, dimension: int, seed: int) -> Array:
+    return maximin_latin_hypercube(count, dimension, np.random.default_rng(seed))
+
+
+def sobol(count: int, dimension: int, rng: np.random.Generator) -> Array:
+    """The first `count` points of a scrambled Sobol sequence."""
+    return qmc.Sobol(dimension, rng=rng).random_base2((count - 1).bit_length())[:count]
+
+
+def maximin_latin_hypercube(count: int, dimension: int, rng: np.random.Generator) -> Array:
+    """A Latin hypercube whose closest points are pushed apart by swapping coordinates."""
+    points = qmc.LatinHypercube(dimension, rng=rng).random(count)
+    if count < 3 or dimension == 1:
+        return points
+    crowding = _crowding(cdist(points, points, "sqeuclidean"))
+    np.fill_diagonal(crowding, 0)
+    totals = crowding.sum(axis=1)
+    tries = np.arange(_SWAPS_PER_ROUND)
+    for _ in range(_SWAP_ROUNDS):
+        first = rng.choice(count, p=totals / totals.sum())
+        seconds = (first + rng.integers(1, count, _SWAPS_PER_ROUND)) % count
+        axes = rng.integers(dimension, size=_SWAPS_PER_ROUND)
+        moved = np.stack([points[np.full_like(seconds, first)], points[seconds]])
+        moved[:, tries, axes] = moved[::-1, tries, axes]
+        rows = _crowding(cdist(moved.reshape(-1, dimension), points, "sqeuclidean"))
+        rows = rows.reshape(2, _SWAPS_PER_ROUND, count)
+        # A swap leaves the distance between its own two points as it was.
+        rows[:, :, first] = rows[:, tries, seconds] = 0
+        before = totals[first] + totals[seconds] - 2 * crowding[first, seconds]
+        gains = before - rows.sum(axis=(0, 2))
+        best = np.argmax(gains)
+        if gains[best] > 0:
+            pair = [first, seconds[best]]
+            rows[0, best, pair[1]] = rows[1, best, first] = crowding[first, pair[1]]
+            points[pair] = moved[:, best]
+            crowding[pair], crowding[:, pair] = rows[:, best], rows[:, best].T
+            totals = crowding.sum(axis=1)
+    return points
+
+
+def _crowding(squares: Array) -> Array:
+    """The terms d⁻¹⁶ of Morris and Mitchell's smooth stand-in for the smallest distance."""
+    return np.maximum(squares, 1e-12) ** -8
+
+
+def fill_gaps(taken: Array, count: int, rng: np.random.Generator) -> Array:
+    """`count` more points, each as far as it can be from `taken` and from those before it."""
+    candidates = sobol(1024 + 8 * (count + len(taken)), taken.shape[1], rng)
+    # Each face counts as a neighbour. Otherwise every point would go to a corner.
+    to_face = np.minimum(candidates, 1 - candidates).min(axis=1)
+    room = 8 * taken.shape[1] * to_face**2
+    for block in blocks(len(candidates), len(taken)):
+        nearest = squared_distances(candidates[block], taken).min(axis=1, initial=np.inf)
+        room[block] = np.minimum(room[block], nearest)
+    chosen = np.empty((count, taken.shape[1]))
+    for point in chosen:
+        point[:] = candidates[np.argmax(room)]
+        room = np.minimum(room, ((candidates - point) ** 2).sum(axis=1))
+    return chosen

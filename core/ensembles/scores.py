@@ -1,0 +1,24 @@
+"""How well predictions match true values."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from core.arrays import Array
+
+
+@dataclass(frozen=True)
+class Scores:
+    """R² and NMAE are relative to the spread of the values, so equal values have neither."""
+
+    r2: float | None
+    rmse: float
+    nmae: float | None  # the largest absolute error over the values' standard deviation
+
+    @classmethod
+    def of(cls, values: Array, errors: Array) -> Self:
+        rmse, spread = float(np.sqrt(np.mean(errors**2))), float(np.std(values - values[0]))
+        if spread == 0:
+            return cls(None, rmse, None)
+        return cls(1 - (rmse / spread) ** 2, rmse, float(np.abs(errors).max()) / spread)

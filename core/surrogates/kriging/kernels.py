@@ -1,0 +1,118 @@
+"""Correlation functions of points that are already divided by their length scales."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from core.arrays import Array, squared_distances
+
+# Maps a matrix W to Σ_ab W_ab ∂R_ab/∂log ℓ_j for each input j, with no n × n × d tensor.
+Contraction = Callable[[Array], Array]
+
+
+class Kernel(Protocol):
+    def correlation(self, a: Array, b: Array) -> Array: ...
+
+    def differentiate(self, z: Array) -> tuple[Array, Contraction]:
+        """The correlation matrix R of `z`, and the way to its gradient."""
+
+
+@dataclass(frozen=True)
+class Radial:
+    """k(r), with r the Euclidean distance. Then ∂k/∂log ℓ_j = −k′(r)/r · Δ_j²."""
+
+    profile: Callable[[Array, bool], tuple[Array, Array]]
+
+    def correlation(self, a: Array, b: Array) -> Array:
+        return self.profile(squared_distances(a, b), False)[0]
+
+    def differentiate(self, z: Array) -> tuple[Array, Contraction]:
+        correlation, slope = self.profile(squared_distances(z, z), True)
+
+        def contract(weights: Array) -> Array:
+            terms = weights * slope
+            totals = terms.sum(axis=0) + terms.sum(axis=1)
+            return np.asarray(totals @ z**2 - 2 * np.einsum("ij,ij->j", z, terms @ z))
+
+        return correlation, contract
+
+
+# Each profile overwrites r² and returns k, then −k′(r)/r if `with_slope` and scratch if not.
+
+
+def _squared_exponential(squares: Array, with_slope: bool) -> tuple[Array, Array]:
+    squares *= -0.5
+    correlation = np.exp(squares, out=squares)
+    return correlation, correlation
+
+
+def _matern32(squares: Array, with_slope: bool) -> tuple[Array, Array]:
+    """(1 + s) e⁻ˢ, with s = √3 r."""
+    negative_s = np.sqrt(squares, out=squares)
+    negative_s *= -np.sqrt(3)
+    decay = np.exp(negative_s)
+    correlation = np.subtract(1, negative_s, out=negative_s)
+    correlation *= decay
+    if with_slope:
+        decay *= 3
+    return correlation, decay
+
+
+def _matern52(squares: Array, with_slope: bool) -> tuple[Array, Array]:
+    """(1 + s + s²/3) e⁻ˢ, with s = √5 r."""
+    negative_s = np.sqrt(squares)
+    negative_s *= -np.sqrt(5)
+    decay = np.exp(negative_s)
+    linear = np.subtract(1, negative_s, out=negative_s)
+    squares *= 5 / 3
+    squares += linear
+    squares *= decay
+    if with_slope:
+        linear *= decay
+        linear *= 5 / 3
+    return squares, linear
+
+
+class ProductMatern52:
+    """Π_j (1 + s_j + s_j²/3) exp(−s_j), with s_j = √5 |Δ_j|."""
+
+    def correlation(self, a: Array, b: Array) -> Array:
+        shape = len(a), len(b)
+        exponent, product, factor = np.zeros(shape), np.ones(shape), np.empty(shape)
+        # In units of √3, the factor is (s + √3/2)² + 1/4. The cap keeps the product finite.
+        for left, right in zip(a.T * np.sqrt(5 / 3), b.T * np.sqrt(5 / 3), strict=True):
+            np.abs(np.subtract(left[:, None], right, out=factor), out=factor)
+            np.minimum(factor, 500.0, out=factor)
+            exponent += factor
+            factor += np.sqrt(3) / 2
+            factor *= factor
+            factor += 0.25
+            product *= factor
+        exponent *= -np.sqrt(3)
+        product *= np.exp(exponent, out=exponent)
+        return product
+
+    def differentiate(self, z: Array) -> tuple[Array, Contraction]:
+        correlation = self.correlation(z, z)
+
+        def contract(weights: Array) -> Array:
+            terms, gradient = weights * correlation, np.empty(z.shape[1])
+            for axis, column in enumerate(z.T * np.sqrt(5)):
+                s = np.abs(column[:, None] - column)
+                linear = 1 + s
+                s *= s
+                # ∂log k/∂log ℓ = s² (1 + s) / (3 + 3s + s²)
+                gradient[axis] = np.vdot(terms, s * linear / (3 * linear + s))
+            return gradient
+
+        return correlation, contract
+
+
+KERNELS: dict[str, Kernel] = {
+    "squared_exponential": Radial(_squared_exponential),
+    "matern52": Radial(_matern52),
+    "matern32": Radial(_matern32),
+    "matern52_product": ProductMatern52(),
+}

@@ -1,0 +1,74 @@
+"""The linear algebra of ordinary Kriging, shared by the likelihood and the posterior.
+
+R  (n, n)  correlation of the samples        η  noise variance over process variance
+C  (n, n)  R + diag(η / counts) = L Lᵀ       β  the constant trend
+α  (n,)    C⁻¹ (y − β)                       P  C⁻¹ − C⁻¹11ᵀC⁻¹ / 1ᵀC⁻¹1, so α = P y
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from core.arrays import Array
+from core.samples import Samples
+
+
+def smallest_nugget(count: int) -> float:
+    """Below this, rounding in R outweighs the nugget."""
+    return 2e-15 * count
+
+
+@dataclass(frozen=True)
+class System:
+    factor: Array  # L, in Fortran order
+    jitter: float  # added to the diagonal only if C would not factorise
+    whitened_ones: Array  # L⁻¹1
+    trend: float
+    alpha: Array
+    misfit: float  # (y − β)ᵀC⁻¹(y − β), plus the repeats' scatter over η
+    freedom: float  # results, less one for the trend
+
+    @classmethod
+    def solve(cls, correlation: Array, samples: Samples, nugget: float) -> Self:
+        factor, jitter = _cholesky(correlation, nugget / samples.counts)
+        # Centring first keeps the digits of outputs that sit far from zero.
+        level = samples.values[0]
+        ones = blas.dtrsv(factor, np.ones(len(samples)), lower=1)
+        values = blas.dtrsv(factor, samples.values - level, lower=1)
+        shift = ones @ values / (ones @ ones)
+        residuals = values - shift * ones
+        scatter = samples.scatter.sum()
+        return cls(
+            factor=factor,
+            jitter=jitter,
+            whitened_ones=ones,
+            trend=float(level + shift),
+            alpha=blas.dtrsv(factor, residuals, lower=1, trans=1),
+            misfit=float(residuals @ residuals + (scatter and scatter / nugget)),
+            freedom=float(samples.counts.sum() - 1),
+        )
+
+    @property
+    def trend_precision(self) -> float:
+        """1ᵀC⁻¹1"""
+        return float(self.whitened_ones @ self.whitened_ones)
+
+    def precision(self) -> Array:
+        """The lower triangle of P, with zeros above."""
+        inverse, _ = lapack.dpotri(self.factor, lower=1)
+        solved = blas.dtrsv(self.factor, self.whitened_ones, lower=1, trans=1)
+        return blas.dsyr(-1 / self.trend_precision, solved, a=inverse, lower=1, overwrite_a=1)
+
+
+def _cholesky(correlation: Array, diagonal: Array) -> tuple[Array, float]:
+    jitter = 0.0
+    while jitter < 1:
+        matrix = correlation.copy()
+        np.fill_diagonal(matrix, 1 + diagonal + jitter)
+        factor, failed = lapack.dpotrf(matrix.T, lower=1, clean=1, overwrite_a=1)
+        if not failed:
+            return factor, jitter
+        jitter = 10 * (jitter or smallest_nugget(len(diagonal)))
+    raise np.linalg.LinAlgError("The correlation matrix is not positive definite.")

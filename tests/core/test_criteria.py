@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.integrate import quad
+from scipy.stats import norm
+
+from core.excursion.criteria import Bichon, Boundary, SurBichon
+from core.excursion.feasibility import feasibility_series, log_expected_feasibility
+from core.excursion.lookahead import Lookahead
+from core.samples import Samples
+from core.surrogates.kriging.posterior import Kriging
+from tests.support.reference import each_reference_case
+
+
+def sur_bichon(case, pending, alpha=1.0):
+    weights = np.full(len(case.integration_points), 1 / len(case.integration_points))
+    lookahead = Lookahead.of(case.kriging, pending)
+    boundary = Boundary(case.threshold)
+    return SurBichon.over(lookahead, boundary, case.integration_points, weights, alpha, 1e-13)
+
+
+def expected(criterion, points):
+    return criterion.expected_uncertainty(criterion.lookahead.sites(points))
+
+
+@pytest.mark.parametrize("gap", [0, 0.3, -2, -9, 45, -2000])
+@pytest.mark.parametrize("band", [1e-9, 1e-4, 0.01, 0.5, 2])
+def test_log_feasibility_matches_quadrature_far_into_the_tails(gap, band):
+    # With s measured from the band's near edge, the density's largest factor comes out in front.
+    edge = max(abs(gap) - band, 0)
+
+    def integrand(s):
+        return (band - abs(band - s)) * np.exp((edge**2 - (abs(gap) - band + s) ** 2) / 2)
+
+    end = min(2 * band, 60 / max(edge, 1))
+    integral = quad(integrand, 0, end, points=[min(band, end)], epsabs=0, epsrel=1e-8)[0]
+    ours = log_expected_feasibility(np.array([3.0 * gap]), np.array([3.0]), np.array([3 * band]))
+    assert_allclose(ours, np.log(3 * integral) + norm.logpdf(edge), rtol=0, atol=1e-5)
+
+
+def test_feasibility_is_defined_with_no_uncertainty():
+    logs = log_expected_feasibility(np.array([0, 1, 0.25]), np.zeros(3), np.array([0, 0, 1.0]))
+    assert_allclose(np.exp(logs), [0, 0, 0.75])
+
+
+@pytest.mark.parametrize("t", [0, 1, -1.7320508, -6, 25])
+@pytest.mark.parametrize("ratio", [1e-8, 0.3, 1])
+def test_the_series_sums_to_the_closed_form(t, ratio):
+    one = np.ones(1)
+    series = feasibility_series(t * one, 2.0, one, 1e-12)[:, 0]
+    closed = np.exp(log_expected_feasibility(t * one, one, 2 * np.sqrt(ratio) * one))
+    assert_allclose(series @ ratio ** np.arange(1, len(series) + 1), closed, rtol=1e-6)
+
+
+@each_reference_case
+def test_bichon_matches_kriginv(case):
+    lookahead = Lookahead.of(case.kriging, case.pending[:0])
+    worth = Bichon(lookahead, Boundary(case.threshold)).log_worth(lookahead.sites(case.candidates))
+    assert_allclose(np.exp(worth), case.bichon, rtol=1e-8)
+
+
+@each_reference_case
+def test_sur_bichon_matches_its_definition(case):
+    for pending, alpha, values in [
+        (case.pending[:0], 1, case.sur_bichon),
+        (case.pending[:0], 2, case.sur_bichon_alpha2),
+        (case.pending, 1, case.sur_bichon_with_pending),
+    ]:
+        assert_allclose(expected(sur_bichon(case, pending, alpha), case.candidates), values, 1e-6)
+
+
+@each_reference_case
+def test_pending_points_may_be_added_one_by_one_or_twice(case):
+    criterion = sur_bichon(case, case.pending[:0])
+    for point in case.pending:
+        criterion = criterion.including(criterion.lookahead.sites(point[None]))
+    repeated = sur_bichon(case, np.vstack([case.pending, case.pending, case.x[:2]]))
+    for variant in (criterion, repeated):
+        assert_allclose(expected(variant, case.candidates), case.sur_bichon_with_pending, 1e-6)
+
+
+@each_reference_case
+def test_sur_bichon_is_the_mean_uncertainty_after_simulated_results(case):
+    kriging, rng = case.kriging, np.random.default_rng(0)
+    new = np.vstack([case.pending, case.candidates[1]])
+    at_new = kriging.project(new)
+    outcomes = []
+    for results in rng.multivariate_normal(at_new.mean, kriging.covariance(at_new, at_new), 2000):
+        samples = Samples.merge(np.vstack([case.x, new]), np.r_[case.y, results])
+        refit = Kriging.condition(samples, kriging.hyperparameters, kriging.variance)
+        mean, sd = refit.predict(case.integration_points)
+        outcomes.append(np.maximum(sd - np.abs(case.threshold - rng.normal(mean, sd)), 0).mean())
+    ours = expected(sur_bichon(case, case.pending), case.candidates[[1]])[0]
+    assert abs(ours - np.mean(outcomes)) < 4 * np.std(outcomes) / np.sqrt(len(outcomes))
+
+
+@each_reference_case
+def test_a_run_never_adds_uncertainty_and_a_repeat_removes_none(case):
+    criterion = sur_bichon(case, case.pending)
+    anywhere = np.random.default_rng(0).random((300, 2))
+    assert (expected(criterion, anywhere) <= criterion.uncertainty * (1 + 1e-12)).all()
+    repeats = np.vstack([case.x, case.pending])
+    assert_allclose(expected(criterion, repeats), criterion.uncertainty, rtol=1e-6)

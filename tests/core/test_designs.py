@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist
+from scipy.stats import qmc
+
+from core.designs import initial_points, maximin_latin_hypercube, sobol
+from core.space import Input, Space
+
+
+@pytest.mark.parametrize(("count", "dimension"), [(1, 2), (2, 3), (7, 1), (10, 2), (60, 6)])
+def test_a_latin_hypercube_has_one_point_in_each_slice(count, dimension):
+    points = maximin_latin_hypercube(count, dimension, np.random.default_rng(0))
+    assert (np.sort(np.floor(points * count), axis=0) == np.arange(count)[:, None]).all()
+
+
+def test_maximin_beats_the_best_of_many_plain_hypercubes():
+    plain = max(pdist(qmc.LatinHypercube(4, rng=seed).random(30)).min() for seed in range(200))
+    assert pdist(maximin_latin_hypercube(30, 4, np.random.default_rng(0))).min() > 1.2 * plain
+
+
+def test_sobol_is_more_even_than_random_at_any_count():
+    rng = np.random.default_rng(0)
+    points = sobol(100, 3, rng)
+    assert points.shape == (100, 3)
+    assert qmc.discrepancy(points) < qmc.discrepancy(rng.random((100, 3))) / 5
+
+
+def test_initial_points_stay_spread_out_past_the_planned_design():
+    taken = np.empty((0, 2))
+    for handed_out in range(0, 30, 3):
+        taken = np.vstack([taken, initial_points(taken, 3, 10, handed_out, seed=1)])
+    assert np.array_equal(taken[:10], maximin_latin_hypercube(10, 2, np.random.default_rng(1)))
+    assert pdist(taken).min() > 0.1
+
+
+def test_the_unit_cube_maps_onto_the_bounds_and_no_further():
+    space = Space((Input("a", 0.1, 0.3), Input("b", -3e7, 1e-4)))
+    corners = space.from_unit(np.array([[0.0, 0.0], [1.0, 1.0]]))
+    assert not space.outside(corners, margin=0).any()
+    np.testing.assert_allclose(space.to_unit(corners), [[0, 0], [1, 1]])

@@ -1,0 +1,76 @@
+from math import dist, pi, sin
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from numpy.testing import assert_allclose
+from sklearn.metrics import max_error, r2_score, root_mean_squared_error
+
+from benchmarks.functions import branin
+from core.ensembles.ensemble import Ensemble
+from core.ensembles.scores import Scores
+from core.ensembles.weights import Weighting
+from tests.support.problems import design, sampled
+
+RULES = ["eg", "sp", "ues"]
+POINTS, ERRORS = design(9), np.random.default_rng(0).standard_normal((9, 3)) * [1, 2, 0.7]
+
+
+def published(rule, points, errors, x):
+    """Equations 3, 5, 8 and 10 of Luo, Qiu and Zhang, term by term."""
+    gmse = [np.mean(column**2) for column in errors.T]
+    eg = np.array([(e + 0.05 * np.mean(gmse)) ** -1 for e in gmse])
+    sp = np.zeros(3)
+    for point, row in zip(points, errors, strict=True):
+        sp[np.abs(row).argmin()] += 1 / dist(x, point) ** 2
+    first, second, *_ = sorted(dist(x, point) for point in points)
+    share = {"eg": 1, "sp": 0, "ues": sin(pi / 2 * first / second)}[rule]
+    return share * eg / eg.sum() + (1 - share) * sp / sp.sum()
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_weights_are_as_published(rule):
+    expected = [published(rule, POINTS, ERRORS, x) for x in design(6, seed=1)]
+    assert_allclose(Weighting(rule, POINTS, ERRORS).at(design(6, seed=1)), expected)
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_weights_for_scoring_do_not_see_the_sample(rule):
+    rest = [(np.delete(POINTS, k, axis=0), np.delete(ERRORS, k, axis=0)) for k in range(9)]
+    expected = [published(rule, *others, x) for others, x in zip(rest, POINTS, strict=True)]
+    assert_allclose(Weighting(rule, POINTS, ERRORS).held_out(), expected)
+
+
+@pytest.mark.parametrize("rule", ["sp", "ues"])
+def test_at_a_sample_its_best_member_has_all_the_weight(rule):
+    winners = np.eye(3)[np.abs(ERRORS).argmin(axis=1)]
+    assert_allclose(Weighting(rule, POINTS, ERRORS).at(POINTS), winners, atol=1e-12)
+
+
+@given(
+    st.sampled_from(RULES),
+    arrays(float, (5, 2), elements=st.sampled_from([0, 0.5, 1])),
+    arrays(float, (5, 3), elements=st.sampled_from([0, -1, 1, 1e-90, 1e90])),
+)
+def test_weights_sum_to_one_with_ties_exact_fits_and_repeats(rule, points, errors):
+    weighting = Weighting(rule, points, errors)
+    weights = np.vstack([weighting.at(points), weighting.at(POINTS), weighting.held_out()])
+    assert (weights >= 0).all()
+    assert_allclose(weights.sum(axis=1), 1)
+
+
+def test_the_blend_is_its_members_weighted_sum_with_or_without_sd():
+    ensemble = Ensemble.fit(sampled(branin, 15), "ues")
+    full, cheap = ensemble.predict(POINTS), ensemble.predict(POINTS, with_sd=False)
+    assert_allclose(full.mean, (full.member_means * full.weights).sum(axis=1))
+    assert_allclose(cheap.mean, full.mean)
+
+
+def test_scores_match_scikit_learn():
+    values, predicted = ERRORS[:, 0], ERRORS[:, 0] + 0.1 * ERRORS[:, 1]
+    scores = Scores.of(values, values - predicted)
+    assert_allclose(scores.r2, r2_score(values, predicted))
+    assert_allclose(scores.rmse, root_mean_squared_error(values, predicted))
+    assert_allclose(scores.nmae, max_error(values, predicted) / values.std())
