@@ -1,0 +1,61 @@
+"""Assembles the HTTP application."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import Depends, FastAPI
+from fastapi.security import HTTPBearer
+
+from app.access import routes as access
+from app.access.guard import Guard
+from app.http import problems
+from app.http.waiting import WaitingRoom
+from app.models import routes as models
+from app.sample_sets import routes as sample_sets
+from app.status import routes as status
+from app.storage import signals
+from app.storage.database import Database
+from app.studies import routes as studies
+from app.web import routes as web
+from limen.version import __version__
+
+_DESCRIPTION = """
+Limen learns where a slow simulator crosses a threshold, in as few runs as possible.
+
+**Tutorial.** Open the steps numbered 1 to 10 in order, and press *Execute* in each. They model the
+Branin function and look for where it is below 10. This page replaces a placeholder such as
+`MODEL_ID` with the id that an earlier step returned. Step 8 tells a made-up result: for a true one,
+put in your simulator's output at the point that step 7 returned.
+"""
+
+
+def create_app(database: Database) -> FastAPI:
+    room = WaitingRoom()
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        loop = asyncio.get_running_loop()
+        with signals.listening(database, lambda topic: loop.call_soon_threadsafe(room.wake, topic)):
+            yield
+
+    app = FastAPI(
+        title="Limen",
+        version=__version__,
+        description=_DESCRIPTION,
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.database, app.state.waiting_room = database, room
+    app.add_middleware(Guard, database=database)
+    problems.install(app)
+    # The guard checks the token. This only tells the OpenAPI document about it.
+    bearer = Depends(HTTPBearer(auto_error=False))
+    for router in (sample_sets.router, models.router, studies.router, access.router):
+        app.include_router(router, prefix="/v1", dependencies=[bearer])
+    app.include_router(status.open_router)
+    app.include_router(access.open_router)
+    web.install(app)
+    return app

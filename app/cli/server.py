@@ -1,0 +1,33 @@
+"""Runs the HTTP application on uvicorn."""
+
+import socket
+
+import uvicorn
+from threadpoolctl import threadpool_limits
+
+from app.api import create_app
+from app.storage.database import Database
+
+
+def run_server(database: Database, listener: socket.socket, greeting: str) -> None:
+    app = create_app(database)
+
+    class Server(uvicorn.Server):
+        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            await super().startup(sockets)
+            print(greeting, flush=True)
+
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            app.state.waiting_room.close()
+            await super().shutdown(sockets)
+
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        ws="none",
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=10,
+    )
+    with threadpool_limits(1):
+        Server(config).run([listener])

@@ -1,0 +1,29 @@
+"""Refusals that services raise. The message is for the user, and names the cause."""
+
+
+class RefusalError(Exception):
+    status = 400
+
+
+class UnauthorisedError(RefusalError):
+    status = 401
+
+
+class NotFoundError(RefusalError):
+    status = 404
+
+
+class ConflictError(RefusalError):
+    status = 409
+
+
+class TooLargeError(RefusalError):
+    status = 413
+
+
+class InvalidError(RefusalError):
+    status = 422
+
+
+class SetupError(Exception):
+    """The service cannot start as configured."""

@@ -1,0 +1,74 @@
+"""The parameters and dependencies that routes share."""
+
+import hashlib
+from typing import Annotated, Any
+
+from fastapi import Depends, Header, Path, Query, Request, Response
+from pydantic.json_schema import SkipJsonSchema
+
+from app import limits
+from app.http.waiting import WaitingRoom
+from app.storage.database import Database
+from app.storage.idempotency import RequestKey
+from app.storage.paging import Window
+
+
+async def _database(request: Request) -> Database:
+    database: Database = request.app.state.database
+    return database
+
+
+async def _waiting_room(request: Request) -> WaitingRoom:
+    room: WaitingRoom = request.app.state.waiting_room
+    return room
+
+
+async def _request_key(
+    request: Request,
+    idempotency_key: Annotated[
+        str | None,
+        Header(max_length=200, description="A retry with the same key takes effect only once."),
+    ] = None,
+) -> RequestKey | None:
+    if not idempotency_key:
+        return None
+    digest = hashlib.sha256(request.url.path.encode())
+    digest.update(await request.body())
+    return RequestKey(idempotency_key, digest.hexdigest())
+
+
+def _id(placeholder: str) -> Any:
+    """The page at /docs replaces the placeholder with the id that the tutorial last made."""
+    return Path(openapi_examples={"The one made last on this page": {"value": placeholder}})
+
+
+Db = Annotated[Database, Depends(_database)]
+Room = Annotated[WaitingRoom, Depends(_waiting_room)]
+Key = Annotated[RequestKey | None, Depends(_request_key)]
+Paging = Annotated[Window, Query()]
+_WAIT = Query(
+    ge=0,
+    le=limits.WAIT_SECONDS,
+    description="Seconds to wait for the work. After them the reply is 202, with a `Location`.",
+    openapi_examples={"A minute": {"value": 60}},
+)
+Wait = Annotated[float, _WAIT]
+OptionalWait = Annotated[float | SkipJsonSchema[None], _WAIT]
+SampleSetId = Annotated[str, _id("SAMPLE_SET_ID")]
+ModelId = Annotated[str, _id("MODEL_ID")]
+StudyId = Annotated[str, _id("STUDY_ID")]
+AskId = Annotated[str, _id("ASK_ID")]
+TrialId = Annotated[str, _id("TRIAL_ID")]
+
+
+def unfinished(model: type) -> dict[int | str, dict[str, Any]]:
+    """Documents the reply to slow work that outlasts `wait`."""
+    return {202: {"model": model, "description": "Not finished yet. Poll the `Location`."}}
+
+
+def locate(request: Request, response: Response, path: str, finished: bool = True) -> None:
+    """Points to a resource, with the status 202 if it is still being worked on."""
+    response.headers["Location"] = request.scope.get("root_path", "") + path
+    if not finished:
+        response.status_code = 202
+        response.headers["Retry-After"] = "1"

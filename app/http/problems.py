@@ -1,0 +1,86 @@
+"""Every error as a problem document (RFC 9457)."""
+
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ValidationError
+from starlette.exceptions import HTTPException
+
+from app.errors import RefusalError
+from app.storage.database import OUTAGES
+
+logger = logging.getLogger(__name__)
+
+MEDIA_TYPE = "application/problem+json"
+_FAULTS_SHOWN = 5
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+
+
+RESPONSES: dict[int | str, dict[str, Any]] = {
+    status: {"description": text, "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
+    for status, text in {
+        "4XX": "Refused, and nothing was stored. `detail` names the cause.",
+        "503": "The database is unavailable. Try again.",
+    }.items()
+}
+
+
+def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    document = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
+    return Response(document.model_dump_json(), status, headers, MEDIA_TYPE)
+
+
+def respond_to(request: Request, error: Exception) -> Response:
+    match error:
+        case RefusalError():
+            challenge = {"WWW-Authenticate": "Bearer"} if error.status == 401 else None
+            return problem(error.status, str(error), challenge)
+        case RequestValidationError():
+            faults = [_describe(fault["loc"][1:], fault) for fault in error.errors()]
+            return problem(422, " ".join(faults[:_FAULTS_SHOWN]))
+        case HTTPException(__cause__=RefusalError() as cause):
+            return respond_to(request, cause)
+        case HTTPException(status_code=404 | 405):
+            detail = f"There is no route {request.method} {request.url.path}. See /docs."
+            return problem(error.status_code, detail, error.headers)
+        case HTTPException():
+            return problem(error.status_code, error.detail, error.headers)
+    if isinstance(error, OUTAGES):
+        logger.error("The database is unavailable: %s", getattr(error, "orig", error))
+        detail = "The database is unavailable or full, so this request may not have been stored."
+        return problem(503, detail, {"Retry-After": "2"})
+    return problem(500, "Limen failed on this request. The service's log has the cause.")
+
+
+def as_request_error(error: ValidationError) -> RequestValidationError:
+    """For a body that a route validates itself."""
+    return RequestValidationError([{**f, "loc": ("body", *f["loc"])} for f in error.errors()])
+
+
+def install(app: FastAPI) -> None:
+    for kind in (RefusalError, RequestValidationError, HTTPException, *OUTAGES, Exception):
+        app.add_exception_handler(kind, respond_to)
+
+
+def _describe(location: tuple[int | str, ...], fault: Mapping[str, Any]) -> str:
+    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location)
+    cause = {
+        "extra_forbidden": "there is no such field",
+        "missing": "this is required",
+        "model_attributes_type": "this must be a JSON object",
+        "model_type": "this must be a JSON object",
+    }.get(fault["type"], fault["msg"].removeprefix("Value error, "))
+    if fault["type"] in ("greater_than_equal", "less_than_equal"):
+        ((side, bound),) = fault["ctx"].items()
+        cause = f"this must be at {'least' if side == 'ge' else 'most'} {bound:.10g}"
+    return f"{path.removeprefix('.')[:200] or 'The body'}: {cause}."

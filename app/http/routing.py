@@ -1,0 +1,56 @@
+"""Routers whose bodies are bounded, and are JSON unless they say that they are a table."""
+
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+import pydantic_core
+from fastapi import APIRouter, Request, Response
+from fastapi.routing import APIRoute
+from starlette.datastructures import MutableHeaders
+
+from app import limits
+from app.errors import InvalidError, TooLargeError
+from app.http import problems
+
+
+class _BoundedRequest(Request):
+    async def body(self) -> bytes:
+        if not hasattr(self, "_body"):
+            _check_size(int(self.headers.get("content-length", 0)))
+            received = bytearray()
+            async for chunk in self.stream():
+                received += chunk
+                _check_size(len(received))
+            self._body = bytes(received)
+        return self._body
+
+    async def json(self) -> Any:
+        try:
+            # NaN and Infinity pass, as lax writers emit them, for the checks to name.
+            return pydantic_core.from_json((await self.body()).removeprefix(b"\xef\xbb\xbf"))
+        except ValueError as error:
+            raise InvalidError(
+                f"The body is not JSON: {error}. A table needs the header Content-Type: text/csv."
+            ) from error
+
+
+class _Route(APIRoute):
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handle_bounded(request: Request) -> Response:
+            # curl labels every body a form. No cookie signs anyone in, so reading it is safe.
+            if self.body_field:
+                MutableHeaders(scope=request.scope)["content-type"] = "application/json"
+            return await handle(_BoundedRequest(request.scope, request.receive))
+
+        return handle_bounded
+
+
+def router(tag: str) -> APIRouter:
+    return APIRouter(tags=[tag], route_class=_Route, responses=problems.RESPONSES)
+
+
+def _check_size(size: int) -> None:
+    if size > limits.BODY_BYTES:
+        raise TooLargeError(f"A request body may be at most {limits.BODY_BYTES // 2**20} MiB.")

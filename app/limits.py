@@ -1,0 +1,15 @@
+"""The stated limits. `docs/api.md` lists them."""
+
+BODY_BYTES = 128 * 2**20
+INPUTS = 50
+OUTPUTS = 100
+ROWS_PER_REQUEST = 1_000_000
+PREDICTED_VALUES = 10_000_000  # points × outputs
+SAMPLES_PER_MODEL = 5_000
+POINTS_PER_ASK = 1_000
+INITIAL_SIZE = 2_000
+METADATA_BYTES = 16 * 2**10
+PAGE_SIZE = 10_000
+WAIT_SECONDS = 3_600
+MAGNITUDE = 1e100  # variances square the values, and must stay finite
+EXTRAPOLATION = 1e6  # how many ranges outside its bounds a predicted point may lie

@@ -1,0 +1,78 @@
+"""Predictions from a trained model."""
+
+from typing import Any
+
+from app.errors import ConflictError
+from app.models.schemas import (
+    ComponentPrediction,
+    OutputPrediction,
+    PredictionOptions,
+    Predictions,
+)
+from app.models.tables import FittedOutput, Model
+from app.sample_sets import points
+from app.storage.cache import unpacked
+from app.storage.database import Database
+from core.arrays import Array
+from core.ensembles.ensemble import Ensemble
+
+
+def predict(
+    database: Database, model_id: str, requested: list[Any], options: PredictionOptions
+) -> Predictions:
+    with database.read() as session:
+        model = Model.find(session, model_id)
+        space = model.sample_set.space
+    if model.status != "ready":
+        raise ConflictError(f"The model is {model.status}, not ready. {model.error or ''}".strip())
+    x = points.to_predict(requested, space, len(model.output_names))
+    unit = space.to_unit(x)
+    return Predictions(
+        outputs={
+            output: _predict_output(_ensemble(database, model, output), unit, options)
+            for output in model.output_names
+        },
+        extrapolation=space.outside(x).any(axis=1).tolist(),
+    )
+
+
+def parse_query_points(texts: list[str]) -> list[list[float | str]]:
+    """What is not a number stays text, for the check of the points to name."""
+
+    def parse(cell: str) -> float | str:
+        try:
+            # An unescaped + in a query arrives as a space, as in 1e+5.
+            return float(cell.strip().replace("e ", "e+").replace("E ", "E+").replace("_", "?"))
+        except ValueError:
+            return cell
+
+    return [[parse(cell) for cell in text.split(",")] for text in texts]
+
+
+def _ensemble(database: Database, model: Model, output: str) -> Ensemble:
+    def read() -> bytes:
+        with database.read() as session:
+            Model.find(session, model.id)
+            return session.get_one(FittedOutput, (model.id, output)).archive
+
+    ensemble: Ensemble = unpacked(f"{model.id}/{output}", model.sample_count, read)
+    return ensemble
+
+
+def _predict_output(
+    ensemble: Ensemble, unit: Array, options: PredictionOptions
+) -> OutputPrediction:
+    prediction = ensemble.predict(unit, with_sd=not options.mean_only)
+    reply = OutputPrediction(mean=prediction.mean.tolist())
+    if prediction.sd is not None:
+        reply.sd = prediction.sd.tolist()
+        reply.lower, reply.upper = (bound.tolist() for bound in prediction.interval())
+    if options.components:
+        columns = zip(
+            ensemble.members, prediction.member_means.T, prediction.weights.T, strict=True
+        )
+        reply.components = {
+            name: ComponentPrediction(mean=mean.tolist(), weight=weight.tolist())
+            for name, mean, weight in columns
+        }
+    return reply

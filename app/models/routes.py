@@ -1,0 +1,100 @@
+from functools import partial
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from app.http import routing
+from app.http.parameters import Db, Key, ModelId, OptionalWait, Paging, Room, locate, unfinished
+from app.models import predictions, service
+from app.models.schemas import (
+    ModelReply,
+    NewModel,
+    PredictionOptions,
+    PredictionRequest,
+    Predictions,
+)
+from app.storage.paging import Page
+
+router = routing.router("Models")
+
+_QueryPoints = Annotated[
+    list[str],
+    Query(
+        description="A point's values in declared order, with commas between. Repeat for more.",
+        openapi_examples={"Two points": {"value": ["3,3", "-3,11"]}},
+    ),
+]
+
+
+@router.post(
+    "/models", status_code=201, responses=unfinished(ModelReply), summary="3. Train a model"
+)
+async def create_model(
+    database: Db,
+    room: Room,
+    key: Key,
+    body: NewModel,
+    request: Request,
+    response: Response,
+    wait: OptionalWait = None,
+) -> ModelReply:
+    """The model sees the set's rows as they are now, and never changes."""
+    model_id = await run_in_threadpool(service.create, database, body, key)
+    return await read_model(database, room, model_id, request, response, wait or 0)
+
+
+@router.get(
+    "/models/{model_id}/predictions",
+    response_model_exclude_none=True,
+    summary="4. Predict at a few points",
+)
+def predict_from_query(
+    database: Db,
+    model_id: ModelId,
+    x: _QueryPoints,
+    mean_only: bool = False,
+    components: bool = False,
+) -> Predictions:
+    options = PredictionOptions(mean_only=mean_only, components=components)
+    return predictions.predict(database, model_id, predictions.parse_query_points(x), options)
+
+
+@router.post(
+    "/models/{model_id}/predictions",
+    response_model_exclude_none=True,
+    summary="5. Predict at many points",
+)
+def predict_from_body(database: Db, model_id: ModelId, body: PredictionRequest) -> Predictions:
+    return predictions.predict(database, model_id, body.x, body)
+
+
+@router.get("/models")
+def list_models(database: Db, window: Paging) -> Page[ModelReply]:
+    return service.list_all(database, window)
+
+
+@router.get("/models/{model_id}", responses=unfinished(ModelReply))
+async def read_model(
+    database: Db,
+    room: Room,
+    model_id: ModelId,
+    request: Request,
+    response: Response,
+    wait: OptionalWait = None,
+) -> ModelReply:
+    """Without `wait`, the reply is 200 whatever the model's status."""
+    read = partial(service.read, database, model_id)
+    model = await room.until(model_id, read, lambda model: model.finished, wait or 0)
+    locate(request, response, f"/v1/models/{model.id}", model.finished or wait is None)
+    return model
+
+
+@router.post("/models/{model_id}/cancel", summary="Stop training a model")
+def cancel_model(database: Db, model_id: ModelId) -> ModelReply:
+    return service.cancel(database, model_id)
+
+
+@router.delete("/models/{model_id}", status_code=204)
+def delete_model(database: Db, model_id: ModelId) -> None:
+    service.delete(database, model_id)

@@ -1,0 +1,90 @@
+"""Creating, reading, cancelling and deleting models."""
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app import limits
+from app.errors import ConflictError, InvalidError
+from app.jobs.queue import JobKind, enqueue
+from app.models.schemas import ModelReply, ModelStatus, NewModel
+from app.models.tables import Model
+from app.sample_sets import rows
+from app.sample_sets.tables import SampleSet
+from app.storage import signals
+from app.storage.database import Database
+from app.storage.idempotency import RequestKey, once
+from app.storage.paging import Page, Window, page
+from app.storage.schema import now
+from core.samples import FEWEST_SAMPLES
+
+UNFINISHED = ("queued", "running")
+
+
+def create(database: Database, body: NewModel, key: RequestKey | None) -> str:
+    with database.read() as session:
+        sample_set = SampleSet.find(session, body.sample_set_id)
+        excluded = rows.excluded_numbers(session, sample_set)
+        seen = rows.load(session, sample_set, sample_set.row_count, excluded)
+    outputs = list(dict.fromkeys(body.outputs or sample_set.output_names))
+    for output in outputs:
+        _check_sample_count(seen, sample_set.output_index(output), output)
+
+    with database.write() as session:
+
+        def insert() -> str:
+            model = Model(
+                name=body.name,
+                sample_set=SampleSet.find(session, sample_set.id, lock=True),
+                method=body.method,
+                last_row=sample_set.row_count,
+                excluded_rows=excluded,
+                output_names=outputs,
+            )
+            session.add(model)
+            enqueue(database, session, JobKind.TRAIN_MODEL, model.id)
+            return model.id
+
+        return once(session, key, insert)
+
+
+def _check_sample_count(seen: rows.Rows, column: int, output: str) -> None:
+    count = len({point.tobytes() for point in seen.x[~np.isnan(seen.y[:, column])] + 0.0})
+    if not FEWEST_SAMPLES <= count <= limits.SAMPLES_PER_MODEL:
+        raise InvalidError(
+            f"A model needs at least {FEWEST_SAMPLES} samples and takes at most "
+            f"{limits.SAMPLES_PER_MODEL:,}, but {output!r} has {count:,} at distinct points."
+        )
+
+
+def read(database: Database, model_id: str) -> ModelReply:
+    with database.read() as session:
+        return ModelReply.model_validate(Model.find(session, model_id))
+
+
+def list_all(database: Database, window: Window) -> Page[ModelReply]:
+    query = select(Model).order_by(Model.created_at, Model.id)
+    with database.read() as session:
+        return page(session, query, window, ModelReply.model_validate)
+
+
+def cancel(database: Database, model_id: str) -> ModelReply:
+    with database.write() as session:
+        model = Model.find(session, model_id, lock=True)
+        if model.status in UNFINISHED:
+            finish(session, model, "cancelled")
+        elif model.status != "cancelled":
+            raise ConflictError(f"The model is already {model.status}.")
+        return ModelReply.model_validate(model)
+
+
+def delete(database: Database, model_id: str) -> None:
+    with database.write() as session:
+        model = Model.find(session, model_id, lock=True)
+        session.delete(model)
+        signals.send(session, model.id)
+
+
+def finish(session: Session, model: Model, status: ModelStatus) -> None:
+    model.status, model.finished_at = status, now(session)
+    signals.send(session, model.id)

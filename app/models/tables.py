@@ -1,0 +1,40 @@
+from sqlalchemy import ForeignKey, Text
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from app.models.schemas import Method, ModelStatus
+from app.sample_sets.tables import SampleSet
+from app.storage.schema import Document, Resource, Table
+
+
+class Model(Resource):
+    __tablename__ = "models"
+    noun = "model"
+
+    name: Mapped[str | None]
+    sample_set_id: Mapped[str] = mapped_column(ForeignKey(SampleSet.id), index=True)
+    method: Mapped[Method] = mapped_column(Text)
+    # The model sees the rows up to `last_row`, less `excluded_rows`.
+    last_row: Mapped[int]
+    excluded_rows: Mapped[list[int]]
+    output_names: Mapped[list[str]]
+    status: Mapped[ModelStatus] = mapped_column(Text, default="queued")
+    progress: Mapped[float] = mapped_column(default=0.0)
+    error: Mapped[str | None]
+    finished_at: Mapped[float | None]
+    reports: Mapped[Document | None]
+
+    sample_set: Mapped[SampleSet] = relationship()
+
+    @property
+    def sample_count(self) -> int:
+        return self.last_row - len(self.excluded_rows)
+
+
+class FittedOutput(Table):
+    __tablename__ = "fitted_outputs"
+
+    model_id: Mapped[str] = mapped_column(
+        ForeignKey(Model.id, ondelete="CASCADE"), primary_key=True
+    )
+    output: Mapped[str] = mapped_column(primary_key=True)
+    archive: Mapped[bytes]

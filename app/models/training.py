@@ -1,0 +1,54 @@
+"""The job that trains a model."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+
+from sqlalchemy.orm import Session
+
+from app.errors import NotFoundError
+from app.jobs.isolation import run_apart
+from app.jobs.queue import subject_of
+from app.models.fitting import fit_outputs
+from app.models.service import UNFINISHED, finish
+from app.models.tables import FittedOutput, Model
+from app.sample_sets import rows
+from app.storage.database import OUTAGES, Database
+
+
+def train(database: Database, job_id: str) -> None:
+    def report(fraction: float) -> None:
+        # Progress can wait out an outage, and the training should not start again for it.
+        with suppress(*OUTAGES), _unfinished(database, job_id) as (_, model):
+            model.progress = fraction
+
+    with suppress(NotFoundError):
+        with _unfinished(database, job_id) as (_, model):
+            model.status, sample_set = "running", model.sample_set
+        with database.read() as session:
+            seen = rows.load(session, sample_set, model.last_row, model.excluded_rows)
+        results = {name: seen.y[:, sample_set.output_index(name)] for name in model.output_names}
+        fit = partial(fit_outputs, sample_set.space, seen.x, results, model.method)
+        fitted = run_apart(fit, report)
+        with _unfinished(database, job_id) as (session, model):
+            for output, (_, archive) in fitted.items():
+                session.add(FittedOutput(model_id=model.id, output=output, archive=archive))
+            model.reports = {output: entry[0].model_dump() for output, entry in fitted.items()}
+            model.progress = 1.0
+            finish(session, model, "ready")
+
+
+def give_up(database: Database, job_id: str, reason: str) -> None:
+    with suppress(NotFoundError), _unfinished(database, job_id) as (session, model):
+        model.error = reason
+        finish(session, model, "failed")
+
+
+@contextmanager
+def _unfinished(database: Database, job_id: str) -> Iterator[tuple[Session, Model]]:
+    """Locks the job's model. Raises if it was cancelled, deleted or finished by another run."""
+    with database.write() as session:
+        model = Model.find(session, subject_of(job_id), lock=True)
+        if model.status not in UNFINISHED:
+            raise NotFoundError(f"The model is {model.status}.")
+        yield session, model

@@ -1,0 +1,64 @@
+"""Numbers as tables spell them: decimal points or commas, Fortran exponents and gaps."""
+
+import re
+from contextlib import suppress
+
+import numpy as np
+
+from app.errors import InvalidError
+from app.sample_sets.points import RowLabel
+from core.arrays import Array
+
+_GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+_MAY_BE_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_FORTRAN_EXPONENT = re.compile(r"(?<=[\d.])(?:d|(?=[+-]\d{3}$))")
+
+
+def read_numbers(cells: dict[str, list[str]], delimiter: str, label: RowLabel) -> dict[str, Array]:
+    """Each column as numbers, with NaN for a gap."""
+    _check_decimal_mark(cells, delimiter, label)
+    return {name: _read_column(column, name, label) for name, column in cells.items()}
+
+
+def _check_decimal_mark(cells: dict[str, list[str]], delimiter: str, label: RowLabel) -> None:
+    """A comma is read as a decimal mark, unless it or a point could be grouping thousands."""
+    if not any("," in "".join(column) for column in cells.values()):
+        return
+    commas, points = (
+        [
+            (index, name, cell.strip())
+            for name, column in cells.items()
+            for index, cell in enumerate(column)
+            if mark in cell
+        ]
+        for mark in ",."
+    )
+    if points:
+        index, name, cell = min(commas, points, key=len)[0]
+        cause = "is in a table that has both points and commas in its numbers"
+    elif delimiter != ";" and all(_MAY_BE_GROUPED.fullmatch(cell) for _, _, cell in commas):
+        index, name, cell = commas[0]
+        cause = "may have a decimal comma or a thousands separator"
+    else:
+        return
+    raise InvalidError(
+        f"{label(index)}, column {name!r}: {cell[:40]!r} {cause}. "
+        "Use one decimal mark, and no thousands separators."
+    )
+
+
+def _read_column(column: list[str], name: str, label: RowLabel) -> Array:
+    # Python's float would read 1_000, which no table means.
+    with suppress(ValueError):
+        if "_" not in "".join(column):
+            return np.fromiter(map(float, column), float, len(column))
+    values = np.empty(len(column))
+    for index, cell in enumerate(column):
+        text = cell.strip().lower().replace(",", ".").replace("\N{MINUS SIGN}", "-")
+        try:
+            number = "nan" if text in _GAPS else _FORTRAN_EXPONENT.sub("e", text)
+            values[index] = float(number.replace("_", "?"))
+        except ValueError:
+            place = f"{label(index)}, column {name!r}"
+            raise InvalidError(f"{place}: {cell[:40]!r} is not a number.") from None
+    return values

@@ -1,0 +1,94 @@
+from typing import Annotated
+
+from fastapi import Path, Request, Response
+from pydantic import ValidationError
+from starlette.concurrency import run_in_threadpool
+
+from app.http import routing
+from app.http.parameters import Db, Key, Paging, SampleSetId, locate
+from app.http.problems import as_request_error
+from app.sample_sets import service
+from app.sample_sets.schemas import (
+    Exclusion,
+    NewSamples,
+    NewSampleSet,
+    SampleReply,
+    SampleSetReply,
+    UploadReply,
+)
+from app.storage.paging import Page
+
+router = routing.router("Sample sets")
+
+_BRANIN_X = [[-4, 3], [-3, 12], [-2, 7], [0, 1], [1, 14], [2, 5], [3, 2], [4, 10], [6, 6], [9, 3]]
+_BRANIN_Y = [156.74, 0.5, 13.58, 44.6, 105.9, 9.27, 0.64, 73.46, 43.24, 1.99]
+_UPLOAD_BODY = {
+    "required": True,
+    "content": {
+        "application/json": {
+            "schema": NewSamples.model_json_schema(),
+            "example": {"x": _BRANIN_X, "y": [[value] for value in _BRANIN_Y]},
+        },
+        "text/csv": {"schema": {"type": "string"}, "example": "a,b,f\n8,13,148.51\n7,1,17.29\n"},
+    },
+}
+
+
+@router.post("/sample-sets", status_code=201, summary="1. Declare the inputs and outputs")
+def create_sample_set(
+    database: Db, key: Key, body: NewSampleSet, request: Request, response: Response
+) -> SampleSetReply:
+    sample_set = service.create(database, body, key)
+    locate(request, response, f"/v1/sample-sets/{sample_set.id}")
+    return sample_set
+
+
+@router.post(
+    "/sample-sets/{sample_set_id}/samples",
+    status_code=201,
+    summary="2. Add samples, as JSON or a text table",
+    openapi_extra={"requestBody": _UPLOAD_BODY},
+)
+async def upload_samples(
+    database: Db, key: Key, sample_set_id: SampleSetId, request: Request
+) -> UploadReply:
+    """Every row is added, or none. A table's header names its columns, in any order."""
+    content: NewSamples | bytes = await request.body()
+    if not request.headers.get("content-type", "").lower().startswith("text/"):
+        try:
+            content = NewSamples.model_validate(await request.json())
+        except ValidationError as error:
+            raise as_request_error(error) from error
+    return await run_in_threadpool(service.upload, database, sample_set_id, content, key)
+
+
+@router.get("/sample-sets")
+def list_sample_sets(database: Db, window: Paging) -> Page[SampleSetReply]:
+    return service.list_all(database, window)
+
+
+@router.get("/sample-sets/{sample_set_id}")
+def read_sample_set(database: Db, sample_set_id: SampleSetId) -> SampleSetReply:
+    return service.read(database, sample_set_id)
+
+
+@router.get("/sample-sets/{sample_set_id}/samples")
+def list_samples(database: Db, sample_set_id: SampleSetId, window: Paging) -> Page[SampleReply]:
+    return service.list_samples(database, sample_set_id, window)
+
+
+@router.patch("/sample-sets/{sample_set_id}/samples/{row}", summary="Exclude or restore a row")
+def set_exclusion(
+    database: Db,
+    sample_set_id: SampleSetId,
+    row: Annotated[int, Path(openapi_examples={"The first row": {"value": 1}})],
+    body: Exclusion,
+) -> SampleReply:
+    """Later models, asks and estimates ignore an excluded row. Trained models do not change."""
+    return service.set_exclusion(database, sample_set_id, row, body)
+
+
+@router.delete("/sample-sets/{sample_set_id}", status_code=204)
+def delete_sample_set(database: Db, sample_set_id: SampleSetId) -> None:
+    """Refused while a model or a study uses the set."""
+    service.delete(database, sample_set_id)

@@ -1,0 +1,134 @@
+"""Creating, filling, reading and deleting sample sets."""
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.errors import ConflictError, InvalidError, NotFoundError
+from app.sample_sets import points, rows
+from app.sample_sets.schemas import (
+    Exclusion,
+    NewSamples,
+    NewSampleSet,
+    SampleReply,
+    SampleSetReply,
+    UploadReply,
+)
+from app.sample_sets.tables import Sample, SampleSet
+from app.sample_sets.text_table import read_text_table
+from app.storage.database import Database
+from app.storage.idempotency import RequestKey, once
+from app.storage.paging import Page, Window, page
+from app.storage.schema import Resource
+
+
+def create(database: Database, body: NewSampleSet, key: RequestKey | None) -> SampleSetReply:
+    with database.write() as session:
+
+        def insert() -> str:
+            session.add(sample_set := SampleSet(**body.model_dump()))
+            return sample_set.id
+
+        return SampleSetReply.model_validate(SampleSet.find(session, once(session, key, insert)))
+
+
+def read(database: Database, sample_set_id: str) -> SampleSetReply:
+    with database.read() as session:
+        return SampleSetReply.model_validate(SampleSet.find(session, sample_set_id))
+
+
+def list_all(database: Database, window: Window) -> Page[SampleSetReply]:
+    query = select(SampleSet).order_by(SampleSet.created_at, SampleSet.id)
+    with database.read() as session:
+        return page(session, query, window, SampleSetReply.model_validate)
+
+
+def delete(database: Database, sample_set_id: str) -> None:
+    with database.write() as session:
+        sample_set = SampleSet.find(session, sample_set_id, lock=True)
+        if users := _users(session, sample_set):
+            raise ConflictError(
+                f"This sample set is used by {', '.join(users)}. Delete those first."
+            )
+        session.delete(sample_set)
+
+
+def _users(session: Session, sample_set: SampleSet) -> list[str]:
+    tables = [kind.__table__ for kind in Resource.__subclasses__()]
+    queries = [
+        select(table.c.id).where(table.c.sample_set_id == sample_set.id).limit(5)
+        for table in tables
+        if "sample_set_id" in table.c
+    ]
+    return [user for query in queries for user in session.scalars(query)]
+
+
+def upload(
+    database: Database, sample_set_id: str, content: NewSamples | bytes, key: RequestKey | None
+) -> UploadReply:
+    """Adds every row or none. Bytes are a text table."""
+    with database.read() as session:
+        sample_set = SampleSet.find(session, sample_set_id)
+    space, outputs, ignored = sample_set.space, sample_set.output_names, []
+    if isinstance(content, bytes):
+        table = read_text_table(content, space.names, outputs)
+        x, y, ignored = table.x, table.y, table.ignored
+        x_label = y_label = table.label
+    else:
+        x_label, y_label = points.rows_of("x"), points.rows_of("y")
+        x = points.to_matrix(content.x, space.names, x_label)
+        y = points.to_matrix(content.y, outputs, y_label, gaps=True)
+    if len(x) != len(y):
+        raise InvalidError(f"x has {len(x)} rows, but y has {len(y)}.")
+    if not len(x):
+        raise InvalidError("There are no rows to add.")
+    points.check_samples(x, space, x_label)
+    points.check_results(y, outputs, y_label)
+    missing = dict(zip(outputs, np.isnan(y).sum(axis=0).tolist(), strict=True))
+    encoded = points.encode(x), points.encode(y)
+
+    with database.write() as session:
+
+        def insert() -> str:
+            locked = SampleSet.find(session, sample_set_id, lock=True)
+            first_row = rows.append(session, locked, *encoded)
+            return UploadReply(
+                added=len(x),
+                first_row=first_row,
+                sample_count=locked.sample_count,
+                missing_results=missing,
+                ignored_columns=ignored,
+            ).model_dump_json()
+
+        return UploadReply.model_validate_json(once(session, key, insert))
+
+
+def list_samples(database: Database, sample_set_id: str, window: Window) -> Page[SampleReply]:
+    with database.read() as session:
+        sample_set = SampleSet.find(session, sample_set_id)
+        query = select(Sample).where(Sample.sample_set_id == sample_set.id).order_by(Sample.row)
+        return page(session, query, window, lambda sample: _describe(sample, sample_set))
+
+
+def set_exclusion(database: Database, sample_set_id: str, row: int, body: Exclusion) -> SampleReply:
+    with database.write() as session:
+        sample_set = SampleSet.find(session, sample_set_id, lock=True)
+        if not 1 <= row <= sample_set.row_count:
+            raise NotFoundError(f"There is no row {row}: the set has {sample_set.row_count} rows.")
+        sample = session.get_one(Sample, (sample_set.id, row))
+        if sample.excluded != body.excluded:
+            sample_set.excluded_count += 1 if body.excluded else -1
+            sample_set.exclusion_changes += 1
+        sample.excluded = body.excluded
+        sample.exclusion_reason = body.reason if body.excluded else None
+        return _describe(sample, sample_set)
+
+
+def _describe(sample: Sample, sample_set: SampleSet) -> SampleReply:
+    return SampleReply(
+        row=sample.row,
+        x=points.by_name(sample.x, sample_set.input_names),
+        y=points.by_name(sample.y, sample_set.output_names),
+        excluded=sample.excluded,
+        exclusion_reason=sample.exclusion_reason,
+    )

@@ -1,0 +1,60 @@
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column
+
+from app.errors import InvalidError
+from app.storage.schema import Document, Resource, Table
+from core.space import Input, Space
+
+
+class SampleSet(Resource):
+    __tablename__ = "sample_sets"
+    noun = "sample set"
+
+    name: Mapped[str]
+    inputs: Mapped[list[Document]]
+    outputs: Mapped[list[Document]]
+    row_count: Mapped[int] = mapped_column(default=0)
+    excluded_count: Mapped[int] = mapped_column(default=0)
+    # How often a row was excluded or restored. With `row_count`, it identifies the content.
+    exclusion_changes: Mapped[int] = mapped_column(default=0)
+
+    @property
+    def sample_count(self) -> int:
+        return self.row_count - self.excluded_count
+
+    @property
+    def revision(self) -> int:
+        return self.row_count + self.exclusion_changes
+
+    @property
+    def space(self) -> Space:
+        return Space(tuple(Input(**item) for item in self.inputs))
+
+    @property
+    def input_names(self) -> list[str]:
+        return [item["name"] for item in self.inputs]
+
+    @property
+    def output_names(self) -> list[str]:
+        return [item["name"] for item in self.outputs]
+
+    def output_index(self, name: str) -> int:
+        if name not in self.output_names:
+            known = ", ".join(map(repr, self.output_names))
+            raise InvalidError(f"There is no output {name!r}. The outputs are {known}.")
+        return self.output_names.index(name)
+
+
+class Sample(Table):
+    """`x` and `y` are little-endian doubles in declared order. NaN is a missing result."""
+
+    __tablename__ = "samples"
+
+    sample_set_id: Mapped[str] = mapped_column(
+        ForeignKey(SampleSet.id, ondelete="CASCADE"), primary_key=True
+    )
+    row: Mapped[int] = mapped_column(primary_key=True)  # from 1
+    x: Mapped[bytes]
+    y: Mapped[bytes]
+    excluded: Mapped[bool] = mapped_column(server_default="0")
+    exclusion_reason: Mapped[str | None]

@@ -1,0 +1,55 @@
+"""The base of request and reply bodies, and the value types that they share."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema
+
+from app import limits
+
+
+class Body(BaseModel):
+    """Strict, so that a boolean is no number and a misspelt field is no default."""
+
+    model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
+
+
+class Reply(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+
+class ResourceReply(Reply):
+    id: str
+    created_at: datetime
+
+
+def _printable(text: str) -> str:
+    if not text.isprintable() or text != text.strip():
+        raise ValueError("control characters and surrounding spaces are not allowed")
+    return text
+
+
+def _storable(text: str) -> str:
+    return text[:2000].replace("\0", "\N{REPLACEMENT CHARACTER}")
+
+
+Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_printable)]
+# Free text that comes with a result is trimmed to fit, because refusing it would lose the result.
+Remark = Annotated[str, AfterValidator(_storable)]
+Number = Annotated[float, Field(ge=-limits.MAGNITUDE, le=limits.MAGNITUDE)]
+
+
+def _point_schema(value: dict[str, Any]) -> WithJsonSchema:
+    by_order, by_name = {"items": value}, {"additionalProperties": value}
+    return WithJsonSchema(
+        {
+            "description": "An array in declared order, or an object by name. "
+            "Where there is one column, a bare value will do.",
+            "anyOf": [{"type": "array", **by_order}, {"type": "object", **by_name}, value],
+        }
+    )
+
+
+# `app.sample_sets.points` checks these, because it knows the columns' names.
+Point = Annotated[Any, _point_schema({"type": "number"})]
+ResultPoint = Annotated[Any, _point_schema({"type": ["number", "null"]})]

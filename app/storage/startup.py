@@ -1,0 +1,69 @@
+"""Opens the database and brings it up to date. Any number of processes may do so at once."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import exc, func, select
+from tenacity import retry, retry_if_exception_message, stop_after_delay, wait_random
+
+from app.errors import SetupError
+from app.jobs.queue import migrate_engine
+from app.storage.database import Database
+from app.storage.hosts import claim
+
+_MIGRATION_LOCK = int.from_bytes(b"limen")
+
+
+@contextmanager
+def open_database(url: str) -> Iterator[Database]:
+    with ExitStack() as stack:
+        database = Database(url)
+        try:
+            if database.file:
+                database.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                stack.enter_context(claim(database.file))
+                _create_file(database.file)
+            stack.callback(database.close)
+            _migrate(database)
+        except (OSError, sqlite3.Error, exc.DBAPIError) as error:
+            cause = getattr(error, "orig", error)
+            raise SetupError(f"Cannot open the database {database.url}: {cause}") from error
+        yield database
+
+
+def alembic_config(**attributes: object) -> Config:
+    config = Config(attributes=attributes)
+    config.set_main_option("script_location", "app:migrations")
+    return config
+
+
+# A change of journal mode fails at once on a busy file, whatever the busy timeout.
+@retry(
+    retry=retry_if_exception_message(match=".*locked"),
+    stop=stop_after_delay(30),
+    wait=wait_random(0, 0.2),
+    reraise=True,
+)
+def _create_file(file: Path) -> None:
+    if not file.exists():
+        file.touch(mode=0o600)
+    with closing(sqlite3.connect(file)) as connection:
+        connection.execute("PRAGMA journal_mode = WAL")
+
+
+def _migrate(database: Database) -> None:
+    with database.writer.begin() as connection:
+        if not database.file:
+            connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+        config = alembic_config(connection=connection)
+        known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
+        if MigrationContext.configure(connection).get_current_revision() not in {None, *known}:
+            raise SetupError(f"A newer Limen wrote {database.url}. Upgrade Limen to open it.")
+        command.upgrade(config, "head")
+    migrate_engine(database)

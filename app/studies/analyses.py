@@ -1,0 +1,56 @@
+"""What a study has learnt: its estimate, and its view of any point."""
+
+from typing import Any
+
+from app.errors import InvalidError
+from app.sample_sets import points
+from app.storage.cache import unpacked
+from app.storage.database import Database
+from app.studies import service
+from app.studies.schemas import EstimateReply, Pending, StudyPredictions
+from app.studies.tables import Analysis, Study
+from core.excursion.model import ExcursionModel
+
+
+def request(database: Database, study_id: str) -> int:
+    """Has a worker analyse every result so far, if none has. Returns the revision to wait for."""
+    with database.read() as session:
+        study, analysis = Study.find(session, study_id), session.get(Analysis, study_id)
+        if analysis and analysis.revision == study.revision and analysis.estimate:
+            return study.revision
+    with database.write() as session:
+        study = Study.find(session, study_id, lock=True)
+        study.wanted_revision = study.revision
+        service.request_work(database, session, study)
+        return study.revision
+
+
+def estimate(database: Database, study_id: str, revision: int) -> EstimateReply | Pending:
+    with database.read() as session:
+        study, analysis = Study.find(session, study_id), session.get(Analysis, study_id)
+        if revision > study.revision:
+            raise InvalidError(f"revision: the study has only reached {study.revision}.")
+    if analysis and analysis.revision >= revision and analysis.estimate:
+        return EstimateReply(**analysis.estimate)
+    if analysis and analysis.revision >= revision and study.wanted_revision is None:
+        raise InvalidError(analysis.error)
+    return Pending(revision=revision)
+
+
+def predict(database: Database, study_id: str, requested: list[Any]) -> StudyPredictions:
+    with database.read() as session:
+        study, analysis = Study.find(session, study_id), session.get_one(Analysis, study_id)
+        if analysis.estimate is None:
+            raise InvalidError(analysis.error)
+        space, size = study.sample_set.space, analysis.estimate["sample_count"]
+        key = f"{study.id}/{analysis.revision}"
+        model: ExcursionModel = unpacked(key, size, lambda: analysis.archive or b"")
+    x = points.to_predict(requested, space, outputs=1)
+    mean, sd, probability = model.classify(space.to_unit(x))
+    return StudyPredictions(
+        inside=(probability >= 0.5).tolist(),
+        probability=probability.tolist(),
+        mean=(study.sign * mean).tolist(),
+        sd=sd.tolist(),
+        extrapolation=space.outside(x).any(axis=1).tolist(),
+    )

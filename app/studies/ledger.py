@@ -1,0 +1,115 @@
+"""The life of a trial. Callers hold the study's lock.
+
+An attempt runs until it is completed, fails, is released or its lease expires, and may still bring
+a result after that. A trial's status follows from its attempts.
+"""
+
+from sqlalchemy import Select, select
+from sqlalchemy.orm import Session
+
+from app.storage.schema import Now
+from app.studies.tables import Ask, Attempt, Study, Trial
+from app.studies.trial_schemas import AttemptStatus, TrialStatus
+
+OPEN = ("running", "waiting")
+LOST: tuple[TrialStatus, ...] = ("failed", "abandoned")
+OVERDUE = Attempt.status == "running", Attempt.lease_expires_at <= Now()
+# Losses in a row that pause a study, before and after the simulator has shown that it can work.
+_FIRST_STREAK, _LATER_STREAK = 5, 10
+
+
+def open_trial(session: Session, study: Study, x: bytes) -> Trial:
+    study.trial_count += 1
+    study.open_trials += 1
+    trial = Trial(study_id=study.id, number=study.trial_count, x=x, status="waiting")
+    trial.attempts, trial.forgiven_attempts = [], 0
+    session.add(trial)
+    return trial
+
+
+def start_attempt(study: Study, trial: Trial, ask: Ask, time: float) -> None:
+    attempt = Attempt(
+        number=len(trial.attempts) + 1,
+        ask_id=ask.id,
+        worker=ask.worker,
+        started_at=time,
+        lease_seconds=ask.lease_seconds,
+    )
+    trial.attempts.append(attempt)
+    renew_lease(study, trial, attempt, time)
+
+
+def renew_lease(study: Study, trial: Trial, attempt: Attempt, time: float) -> None:
+    attempt.status, attempt.ended_at = "running", None
+    attempt.lease_expires_at = time + attempt.lease_seconds
+    _update(study, trial)
+
+
+def end_attempt(
+    study: Study, trial: Trial, attempt: Attempt, status: AttemptStatus, time: float
+) -> None:
+    attempt.status, attempt.ended_at = status, time
+    _update(study, trial)
+
+
+def expire_leases(session: Session, study: Study) -> None:
+    overdue = (
+        select(Trial, Attempt).join(Trial.attempts).where(Trial.study_id == study.id, *OVERDUE)
+    )
+    for trial, attempt in session.execute(overdue).all():
+        end_attempt(study, trial, attempt, "expired", attempt.lease_expires_at)
+
+
+def retry_lost(session: Session, study: Study) -> None:
+    for trial in session.scalars(trials_of(study, *LOST)).all():
+        trial.forgiven_attempts = len(trial.attempts)
+        _update(study, trial)
+
+
+def trials_of(study: Study, *statuses: TrialStatus) -> Select[Trial]:
+    query = select(Trial).where(Trial.study_id == study.id).order_by(Trial.number)
+    return query.where(Trial.status.in_(statuses)) if statuses else query
+
+
+def loss_reason(trial: Trial) -> str | None:
+    if trial.status == "failed":
+        return next(a.reason for a in reversed(trial.attempts) if a.status == "failed")
+    return "Its leases kept expiring with no result." if trial.status == "abandoned" else None
+
+
+def _status(study: Study, trial: Trial) -> TrialStatus:
+    statuses = [attempt.status for attempt in trial.attempts[trial.forgiven_attempts :]]
+    if trial.row is not None:
+        return "completed"
+    if "running" in statuses:
+        return "running"
+    if "failed" in statuses:
+        return "failed"
+    return "abandoned" if statuses.count("expired") >= study.max_attempts else "waiting"
+
+
+def _update(study: Study, trial: Trial) -> None:
+    before, trial.status = trial.status, _status(study, trial)
+    if trial.status == before:
+        return
+    study.open_trials += (trial.status in OPEN) - (before in OPEN)
+    study.failure_changes += "failed" in (before, trial.status)
+    if trial.status == "completed":
+        study.completed_trials += 1
+        study.failure_streak = 0
+        # Crashes often report sooner than results do, so a result lifts the pause that they caused.
+        if study.paused_by_failures:
+            study.pause_reason, study.paused_by_failures = None, False
+    elif trial.status in LOST and before in OPEN:
+        _count_loss(study, trial)
+
+
+def _count_loss(study: Study, trial: Trial) -> None:
+    study.failure_streak += 1
+    limit = _LATER_STREAK if study.completed_trials else _FIRST_STREAK
+    if study.failure_streak >= limit and not study.pause_reason:
+        study.paused_by_failures = True
+        study.pause_reason = (
+            f"Paused because {study.failure_streak} runs in a row failed. Mend the simulator, "
+            f"then resume the study. The last reason was: {loss_reason(trial)}"
+        )

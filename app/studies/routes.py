@@ -1,0 +1,202 @@
+from functools import partial
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+from fastapi.responses import JSONResponse
+from starlette.concurrency import run_in_threadpool
+
+from app.http import routing
+from app.http.parameters import (
+    AskId,
+    Db,
+    Key,
+    Paging,
+    Room,
+    StudyId,
+    TrialId,
+    Wait,
+    locate,
+    unfinished,
+)
+from app.storage.paging import Page
+from app.studies import analyses, asks, service, trials
+from app.studies.schemas import (
+    EstimateReply,
+    NewStudy,
+    Pending,
+    Resumption,
+    StudyChange,
+    StudyPredictionRequest,
+    StudyPredictions,
+    StudyReply,
+)
+from app.studies.trial_schemas import (
+    AskReply,
+    AttemptChoice,
+    HeldTrial,
+    NewAsk,
+    Tell,
+    TrialFilter,
+    TrialReply,
+)
+
+router = routing.router("Studies")
+
+_WAIT = 30
+
+
+@router.post("/studies", status_code=201, summary="6. Start a study of a threshold")
+def create_study(
+    database: Db, key: Key, body: NewStudy, request: Request, response: Response
+) -> StudyReply:
+    study = service.create(database, body, key)
+    locate(request, response, f"/v1/studies/{study.id}")
+    return study
+
+
+@router.post(
+    "/studies/{study_id}/ask", responses=unfinished(AskReply), summary="7. Ask what to run next"
+)
+async def ask(
+    database: Db,
+    room: Room,
+    key: Key,
+    study_id: StudyId,
+    request: Request,
+    response: Response,
+    body: NewAsk | None = None,
+    wait: Wait = _WAIT,
+) -> AskReply:
+    """Each point accounts for every result told so far, and for every run still going."""
+    body = body or NewAsk()
+    body.key = body.key or (key.key if key else None)
+    reply = await run_in_threadpool(asks.submit, database, study_id, body)
+    if reply.id and reply.status == "queued":
+        return await read_ask(database, room, reply.id, request, response, wait)
+    return reply
+
+
+@router.post("/trials/{trial_id}/tell", summary="8. Tell a run's result")
+def tell(database: Db, trial_id: TrialId, body: Tell) -> TrialReply:
+    """The result becomes a row of the sample set. Telling it again changes nothing."""
+    return trials.tell(database, trial_id, body)
+
+
+@router.get(
+    "/studies/{study_id}/estimate",
+    response_model=EstimateReply,
+    responses=unfinished(Pending),
+    summary="9. Read the size of the set",
+)
+async def estimate(
+    database: Db,
+    room: Room,
+    study_id: StudyId,
+    request: Request,
+    wait: Wait = _WAIT,
+    revision: Annotated[int | None, Query(ge=0, description="Set by a 202's `Location`.")] = None,
+) -> EstimateReply | Response:
+    if revision is None:
+        revision = await run_in_threadpool(analyses.request, database, study_id)
+    read = partial(analyses.estimate, database, study_id, revision)
+    state = await room.until(study_id, read, lambda state: not isinstance(state, Pending), wait)
+    if isinstance(state, EstimateReply):
+        return state
+    response = JSONResponse(state.model_dump())
+    locate(request, response, f"/v1/studies/{study_id}/estimate?revision={revision}", False)
+    return response
+
+
+@router.post(
+    "/studies/{study_id}/predictions",
+    response_model=StudyPredictions,
+    responses=unfinished(Pending),
+    summary="10. Check whether points are inside the set",
+)
+async def predict(
+    database: Db,
+    room: Room,
+    study_id: StudyId,
+    body: StudyPredictionRequest,
+    request: Request,
+    wait: Wait = _WAIT,
+) -> StudyPredictions | Response:
+    """After a 202, poll the `Location` until it answers 200, then send the points again."""
+    state = await estimate(database, room, study_id, request, wait)
+    if isinstance(state, Response):
+        return state
+    return await run_in_threadpool(analyses.predict, database, study_id, body.x)
+
+
+@router.get("/studies")
+def list_studies(database: Db, window: Paging) -> Page[StudyReply]:
+    return service.list_all(database, window)
+
+
+@router.get("/studies/{study_id}")
+def read_study(database: Db, study_id: StudyId) -> StudyReply:
+    return service.read(database, study_id)
+
+
+@router.patch("/studies/{study_id}", summary="Change the budget, the lease or the name")
+def change_study(database: Db, study_id: StudyId, body: StudyChange) -> StudyReply:
+    return service.change(database, study_id, body)
+
+
+@router.post("/studies/{study_id}/pause")
+def pause_study(database: Db, study_id: StudyId) -> StudyReply:
+    """Asks get nothing until the study is resumed. Running trials may still tell."""
+    return service.pause(database, study_id)
+
+
+@router.post("/studies/{study_id}/resume")
+def resume_study(database: Db, study_id: StudyId, body: Resumption | None = None) -> StudyReply:
+    return service.resume(database, study_id, body or Resumption())
+
+
+@router.get("/studies/{study_id}/trials")
+def list_trials(
+    database: Db, study_id: StudyId, chosen: Annotated[TrialFilter, Query()]
+) -> Page[TrialReply]:
+    return trials.list_all(database, study_id, chosen)
+
+
+@router.get("/trials/{trial_id}")
+def read_trial(database: Db, trial_id: TrialId) -> TrialReply:
+    return trials.read(database, trial_id)
+
+
+@router.post("/trials/{trial_id}/heartbeat", summary="Extend a trial's lease")
+def heartbeat(database: Db, trial_id: TrialId, body: AttemptChoice | None = None) -> HeldTrial:
+    return trials.heartbeat(database, trial_id, body or AttemptChoice())
+
+
+@router.post("/trials/{trial_id}/release", summary="Hand a trial back, for another to run")
+def release(database: Db, trial_id: TrialId, body: AttemptChoice | None = None) -> TrialReply:
+    return trials.release(database, trial_id, body or AttemptChoice())
+
+
+@router.get("/asks/{ask_id}", responses=unfinished(AskReply))
+async def read_ask(
+    database: Db,
+    room: Room,
+    ask_id: AskId,
+    request: Request,
+    response: Response,
+    wait: Wait = _WAIT,
+) -> AskReply:
+    read = partial(asks.read, database, ask_id)
+    reply = await room.until(ask_id, read, lambda reply: reply.status != "queued", wait)
+    locate(request, response, f"/v1/asks/{ask_id}", reply.status != "queued")
+    return reply
+
+
+@router.post("/asks/{ask_id}/cancel", summary="Withdraw an ask, and hand back its trials")
+def cancel_ask(database: Db, ask_id: AskId) -> AskReply:
+    return asks.cancel(database, ask_id)
+
+
+@router.delete("/studies/{study_id}", status_code=204)
+def delete_study(database: Db, study_id: StudyId) -> None:
+    """Its trials go with it. Its results stay in the sample set."""
+    service.delete(database, study_id)

@@ -1,0 +1,139 @@
+"""A study hands out trials. Each time a trial is handed out, in answer to an ask, is an attempt."""
+
+from typing import Any
+
+from sqlalchemy import ForeignKey, Index, Text, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from app.sample_sets.tables import SampleSet
+from app.storage.schema import Document, Resource, Table
+from app.studies.schemas import StudyStatus
+from app.studies.trial_schemas import AskStatus, AttemptStatus, TrialStatus
+
+
+def _owner(column: str, **options: Any) -> Any:
+    return mapped_column(ForeignKey(column, ondelete="CASCADE"), **options)
+
+
+class Study(Resource):
+    """Whoever changes a study, or anything that belongs to it, first locks this row."""
+
+    __tablename__ = "studies"
+    noun = "study"
+
+    name: Mapped[str | None]
+    sample_set_id: Mapped[str] = mapped_column(ForeignKey(SampleSet.id), index=True)
+    output: Mapped[str]
+    threshold: Mapped[float]
+    side: Mapped[str]
+    failure_side: Mapped[str]
+    criterion: Mapped[str]
+    seed: Mapped[int]
+    initial_size: Mapped[int]
+    budget: Mapped[int]
+    lease_seconds: Mapped[float]
+    max_attempts: Mapped[int]
+
+    starting_rows: Mapped[int]
+    trial_count: Mapped[int] = mapped_column(default=0)
+    open_trials: Mapped[int] = mapped_column(default=0)  # running, or waiting to run again
+    completed_trials: Mapped[int] = mapped_column(default=0)
+    failure_streak: Mapped[int] = mapped_column(default=0)
+    failure_changes: Mapped[int] = mapped_column(default=0)  # to the set of failed trials
+    pause_reason: Mapped[str | None]
+    paused_by_failures: Mapped[bool] = mapped_column(default=False)
+
+    job_id: Mapped[str | None]  # the one job that may work on the study
+    wanted_revision: Mapped[int | None]  # of the analysis that someone is waiting for
+    # Only asks move the warm start, so looking at an estimate never changes the next point.
+    warm_start: Mapped[bytes | None] = mapped_column(deferred=True)
+    warm_start_exclusions: Mapped[int] = mapped_column(default=0)
+
+    sample_set: Mapped[SampleSet] = relationship()
+
+    @property
+    def sign(self) -> int:
+        """`core` looks for where sign · output ≤ sign · threshold."""
+        return 1 if self.side == "below" else -1
+
+    @property
+    def spent(self) -> int:
+        return self.starting_rows + self.trial_count
+
+    @property
+    def budget_left(self) -> int:
+        return max(0, self.budget - self.spent)
+
+    @property
+    def status(self) -> StudyStatus:
+        if not (self.budget_left or self.open_trials):
+            return "done"
+        return "paused" if self.pause_reason else "active"
+
+    @property
+    def revision(self) -> int:
+        """Grows with every change to what the study knows."""
+        return self.sample_set.revision + self.failure_changes
+
+
+class Ask(Resource):
+    __tablename__ = "asks"
+    __table_args__ = (UniqueConstraint("study_id", "key"), Index(None, "study_id", "status"))
+    noun = "ask"
+
+    study_id: Mapped[str] = _owner("studies.id")
+    key: Mapped[str | None]
+    count: Mapped[int]
+    worker: Mapped[str | None]
+    lease_seconds: Mapped[float]
+    status: Mapped[AskStatus] = mapped_column(Text, default="queued")
+    progress: Mapped[float] = mapped_column(default=0.0)
+    reason: Mapped[str | None]
+
+
+class Trial(Resource):
+    __tablename__ = "trials"
+    __table_args__ = (UniqueConstraint("study_id", "number"), Index(None, "study_id", "status"))
+    noun = "trial"
+
+    study_id: Mapped[str] = _owner("studies.id")
+    number: Mapped[int]  # from 1
+    x: Mapped[bytes]  # as in a sample
+    status: Mapped[TrialStatus] = mapped_column(Text)
+    row: Mapped[int | None]
+    forgiven_attempts: Mapped[int] = mapped_column(default=0)  # those before a retry
+
+    attempts: Mapped[list["Attempt"]] = relationship(
+        order_by="Attempt.number", lazy="selectin", passive_deletes=True
+    )
+
+
+class Attempt(Table):
+    __tablename__ = "attempts"
+    __table_args__ = (Index(None, "status", "lease_expires_at"),)
+
+    trial_id: Mapped[str] = _owner("trials.id", primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)  # from 1
+    ask_id: Mapped[str] = _owner("asks.id", index=True)
+    worker: Mapped[str | None]
+    status: Mapped[AttemptStatus] = mapped_column(Text)
+    started_at: Mapped[float]
+    lease_seconds: Mapped[float]
+    lease_expires_at: Mapped[float]
+    ended_at: Mapped[float | None]
+    y: Mapped[Document | None]
+    is_row: Mapped[bool] = mapped_column(default=False)
+    reason: Mapped[str | None]
+    details: Mapped[Document | None]  # the tell's `metadata`, a name that SQLAlchemy reserves
+
+
+class Analysis(Table):
+    """The study's model and estimate, as of its `revision`."""
+
+    __tablename__ = "analyses"
+
+    study_id: Mapped[str] = _owner("studies.id", primary_key=True)
+    revision: Mapped[int]
+    estimate: Mapped[Document | None]
+    archive: Mapped[bytes | None] = mapped_column(deferred=True)
+    error: Mapped[str | None]

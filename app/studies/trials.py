@@ -1,0 +1,170 @@
+"""What simulators do with a trial: tell its result, keep its lease, or hand it back."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app import limits
+from app.errors import ConflictError, InvalidError, NotFoundError
+from app.sample_sets import points, rows
+from app.sample_sets.tables import SampleSet
+from app.storage.database import Database
+from app.storage.paging import Page, page
+from app.storage.schema import Document, now
+from app.studies import ledger
+from app.studies.tables import Attempt, Study, Trial
+from app.studies.trial_schemas import (
+    AttemptChoice,
+    AttemptReply,
+    AttemptStatus,
+    HeldTrial,
+    Tell,
+    TrialFilter,
+    TrialReply,
+)
+
+_TOLD = ("completed", "failed")
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    status: AttemptStatus
+    y: Document | None
+    row: bytes | None
+    reason: str | None
+
+    def is_on(self, attempt: Attempt) -> bool:
+        same_result = self.status == "failed" or self.y == attempt.y
+        return self.status == attempt.status and same_result
+
+
+def tell(database: Database, trial_id: str, body: Tell) -> TrialReply:
+    with _locked(database, trial_id) as (session, study, trial):
+        sample_set = SampleSet.find(session, study.sample_set_id, lock=True)
+        outcome = _outcome(body, sample_set, study)
+        # Without a number, a repeat is recognised by its content.
+        numbered = [_attempt(trial, body)] if body.attempt else trial.attempts
+        current = numbered if outcome.row or body.attempt else numbered[trial.forgiven_attempts :]
+        if not any(map(outcome.is_on, current)):
+            attempt = _attempt(trial, body)
+            if attempt.status in _TOLD:
+                earlier = attempt.y if attempt.status == "completed" else "a failure"
+                raise ConflictError(
+                    f"Attempt {attempt.number} of this trial has already reported {earlier}. "
+                    "To correct a result, exclude its row and upload the right one."
+                )
+            attempt.y, attempt.reason, attempt.details = outcome.y, outcome.reason, body.metadata
+            if outcome.row and trial.row is None:
+                trial.row = rows.append(session, sample_set, [trial.x], [outcome.row])
+                attempt.is_row = True
+            ledger.end_attempt(study, trial, attempt, outcome.status, now(session))
+        return describe(study, trial)
+
+
+def _outcome(body: Tell, sample_set: SampleSet, study: Study) -> _Outcome:
+    if body.y is None:
+        return _Outcome("failed", None, None, body.reason or "The simulator gave no result.")
+    names = sample_set.output_names
+    y = points.to_matrix([body.y], names, lambda _: "y", gaps=True)
+    if not body.failed and isinstance(body.y, dict) and study.output not in body.y:
+        raise InvalidError(f"y has no value for {study.output!r}, the study's output.")
+    told = y[0, names.index(study.output)]
+    y[np.abs(y) > limits.MAGNITUDE] = np.nan
+    (row,) = points.encode(y)
+    values = points.by_name(row, names)
+    if body.failed or values[study.output] is None:
+        cause = "reported a failure" if body.failed else f"gave {told:g} for {study.output!r}"
+        return _Outcome("failed", values, None, body.reason or f"The simulator {cause}.")
+    return _Outcome("completed", values, row, body.reason)
+
+
+def heartbeat(database: Database, trial_id: str, body: AttemptChoice) -> HeldTrial:
+    """An expired lease comes back to life if nobody else has taken the trial."""
+    with _locked(database, trial_id) as (session, study, trial):
+        attempt = _attempt(trial, body)
+        unclaimed = trial.status in ("waiting", "abandoned") and attempt is trial.attempts[-1]
+        revived = attempt.status == "expired" and unclaimed
+        if attempt.status == "running" or revived:
+            trial.forgiven_attempts = min(trial.forgiven_attempts, attempt.number - 1)
+            ledger.renew_lease(study, trial, attempt, now(session))
+        return describe_held(study, trial, attempt)
+
+
+def release(database: Database, trial_id: str, body: AttemptChoice) -> TrialReply:
+    with _locked(database, trial_id) as (session, study, trial):
+        attempt = _attempt(trial, body)
+        if attempt.status == "running":
+            ledger.end_attempt(study, trial, attempt, "released", now(session))
+        return describe(study, trial)
+
+
+def read(database: Database, trial_id: str) -> TrialReply:
+    with database.read() as session:
+        trial = Trial.find(session, trial_id)
+        return describe(Study.find(session, trial.study_id), trial)
+
+
+def list_all(database: Database, study_id: str, chosen: TrialFilter) -> Page[TrialReply]:
+    with database.read() as session:
+        study = Study.find(session, study_id)
+        query = ledger.trials_of(study, *([chosen.status] if chosen.status else []))
+        return page(session, query, chosen, partial(describe, study))
+
+
+def expire_all_leases(database: Database) -> None:
+    overdue = select(Trial.study_id).join(Trial.attempts).where(*ledger.OVERDUE).distinct()
+    with database.read() as session:
+        study_ids = session.scalars(overdue).all()
+    for study_id in study_ids:
+        with suppress(NotFoundError), database.write() as session:
+            ledger.expire_leases(session, Study.find(session, study_id, lock=True))
+
+
+def describe(study: Study, trial: Trial) -> TrialReply:
+    return TrialReply(
+        id=trial.id,
+        created_at=trial.created_at,
+        study_id=study.id,
+        number=trial.number,
+        x=points.by_name(trial.x, study.sample_set.input_names),
+        status=trial.status,
+        y=next((attempt.y for attempt in trial.attempts if attempt.is_row), None),
+        row=trial.row,
+        reason=ledger.loss_reason(trial),
+        attempts=[AttemptReply.model_validate(attempt) for attempt in trial.attempts],
+    )
+
+
+def describe_held(study: Study, trial: Trial, attempt: Attempt) -> HeldTrial:
+    return HeldTrial(
+        **dict(describe(study, trial)),
+        attempt=attempt.number,
+        lease_seconds=attempt.lease_seconds,
+        lease_expires_at=attempt.lease_expires_at,
+    )
+
+
+@contextmanager
+def _locked(database: Database, trial_id: str) -> Iterator[tuple[Session, Study, Trial]]:
+    with database.write() as session:
+        # The trial is read only once its study is locked, so that it cannot be stale.
+        owner = select(Trial.study_id).where(Trial.id == trial_id).scalar_subquery()
+        locking = select(Study).where(Study.id == owner).with_for_update(key_share=True)
+        study = session.scalar(locking) if trial_id.isprintable() else None
+        trial = Trial.find(session, trial_id)
+        assert study is not None
+        yield session, study, trial
+
+
+def _attempt(trial: Trial, choice: AttemptChoice) -> Attempt:
+    if choice.attempt is None:
+        untold = [attempt for attempt in trial.attempts if attempt.status not in _TOLD]
+        return (untold or trial.attempts)[-1]
+    if choice.attempt > len(trial.attempts):
+        raise InvalidError(f"attempt: this trial has had only {len(trial.attempts)}.")
+    return trial.attempts[choice.attempt - 1]

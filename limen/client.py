@@ -1,0 +1,78 @@
+"""The entry point for Python programs."""
+
+from collections.abc import Mapping, Sequence
+from typing import Self
+
+from limen import discovery
+from limen.errors import LimenError
+from limen.resources import Model, SampleSet
+from limen.study import Study, Trial
+from limen.transport import Transport
+
+
+class Client:
+    """A connection to a Limen service, safe to share between threads.
+
+    `url` and `token` default to LIMEN_URL and LIMEN_TOKEN, then to those of the local `serve`.
+    `timeout` bounds one request. `patience` is how long to keep retrying through an outage.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        *,
+        timeout: float = 120,
+        patience: float = 120,
+    ) -> None:
+        url, token = url or discovery.find_url(), token or discovery.find_token()
+        if not url:
+            raise LimenError("No service was found. Start `limen serve`, or set LIMEN_URL.")
+        if not token:
+            raise LimenError("Set LIMEN_TOKEN. `limen token` prints it on the service's host.")
+        self.transport = Transport(url, token, timeout, patience)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.transport.close()
+
+    def create_sample_set(
+        self, name: str, inputs: Mapping[str, tuple[float, float]], outputs: Sequence[str]
+    ) -> SampleSet:
+        """`inputs` maps each name to its lower and upper bound."""
+        body = {
+            "name": name,
+            "inputs": [{"name": n, "lower": low, "upper": up} for n, (low, up) in inputs.items()],
+            "outputs": [{"name": n} for n in ([outputs] if isinstance(outputs, str) else outputs)],
+        }
+        return SampleSet(self.transport, self.transport.call("POST", "/v1/sample-sets", body))
+
+    def sample_set(self, id: str) -> SampleSet:
+        return SampleSet.fetch(self.transport, id)
+
+    def model(self, id: str) -> Model:
+        return Model.fetch(self.transport, id)
+
+    def study(self, id: str) -> Study:
+        return Study.fetch(self.transport, id)
+
+    def trial(self, id: str) -> Trial:
+        return Trial.fetch(self.transport, id)
+
+    def sample_sets(self) -> list[SampleSet]:
+        return SampleSet.fetch_all(self.transport)
+
+    def models(self) -> list[Model]:
+        return Model.fetch_all(self.transport)
+
+    def studies(self) -> list[Study]:
+        return Study.fetch_all(self.transport)
+
+    def sign_in_link(self) -> str:
+        """A link that signs one browser in."""
+        return f"{self.transport.url}{self.transport.call('POST', '/v1/sign-in-links')['path']}"

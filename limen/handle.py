@@ -1,0 +1,57 @@
+"""What every handle on a stored resource can do."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Protocol, Self
+from urllib.parse import quote
+
+from limen.transport import Json, Transport
+
+
+class ArrayLike(Protocol):
+    def tolist(self) -> Any: ...
+
+
+Point = Sequence[float | None] | Mapping[str, float | None] | ArrayLike | float
+Points = Sequence[Point] | ArrayLike
+
+
+class Handle:
+    """`info` is the service's last description of the resource, as in the HTTP API."""
+
+    collection: ClassVar[str]
+
+    def __init__(self, transport: Transport, info: Json) -> None:
+        self.transport, self.info = transport, info
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.id}>"
+
+    @classmethod
+    def fetch(cls, transport: Transport, id: str) -> Self:
+        return cls(transport, {"id": id}).refresh()
+
+    @classmethod
+    def fetch_all(cls, transport: Transport) -> list[Self]:
+        return [cls(transport, info) for info in transport.items(f"/v1/{cls.collection}")]
+
+    @property
+    def id(self) -> str:
+        return str(self.info["id"])
+
+    @property
+    def path(self) -> str:
+        return f"/v1/{self.collection}/{quote(self.id, safe='')}"
+
+    def refresh(self) -> Self:
+        self.info |= self.transport.call("GET", self.path)
+        return self
+
+
+class Deletable(Handle):
+    def delete(self) -> None:
+        self.transport.call("DELETE", self.path)
+
+
+def to_rows(points: Points) -> Any:
+    """A data frame goes by its columns' names, since their order may not be the declared one."""
+    return points.to_dict("records") if hasattr(points, "columns") else points  # type: ignore[union-attr]

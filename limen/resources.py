@@ -1,0 +1,73 @@
+"""Sample sets and models."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from limen.errors import LimenError
+from limen.handle import Deletable, Points, to_rows
+from limen.study import Study
+from limen.transport import Json
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """One output at each point. `lower` and `upper` bound a 95% interval."""
+
+    mean: list[float]
+    extrapolation: list[bool]
+    sd: list[float] | None = None
+    lower: list[float] | None = None
+    upper: list[float] | None = None
+    components: dict[str, dict[str, list[float]]] | None = None
+
+
+class Model(Deletable):
+    collection = "models"
+
+    def predict(
+        self, x: Points, *, mean_only: bool = False, components: bool = False
+    ) -> dict[str, Prediction]:
+        """A prediction for each output, by name."""
+        body = {"x": to_rows(x), "mean_only": mean_only, "components": components}
+        reply = self.transport.call("POST", f"{self.path}/predictions", body)
+        return {
+            name: Prediction(**output, extrapolation=reply["extrapolation"])
+            for name, output in reply["outputs"].items()
+        }
+
+
+class SampleSet(Deletable):
+    collection = "sample-sets"
+
+    def upload(self, x: Points, y: Points) -> Json:
+        """Adds every row or none. NaN or None in `y` is a missing result."""
+        return self.transport.call(
+            "POST", f"{self.path}/samples", {"x": to_rows(x), "y": to_rows(y)}
+        )
+
+    def upload_file(self, file: str | PathLike[str]) -> Json:
+        return self.transport.call("POST", f"{self.path}/samples", Path(file).read_bytes())
+
+    def samples(self) -> list[Json]:
+        return list(self.transport.items(f"{self.path}/samples"))
+
+    def exclude(self, row: int, reason: str | None = None) -> None:
+        body = {"excluded": True, "reason": reason}
+        self.transport.call("PATCH", f"{self.path}/samples/{row:d}", body)
+
+    def train(self, method: str = "auto", **options: Any) -> Model:
+        """Waits until the model is ready. `options` are those of POST /v1/models."""
+        body = {"sample_set_id": self.id, "method": method, **options}
+        info = self.transport.finish("POST", "/v1/models", body)
+        if info["status"] != "ready":
+            raise LimenError(
+                f"Training {info['id']} ended as {info['status']}. {info['error'] or ''}"
+            )
+        return Model(self.transport, info)
+
+    def create_study(self, threshold: float | None = None, **options: Any) -> Study:
+        """`options` are those of POST /v1/studies."""
+        body = {"sample_set_id": self.id, "threshold": threshold, **options}
+        return Study(self.transport, self.transport.call("POST", "/v1/studies", body))

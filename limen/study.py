@@ -1,0 +1,96 @@
+"""Studies and their trials."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from limen.handle import Deletable, Handle, Point, Points, to_rows
+from limen.transport import Json
+
+
+class Trial(Handle):
+    collection = "trials"
+
+    @property
+    def x(self) -> dict[str, float]:
+        return dict(self.info["x"])
+
+    @property
+    def attempt(self) -> int | None:
+        """Known if the trial came from an ask."""
+        return self.info.get("attempt")
+
+    def tell(self, y: Point | None, metadata: Mapping[str, Any] | None = None) -> Self:
+        return self._post("tell", y=y, metadata=metadata)
+
+    def fail(self, reason: str, metadata: Mapping[str, Any] | None = None) -> Self:
+        return self._post("tell", failed=True, reason=reason, metadata=metadata)
+
+    def heartbeat(self) -> Self:
+        return self._post("heartbeat")
+
+    def release(self) -> Self:
+        """Hands the trial back, for another simulator to run."""
+        return self._post("release")
+
+    def _post(self, action: str, **body: Any) -> Self:
+        body["attempt"] = self.attempt
+        self.info |= self.transport.call("POST", f"{self.path}/{action}", body)
+        return self
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The reply to an ask. With no trials, wait `retry_after` seconds unless `done`."""
+
+    trials: list[Trial]
+    done: bool
+    paused: bool
+    open_trials: int
+    reason: str | None
+    retry_after: float | None
+
+    @classmethod
+    def of(cls, study: "Study", reply: Json) -> Self:
+        fields = {name: reply[name] for name in cls.__dataclass_fields__}
+        fields["trials"] = [Trial(study.transport, info) for info in reply["trials"]]
+        return cls(**fields)
+
+
+class Study(Deletable):
+    collection = "studies"
+
+    def ask(self, count: int = 1, **options: Any) -> Answer:
+        """`options` are `worker`, `key` and `lease_seconds`."""
+        reply = self.transport.finish("POST", f"{self.path}/ask", {"count": count, **options})
+        return Answer.of(self, reply)
+
+    def estimate(self) -> Json:
+        return self.transport.finish("GET", f"{self.path}/estimate")
+
+    def predict(self, x: Points) -> Json:
+        """`inside`, `probability`, `mean` and `sd` at each point."""
+        while True:
+            reply = self.transport.finish("POST", f"{self.path}/predictions", {"x": to_rows(x)})
+            # After a 202, polling ends at the estimate, and the points must be sent again.
+            if "inside" in reply:
+                return reply
+
+    def trials(self, status: str | None = None) -> list[Trial]:
+        found = self.transport.items(
+            f"{self.path}/trials", **({"status": status} if status else {})
+        )
+        return [Trial(self.transport, info) for info in found]
+
+    def pause(self) -> Self:
+        return self._change("POST", "/pause", {})
+
+    def resume(self, retry_failed: bool = False) -> Self:
+        return self._change("POST", "/resume", {"retry_failed": retry_failed})
+
+    def set_budget(self, budget: int) -> Self:
+        return self._change("PATCH", "", {"budget": budget})
+
+    def _change(self, method: str, action: str, body: Json) -> Self:
+        self.info = self.transport.call(method, self.path + action, body)
+        return self

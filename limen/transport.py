@@ -1,0 +1,113 @@
+"""HTTP with timeouts and retries. Every write carries a key, so that a retry is safe."""
+
+import json
+import logging
+import uuid
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import httpx
+from tenacity import Retrying, retry_if_exception_type, stop_before_delay, wait_random_exponential
+
+from limen.errors import LimenError, RefusedError, UnreachableError
+
+logger = logging.getLogger("limen")
+
+Json = dict[str, Any]
+
+_TEMPORARY = {408, 429, 502, 503, 504}
+_POLL_SECONDS = 20
+# Clusters often set a proxy for the internet, which must not see local traffic or its token.
+_NO_PROXY = dict.fromkeys(["all://localhost", "all://127.0.0.1", "all://[::1]"])
+
+
+class Transport:
+    def __init__(self, url: str, token: str, timeout: float, patience: float) -> None:
+        if not url.startswith(("http://", "https://")):
+            raise LimenError(f"The service's URL must start with http:// or https://, not {url!r}.")
+        self.url, self.patience = url.rstrip("/"), patience
+        self._http = httpx.Client(
+            base_url=self.url,
+            headers={"Authorization": f"Bearer {token}"},
+            timeout=httpx.Timeout(timeout + _POLL_SECONDS, connect=min(timeout, 10)),
+            limits=httpx.Limits(max_connections=None),
+            mounts=_NO_PROXY,
+        )
+
+    def close(self) -> None:
+        self._http.close()
+
+    def call(self, method: str, path: str, body: Json | bytes | None = None, **query: Any) -> Json:
+        response = self.send(method, path, body, query)
+        return response.json() if response.content else {}
+
+    def finish(self, method: str, path: str, body: Json | None = None) -> Json:
+        """Starts slow work, and polls until it ends."""
+        response = self.send(method, path, body, {"wait": _POLL_SECONDS})
+        while response.status_code == 202:
+            location = httpx.URL(response.headers["Location"])
+            # The location may hold a path prefix, which the base URL has too.
+            path = location.path[location.path.rindex("/v1/") :]
+            response = self.send("GET", path, None, {**location.params, "wait": _POLL_SECONDS})
+        reply: Json = response.json()
+        return reply
+
+    def items(self, path: str, **query: Any) -> Iterator[Json]:
+        offset = 0
+        while offset is not None:
+            page = self.call("GET", path, limit=1000, offset=offset, **query)
+            yield from page["items"]
+            offset = page["next_offset"]
+
+    def send(
+        self,
+        method: str,
+        path: str,
+        body: Json | bytes | None = None,
+        query: Mapping[str, Any] | None = None,
+        patience: float | None = None,
+    ) -> httpx.Response:
+        """Bytes are sent as a table. Retries with back-off for `patience` seconds."""
+        headers = {} if method == "GET" else {"Idempotency-Key": uuid.uuid4().hex}
+        if body is not None:
+            headers["Content-Type"] = "text/csv" if isinstance(body, bytes) else "application/json"
+        content = to_json(body).encode() if isinstance(body, dict) else body
+        request = self._http.build_request(
+            method, path, content=content, params=query, headers=headers
+        )
+        retrying = Retrying(
+            retry=retry_if_exception_type(UnreachableError),
+            wait=wait_random_exponential(multiplier=0.2, max=15),
+            stop=stop_before_delay(self.patience if patience is None else patience),
+            reraise=True,
+        )
+        return retrying(self._send_once, request, retrying)
+
+    def _send_once(self, request: httpx.Request, retrying: Retrying) -> httpx.Response:
+        tries = retrying.statistics["attempt_number"]
+        try:
+            response = self._http.send(request)
+            if response.status_code in _TEMPORARY:
+                response.raise_for_status()
+        except httpx.HTTPError as error:
+            cause = _detail(error.response) if isinstance(error, httpx.HTTPStatusError) else error
+            message = f"Cannot reach Limen at {self.url}: {cause}"
+            if tries == 4:
+                logger.warning("%s. Still trying.", message.rstrip("."))
+            raise UnreachableError(message) from error
+        # A deletion whose reply was lost finds nothing the second time.
+        deleted = request.method == "DELETE" and response.status_code == 404 and tries > 1
+        if not (response.is_success or deleted):
+            raise RefusedError(response.status_code, _detail(response))
+        return response
+
+
+def to_json(value: Any) -> str:
+    """Arrays and NumPy's scalars become lists and numbers, with no need to import NumPy."""
+    return json.dumps(value, default=lambda item: item.tolist(), separators=(",", ":"))
+
+
+def _detail(response: httpx.Response) -> str:
+    if response.headers.get("Content-Type") == "application/problem+json":
+        return str(response.json()["detail"])
+    return f"{response.status_code} {response.reason_phrase} from {response.url}"
