@@ -36,6 +36,7 @@ def _storable(text: str) -> str:
 Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_printable)]
 # Free text that comes with a result is trimmed to fit, because refusing it would lose the result.
 Remark = Annotated[str, AfterValidator(_storable)]
+Coordinates = dict[str, float | int | str]
 Number = Annotated[float, Field(ge=-limits.MAGNITUDE, le=limits.MAGNITUDE)]
 
 
@@ -51,5 +52,9 @@ def _point_schema(value: dict[str, Any]) -> WithJsonSchema:
 
 
 # `app.sample_sets.points` checks these, because it knows the columns' names.
-Point = Annotated[Any, _point_schema({"type": "number"})]
+Point = Annotated[Any, _point_schema({"type": ["number", "string"]})]
 ResultPoint = Annotated[Any, _point_schema({"type": ["number", "null"]})]
+
+
+class QueryPoint(str):
+    """A point as a query gives it: values with commas between."""

@@ -1,7 +1,7 @@
 """The entry point for Python programs."""
 
 from collections.abc import Mapping, Sequence
-from typing import Self
+from typing import Any, Self
 
 from limen import discovery
 from limen.errors import LimenError
@@ -42,13 +42,22 @@ class Client:
         self.transport.close()
 
     def create_sample_set(
-        self, name: str, inputs: Mapping[str, tuple[float, float]], outputs: Sequence[str]
+        self,
+        name: str,
+        inputs: Mapping[str, tuple[float, float] | Mapping[str, Any]],
+        outputs: Sequence[str | Mapping[str, Any]],
     ) -> SampleSet:
-        """`inputs` maps each name to its lower and upper bound."""
+        """`inputs` maps each name to its bounds, or to its fields in POST /v1/sample-sets."""
         body = {
             "name": name,
-            "inputs": [{"name": n, "lower": low, "upper": up} for n, (low, up) in inputs.items()],
-            "outputs": [{"name": n} for n in ([outputs] if isinstance(outputs, str) else outputs)],
+            "inputs": [
+                {"name": key, **(v if isinstance(v, Mapping) else {"lower": v[0], "upper": v[1]})}
+                for key, v in inputs.items()
+            ],
+            "outputs": [
+                {"name": output} if isinstance(output, str) else output
+                for output in ([outputs] if isinstance(outputs, str) else outputs)
+            ],
         }
         return SampleSet(self.transport, self.transport.call("POST", "/v1/sample-sets", body))
 

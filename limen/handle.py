@@ -11,7 +11,7 @@ class ArrayLike(Protocol):
     def tolist(self) -> Any: ...
 
 
-Point = Sequence[float | None] | Mapping[str, float | None] | ArrayLike | float
+Point = Sequence[float | str | None] | Mapping[str, float | str | None] | ArrayLike | float
 Points = Sequence[Point] | ArrayLike
 
 

@@ -41,11 +41,11 @@ class Model(Deletable):
 class SampleSet(Deletable):
     collection = "sample-sets"
 
-    def upload(self, x: Points, y: Points) -> Json:
+    def upload(self, x: Points, y: Points, noise_sd: Points | None = None) -> Json:
         """Adds every row or none. NaN or None in `y` is a missing result."""
-        return self.transport.call(
-            "POST", f"{self.path}/samples", {"x": to_rows(x), "y": to_rows(y)}
-        )
+        given = {"x": x, "y": y, "noise_sd": noise_sd}
+        body = {name: to_rows(points) for name, points in given.items() if points is not None}
+        return self.transport.call("POST", f"{self.path}/samples", body)
 
     def upload_file(self, file: str | PathLike[str]) -> Json:
         return self.transport.call("POST", f"{self.path}/samples", Path(file).read_bytes())

@@ -12,7 +12,7 @@ class Trial(Handle):
     collection = "trials"
 
     @property
-    def x(self) -> dict[str, float]:
+    def x(self) -> dict[str, Any]:
         return dict(self.info["x"])
 
     @property

@@ -43,7 +43,7 @@ def _report(ensemble: Ensemble, space: Space) -> OutputReport:
         kriging=KrigingReport(
             kernel=kriging.hyperparameters.kernel,
             length_scales=dict(
-                zip(space.names, kriging.hyperparameters.length_scales, strict=True)
+                zip(space.feature_names, kriging.hyperparameters.length_scales, strict=True)
             ),
             noise_sd=np.sqrt(kriging.noise_variance),
             jitter=kriging.jitter,

@@ -36,19 +36,6 @@ def predict(
     )
 
 
-def parse_query_points(texts: list[str]) -> list[list[float | str]]:
-    """What is not a number stays text, for the check of the points to name."""
-
-    def parse(cell: str) -> float | str:
-        try:
-            # An unescaped + in a query arrives as a space, as in 1e+5.
-            return float(cell.strip().replace("e ", "e+").replace("E ", "E+").replace("_", "?"))
-        except ValueError:
-            return cell
-
-    return [[parse(cell) for cell in text.split(",")] for text in texts]
-
-
 def _ensemble(database: Database, model: Model, output: str) -> Ensemble:
     def read() -> bytes:
         with database.read() as session:

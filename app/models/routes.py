@@ -14,6 +14,7 @@ from app.models.schemas import (
     PredictionRequest,
     Predictions,
 )
+from app.schemas import QueryPoint
 from app.storage.paging import Page
 
 router = routing.router("Models")
@@ -57,7 +58,7 @@ def predict_from_query(
     components: bool = False,
 ) -> Predictions:
     options = PredictionOptions(mean_only=mean_only, components=components)
-    return predictions.predict(database, model_id, predictions.parse_query_points(x), options)
+    return predictions.predict(database, model_id, [QueryPoint(text) for text in x], options)
 
 
 @router.post(

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import chain
 from math import isnan
 from typing import Any
@@ -10,8 +11,9 @@ import numpy as np
 
 from app import limits
 from app.errors import InvalidError
+from app.schemas import QueryPoint
 from core.arrays import Array, Mask
-from core.space import Space
+from core.space import Input, Space
 
 # Names a row in a message, given its index.
 RowLabel = Callable[[int], str]
@@ -45,6 +47,25 @@ def to_matrix(points: list[Any], names: list[str], label: RowLabel, gaps: bool =
     raise InvalidError(f"{label(index)}, column {name!r}: {json.dumps(value)[:40]} {cause}.")
 
 
+def to_x(points: list[Any], space: Space, label: RowLabel) -> Array:
+    """Like `to_matrix`, with each category replaced by its index."""
+    if categorical := [(j, item) for j, item in enumerate(space.inputs) if item.categories]:
+        points = [list(_in_order(p, space.names, label, i, False)) for i, p in enumerate(points)]
+        for j, item in categorical:
+            indices = category_indices([point[j] for point in points], item, label)
+            for point, index in zip(points, indices, strict=True):
+                point[j] = index
+    return to_matrix(points, space.names, label)
+
+
+def category_indices(values: list[Any], item: Input, label: RowLabel) -> list[int]:
+    for index, value in enumerate(values):
+        if value not in item.categories:
+            place, known = f"{label(index)}, column {item.name!r}", _listed(list(item.categories))
+            raise InvalidError(f"{place}: {json.dumps(value)[:40]} is not one of {known}.")
+    return list(map(item.categories.index, values))
+
+
 def _in_order(point: Any, names: list[str], label: RowLabel, index: int, gaps: bool) -> list[Any]:
     if isinstance(point, dict):
         if unknown := point.keys() - names:
@@ -64,6 +85,8 @@ def check_samples(x: Array, space: Space, label: RowLabel) -> None:
     _check_finite(x, space, label)
     bounds = [f"is outside its bounds [{item.lower:g}, {item.upper:g}]" for item in space.inputs]
     _refuse(space.outside(x), x, space.names, label, bounds)
+    fractional = (x % 1 != 0) & [item.whole for item in space.inputs]
+    _refuse(fractional, x, space.names, label, ["is not a whole number"] * x.shape[1])
 
 
 def check_results(y: Array, names: list[str], label: RowLabel) -> None:
@@ -71,16 +94,36 @@ def check_results(y: Array, names: list[str], label: RowLabel) -> None:
     _refuse(np.abs(y) > limits.MAGNITUDE, y, names, label, [cause] * len(names))
 
 
+def check_noise(noise_sd: Array, names: list[str], label: RowLabel) -> None:
+    check_results(noise_sd, names, label)
+    _refuse(noise_sd < 0, noise_sd, names, label, ["is a negative noise_sd"] * len(names))
+
+
 def to_predict(points: list[Any], space: Space, outputs: int) -> Array:
     """Points at which to predict, which may lie outside the bounds."""
     if len(points) * outputs > limits.PREDICTED_VALUES:
         raise InvalidError(f"Points times outputs may be at most {limits.PREDICTED_VALUES:,}.")
     label = rows_of("x")
-    x = to_matrix(points, space.names, label)
+    if points and isinstance(points[0], QueryPoint):
+        points = [_split(text, space) for text in points]
+    x = to_x(points, space, label)
     _check_finite(x, space, label)
+    unloggable = (x <= 0) & [item.logarithmic for item in space.inputs]
+    _refuse(unloggable, x, space.names, label, ["is not positive, on a log scale"] * x.shape[1])
     cause = f"is over {limits.EXTRAPOLATION:g} ranges outside its bounds"
     _refuse(space.outside(x, limits.EXTRAPOLATION), x, space.names, label, [cause] * x.shape[1])
     return x
+
+
+def _split(text: str, space: Space) -> list[float | str]:
+    """What is not a number stays text, for the checks to name."""
+    cells: list[Any] = text.split(",")
+    for j, item in enumerate(space.inputs[: len(cells)]):
+        if not item.categories:
+            # An unescaped + in a query arrives as a space, as in 1e+5.
+            with suppress(ValueError):
+                cells[j] = float(cells[j].strip().lower().replace("e ", "e+").replace("_", "?"))
+    return cells
 
 
 def _check_finite(x: Array, space: Space, label: RowLabel) -> None:
@@ -105,6 +148,16 @@ def encode(matrix: Array) -> list[bytes]:
 
 def decode(rows: Sequence[bytes], columns: int) -> Array:
     return np.frombuffer(b"".join(rows), _STORED).reshape(len(rows), columns).astype(float)
+
+
+def coordinates(row: bytes, space: Space) -> dict[str, float | int | str]:
+    def shown(item: Input, value: float) -> float | int | str:
+        if item.categories:
+            return item.categories[int(value)]
+        return int(value) if item.whole else value
+
+    values = np.frombuffer(row, _STORED).tolist()
+    return {item.name: shown(item, v) for item, v in zip(space.inputs, values, strict=True)}
 
 
 def by_name(row: bytes, names: list[str]) -> dict[str, Any]:

@@ -10,20 +10,23 @@ from app.sample_sets import points
 from app.sample_sets.tables import Sample, SampleSet
 from core.arrays import Array, Indices
 
+Encoded = tuple[bytes, bytes, bytes | None]  # x, y and noise_sd
+
 
 @dataclass(frozen=True)
 class Rows:
     numbers: Indices
     x: Array
     y: Array
+    noise_sd: Array  # shaped like y, with NaN where none is declared
 
 
-def append(session: Session, sample_set: SampleSet, x: list[bytes], y: list[bytes]) -> int:
+def append(session: Session, sample_set: SampleSet, encoded: list[Encoded]) -> int:
     """Returns the first new row's number. The caller holds the set's lock."""
     first = sample_set.row_count + 1
     values = [
-        {"sample_set_id": sample_set.id, "row": row, "x": point, "y": result}
-        for row, (point, result) in enumerate(zip(x, y, strict=True), first)
+        {"sample_set_id": sample_set.id, "row": row, "x": x, "y": y, "noise_sd": noise_sd}
+        for row, (x, y, noise_sd) in enumerate(encoded, first)
     ]
     session.connection().execute(insert(Sample), values)
     sample_set.row_count += len(values)
@@ -37,14 +40,17 @@ def excluded_numbers(session: Session, sample_set: SampleSet) -> list[int]:
 
 def load(session: Session, sample_set: SampleSet, last_row: int, excluded: list[int]) -> Rows:
     """The set as it was when it had `last_row` rows and these exclusions."""
-    query = select(Sample.x, Sample.y).where(
+    query = select(Sample.x, Sample.y, Sample.noise_sd).where(
         Sample.sample_set_id == sample_set.id, Sample.row <= last_row
     )
     found = session.connection().execute(query.order_by(Sample.row)).all()
     kept = np.delete(np.arange(len(found)), np.array(excluded, dtype=int) - 1)
     x = points.decode([row[0] for row in found], len(sample_set.inputs))
     y = points.decode([row[1] for row in found], len(sample_set.outputs))
-    return Rows(kept + 1, x[kept], y[kept])
+    usual = np.array([[output["noise_sd"] for output in sample_set.outputs]], dtype=float)
+    (unstated,) = points.encode(usual)
+    stated = points.decode([row[2] or unstated for row in found], y.shape[1])
+    return Rows(kept + 1, x[kept], y[kept], np.where(np.isnan(stated), usual, stated)[kept])
 
 
 def load_current(session: Session, sample_set: SampleSet) -> Rows:

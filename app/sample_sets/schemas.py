@@ -4,23 +4,8 @@ from typing import Self
 from pydantic import ConfigDict, Field, model_validator
 
 from app import limits
-from app.schemas import Body, Name, Number, Point, Remark, Reply, ResourceReply, ResultPoint
-
-
-class InputColumn(Body):
-    name: Name
-    lower: Number
-    upper: Number
-
-    @model_validator(mode="after")
-    def _has_a_range(self) -> Self:
-        if not self.upper - self.lower > 1 / limits.MAGNITUDE:
-            raise ValueError(f"the lower bound of {self.name!r} must be below its upper bound")
-        return self
-
-
-class OutputColumn(Body):
-    name: Name
+from app.sample_sets.columns import InputColumn, OutputColumn
+from app.schemas import Body, Coordinates, Name, Point, Remark, Reply, ResourceReply, ResultPoint
 
 
 class NewSampleSet(Body):
@@ -44,11 +29,13 @@ class NewSampleSet(Body):
     )
 
     @model_validator(mode="after")
-    def _names_differ(self) -> Self:
+    def _columns_fit_together(self) -> Self:
         names = [item.name for item in self.inputs] + [item.name for item in self.outputs]
         ((name, count),) = Counter(names).most_common(1)
         if count > 1:
             raise ValueError(f"the name {name!r} is used for {count} columns")
+        if sum(len(item.to_core().feature_names) for item in self.inputs) > limits.INPUTS:
+            raise ValueError(f"inputs, with one for each category, may be at most {limits.INPUTS}")
         return self
 
 
@@ -63,6 +50,7 @@ class SampleSetReply(ResourceReply):
 class NewSamples(Body):
     x: list[Point]
     y: list[ResultPoint] = Field(description="A null, or a name left out, is a missing result.")
+    noise_sd: list[ResultPoint] | None = Field(None, description="Of each result, where known.")
 
 
 class UploadReply(Reply):
@@ -75,8 +63,9 @@ class UploadReply(Reply):
 
 class SampleReply(Reply):
     row: int
-    x: dict[str, float]
+    x: Coordinates
     y: dict[str, float | None]
+    noise_sd: dict[str, float | None] | None
     excluded: bool
     exclusion_reason: str | None
 

@@ -4,8 +4,9 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.errors import ConflictError, InvalidError, NotFoundError
+from app.errors import ConflictError, NotFoundError
 from app.sample_sets import points, rows
+from app.sample_sets.batch import Batch
 from app.sample_sets.schemas import (
     Exclusion,
     NewSamples,
@@ -69,35 +70,26 @@ def upload(
     """Adds every row or none. Bytes are a text table."""
     with database.read() as session:
         sample_set = SampleSet.find(session, sample_set_id)
-    space, outputs, ignored = sample_set.space, sample_set.output_names, []
     if isinstance(content, bytes):
-        table = read_text_table(content, space.names, outputs)
-        x, y, ignored = table.x, table.y, table.ignored
-        x_label = y_label = table.label
+        batch = read_text_table(content, sample_set.space, sample_set.output_names)
     else:
-        x_label, y_label = points.rows_of("x"), points.rows_of("y")
-        x = points.to_matrix(content.x, space.names, x_label)
-        y = points.to_matrix(content.y, outputs, y_label, gaps=True)
-    if len(x) != len(y):
-        raise InvalidError(f"x has {len(x)} rows, but y has {len(y)}.")
-    if not len(x):
-        raise InvalidError("There are no rows to add.")
-    points.check_samples(x, space, x_label)
-    points.check_results(y, outputs, y_label)
-    missing = dict(zip(outputs, np.isnan(y).sum(axis=0).tolist(), strict=True))
-    encoded = points.encode(x), points.encode(y)
+        batch = Batch.from_json(content, sample_set.space, sample_set.output_names)
+    encoded = batch.checked(sample_set.space, sample_set.output_names)
+    missing = dict(
+        zip(sample_set.output_names, np.isnan(batch.y).sum(axis=0).tolist(), strict=True)
+    )
 
     with database.write() as session:
 
         def insert() -> str:
             locked = SampleSet.find(session, sample_set_id, lock=True)
-            first_row = rows.append(session, locked, *encoded)
+            first_row = rows.append(session, locked, encoded)
             return UploadReply(
-                added=len(x),
+                added=len(encoded),
                 first_row=first_row,
                 sample_count=locked.sample_count,
                 missing_results=missing,
-                ignored_columns=ignored,
+                ignored_columns=batch.ignored,
             ).model_dump_json()
 
         return UploadReply.model_validate_json(once(session, key, insert))
@@ -127,8 +119,11 @@ def set_exclusion(database: Database, sample_set_id: str, row: int, body: Exclus
 def _describe(sample: Sample, sample_set: SampleSet) -> SampleReply:
     return SampleReply(
         row=sample.row,
-        x=points.by_name(sample.x, sample_set.input_names),
+        x=points.coordinates(sample.x, sample_set.space),
         y=points.by_name(sample.y, sample_set.output_names),
+        noise_sd=points.by_name(sample.noise_sd, sample_set.output_names)
+        if sample.noise_sd
+        else None,
         excluded=sample.excluded,
         exclusion_reason=sample.exclusion_reason,
     )

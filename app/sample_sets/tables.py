@@ -1,9 +1,13 @@
+import json
+from functools import lru_cache
+
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.errors import InvalidError
+from app.sample_sets.columns import InputColumn
 from app.storage.schema import Document, Resource, Table
-from core.space import Input, Space
+from core.space import Space
 
 
 class SampleSet(Resource):
@@ -28,11 +32,7 @@ class SampleSet(Resource):
 
     @property
     def space(self) -> Space:
-        return Space(tuple(Input(**item) for item in self.inputs))
-
-    @property
-    def input_names(self) -> list[str]:
-        return [item["name"] for item in self.inputs]
+        return _space(json.dumps(self.inputs))
 
     @property
     def output_names(self) -> list[str]:
@@ -45,8 +45,14 @@ class SampleSet(Resource):
         return self.output_names.index(name)
 
 
+@lru_cache(maxsize=256)
+def _space(declared: str) -> Space:
+    """Cached, because a distribution takes a millisecond to set up."""
+    return Space(tuple(InputColumn(**item).to_core() for item in json.loads(declared)))
+
+
 class Sample(Table):
-    """`x` and `y` are little-endian doubles in declared order. NaN is a missing result."""
+    """The values are little-endian doubles in declared order. NaN is a missing result."""
 
     __tablename__ = "samples"
 
@@ -56,5 +62,6 @@ class Sample(Table):
     row: Mapped[int] = mapped_column(primary_key=True)  # from 1
     x: Mapped[bytes]
     y: Mapped[bytes]
+    noise_sd: Mapped[bytes | None]
     excluded: Mapped[bool] = mapped_column(server_default="0")
     exclusion_reason: Mapped[str | None]

@@ -4,34 +4,28 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from app import limits
 from app.errors import InvalidError
+from app.sample_sets.batch import Batch
 from app.sample_sets.numerals import read_numbers
-from app.sample_sets.points import RowLabel
-from core.arrays import Array
+from app.sample_sets.points import category_indices
+from core.space import Space
 
 _DELIMITERS = ",;\t| "
 _HEADER_WITHIN = 200  # lines
 _COMMENT_MARKS = "#%"
 
 
-@dataclass(frozen=True)
-class TextTable:
-    x: Array
-    y: Array
-    ignored: list[str]
-    label: RowLabel
-
-
-def read_text_table(content: bytes, inputs: list[str], outputs: list[str]) -> TextTable:
+def read_text_table(content: bytes, space: Space, outputs: list[str]) -> Batch:
+    inputs = space.names
+    noise_columns = [f"{name}_noise_sd" for name in outputs]
     # Numbers are ASCII in any encoding that this misreads, and a misread name is reported.
     lines = io.StringIO(content.decode("utf-8-sig", errors="replace"), newline=None).readlines()
     start, delimiter, header = _find_header(lines, inputs, outputs)
-    positions = _positions(header, inputs + outputs)
+    positions = _positions(header, inputs + outputs + noise_columns)
     numbers, records = [], []
     for number, record in _records(lines, start + 1, delimiter):
         if len(record) != len(header):
@@ -45,6 +39,10 @@ def read_text_table(content: bytes, inputs: list[str], outputs: list[str]) -> Te
         return f"Row {index + 1} (line {numbers[index]})"
 
     cells = {name: [record[at] for record in records] for name, at in positions.items()}
+    for item in space.inputs:
+        if item.categories:
+            texts = [cell.strip() for cell in cells[item.name]]
+            cells[item.name] = list(map(str, category_indices(texts, item, label)))
     columns = read_numbers(cells, delimiter, label)
     for name in inputs:
         if (missing := np.isnan(columns[name])).any():
@@ -52,11 +50,12 @@ def read_text_table(content: bytes, inputs: list[str], outputs: list[str]) -> Te
                 f"{label(int(missing.argmax()))}, column {name!r}: no value is given."
             )
     absent = np.full(len(records), np.nan)
-    return TextTable(
+    return Batch(
         x=np.column_stack([columns[name] for name in inputs]),
         y=np.column_stack([columns.get(name, absent) for name in outputs]),
+        noise_sd=np.column_stack([columns.get(name, absent) for name in noise_columns]),
         ignored=[cell for at, cell in enumerate(header) if cell and at not in positions.values()],
-        label=label,
+        label=lambda _: label,
     )
 
 

@@ -81,7 +81,7 @@ class Snapshot:
             pending = np.vstack([pending, chosen])
             best = next_points(self._model, study.criterion, pending, steered, rng, progress)
             chosen = np.vstack([chosen, best])
-        return points.encode(space.from_unit(chosen))
+        return points.encode(space.from_box(chosen))
 
     def new_warm_start(self) -> bytes | None:
         steered = enough_to_steer(self._samples) and "_tuning" in vars(self)

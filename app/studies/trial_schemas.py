@@ -7,7 +7,7 @@ import pydantic_core
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from app import limits
-from app.schemas import Body, Name, Remark, Reply, ResourceReply, ResultPoint
+from app.schemas import Body, Coordinates, Name, Remark, Reply, ResourceReply, ResultPoint
 from app.storage.paging import Window
 from app.studies.schemas import LeaseSeconds
 
@@ -35,6 +35,7 @@ class AttemptChoice(Body):
 
 class Tell(AttemptChoice):
     y: ResultPoint = Field(None, description="A null, NaN or infinite result is a failed run.")
+    noise_sd: ResultPoint = Field(None, description="Of each result, where known.")
     failed: bool = False
     reason: Remark | None = None
     metadata: dict[str, Any] | None = Field(None, description="Such as a job id, kept as given.")
@@ -77,7 +78,7 @@ class AttemptReply(Reply):
 class TrialReply(ResourceReply):
     study_id: str
     number: int
-    x: dict[str, float]
+    x: Coordinates
     status: TrialStatus
     y: dict[str, float | None] | None = Field(description="The result that became the row.")
     row: int | None = Field(description="That row's number in the sample set.")

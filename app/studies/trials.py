@@ -46,7 +46,7 @@ class _Outcome:
 def tell(database: Database, trial_id: str, body: Tell) -> TrialReply:
     with _locked(database, trial_id) as (session, study, trial):
         sample_set = SampleSet.find(session, study.sample_set_id, lock=True)
-        outcome = _outcome(body, sample_set, study)
+        outcome, noise_sd = _outcome(body, sample_set, study), _noise_sd(body, sample_set)
         # Without a number, a repeat is recognised by its content.
         numbered = [_attempt(trial, body)] if body.attempt else trial.attempts
         current = numbered if outcome.row or body.attempt else numbered[trial.forgiven_attempts :]
@@ -60,7 +60,7 @@ def tell(database: Database, trial_id: str, body: Tell) -> TrialReply:
                 )
             attempt.y, attempt.reason, attempt.details = outcome.y, outcome.reason, body.metadata
             if outcome.row and trial.row is None:
-                trial.row = rows.append(session, sample_set, [trial.x], [outcome.row])
+                trial.row = rows.append(session, sample_set, [(trial.x, outcome.row, noise_sd)])
                 attempt.is_row = True
             ledger.end_attempt(study, trial, attempt, outcome.status, now(session))
         return describe(study, trial)
@@ -81,6 +81,15 @@ def _outcome(body: Tell, sample_set: SampleSet, study: Study) -> _Outcome:
         cause = "reported a failure" if body.failed else f"gave {told:g} for {study.output!r}"
         return _Outcome("failed", values, None, body.reason or f"The simulator {cause}.")
     return _Outcome("completed", values, row, body.reason)
+
+
+def _noise_sd(body: Tell, sample_set: SampleSet) -> bytes | None:
+    if body.noise_sd is None:
+        return None
+    names = sample_set.output_names
+    noise_sd = points.to_matrix([body.noise_sd], names, lambda _: "noise_sd", gaps=True)
+    points.check_noise(noise_sd, names, lambda _: "noise_sd")
+    return points.encode(noise_sd)[0]
 
 
 def heartbeat(database: Database, trial_id: str, body: AttemptChoice) -> HeldTrial:
@@ -131,7 +140,7 @@ def describe(study: Study, trial: Trial) -> TrialReply:
         created_at=trial.created_at,
         study_id=study.id,
         number=trial.number,
-        x=points.by_name(trial.x, study.sample_set.input_names),
+        x=points.coordinates(trial.x, study.sample_set.space),
         status=trial.status,
         y=next((attempt.y for attempt in trial.attempts if attempt.is_row), None),
         row=trial.row,

@@ -118,3 +118,36 @@ def test_a_set_is_deleted_only_once_nothing_uses_it(http, client):
 @pytest.mark.parametrize("path", ["/v1/sample-sets/%00", "/v1/trials/none", "/v1/nothing"])
 def test_what_does_not_exist_is_a_404(http, path):
     refusal(http.get(path), 404)
+
+
+MIXED = {
+    "rate": {"lower": 1e-6, "upper": 1, "scale": "log"},
+    "plies": {"type": "integer", "lower": 1, "upper": 9},
+    "alloy": {"categories": ["steel", "7075", "brass"]},
+}
+
+
+def test_mixed_inputs_and_noise_come_back_as_they_went_in(client, tmp_path):
+    samples = client.create_sample_set("mixed", MIXED, ["f"])
+    samples.upload([[1e-3, 2, "brass"]], [1], noise_sd=[0.5])
+    (tmp_path / "runs.csv").write_text("alloy,rate,plies,f,f_noise_sd\n7075,1e-6,9,2,0.25\n")
+    samples.upload_file(tmp_path / "runs.csv")
+    assert [(list(row["x"].values()), row["noise_sd"]) for row in samples.samples()] == [
+        ([1e-3, 2, "brass"], {"f": 0.5}),
+        ([1e-6, 9, "7075"], {"f": 0.25}),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"x": [[1, 2.5, "steel"]]}, "'plies': 2.5 is not a whole number"),
+        ({"x": [[1, 2, "tin"]]}, "'alloy': \"tin\" is not one of 'steel'"),
+        ({"x": [[0, 2, "steel"]]}, "'rate': 0 is outside its bounds"),
+        ({"noise_sd": [-1]}, "negative noise_sd"),
+    ],
+)
+def test_values_must_suit_their_column(http, client, change, words):
+    path = client.create_sample_set("mixed", MIXED, ["f"]).path
+    body = {"x": [[1, 2, "steel"]], "y": [1]} | change
+    assert words in refusal(http.post(f"{path}/samples", json=body), 422)

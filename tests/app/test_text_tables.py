@@ -3,6 +3,7 @@ import pytest
 
 from app.errors import InvalidError
 from app.sample_sets.text_table import read_text_table
+from core.space import Input, Space
 
 SAME_AS_CLEAN = {
     "clean": "a,b,f\n0.001,2,3.5\n4,-5,\n",
@@ -17,8 +18,12 @@ SAME_AS_CLEAN = {
 }
 
 
+def space(*names):
+    return Space(tuple(Input(name, 0, 1) for name in names))
+
+
 def read(text):
-    return read_text_table(text.encode(), ["a", "b"], ["f"])
+    return read_text_table(text.encode(), space("a", "b"), ["f"])
 
 
 @pytest.mark.parametrize("text", SAME_AS_CLEAN.values(), ids=SAME_AS_CLEAN)
@@ -51,4 +56,4 @@ def test_a_faulty_or_ambiguous_table_gets_its_cause(text, words):
 
 
 def test_letter_case_tells_names_apart_where_it_must():
-    assert read_text_table(b"T,t,f\n300,1,0", ["t", "T"], ["f"]).x.tolist() == [[1, 300]]
+    assert read_text_table(b"T,t,f\n300,1,0", space("t", "T"), ["f"]).x.tolist() == [[1, 300]]

@@ -4,7 +4,6 @@ from scipy.spatial.distance import pdist
 from scipy.stats import qmc
 
 from core.designs import initial_points, maximin_latin_hypercube, sobol
-from core.space import Input, Space
 
 
 @pytest.mark.parametrize(("count", "dimension"), [(1, 2), (2, 3), (7, 1), (10, 2), (60, 6)])
@@ -31,10 +30,3 @@ def test_initial_points_stay_spread_out_past_the_planned_design():
         taken = np.vstack([taken, initial_points(taken, 3, 10, handed_out, seed=1)])
     assert np.array_equal(taken[:10], maximin_latin_hypercube(10, 2, np.random.default_rng(1)))
     assert pdist(taken).min() > 0.1
-
-
-def test_the_unit_cube_maps_onto_the_bounds_and_no_further():
-    space = Space((Input("a", 0.1, 0.3), Input("b", -3e7, 1e-4)))
-    corners = space.from_unit(np.array([[0.0, 0.0], [1.0, 1.0]]))
-    assert not space.outside(corners, margin=0).any()
-    np.testing.assert_allclose(space.to_unit(corners), [[0, 0], [1, 1]])

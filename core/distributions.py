@@ -1,0 +1,62 @@
+"""Inputs' probability distributions, in the parameters that engineers quote."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import stats
+from scipy.special import ndtr
+
+from core.arrays import Array
+
+
+def _lognormal(mean: float, sd: float) -> Any:
+    spread = np.sqrt(np.log1p((sd / mean) ** 2))
+    return stats.lognorm(spread, scale=mean * np.exp(-(spread**2) / 2))
+
+
+def _gumbel(mean: float, sd: float) -> Any:
+    scale = sd * np.sqrt(6) / np.pi
+    return stats.gumbel_r(mean - np.euler_gamma * scale, scale)
+
+
+_FAMILIES: dict[str, Callable[..., Any]] = {
+    "normal": lambda mean, sd: stats.norm(mean, sd),
+    "lognormal": _lognormal,
+    "gumbel": _gumbel,
+    "weibull": lambda shape, scale: stats.weibull_min(shape, scale=scale),
+    "uniform": lambda lower, upper: stats.uniform(lower, upper - lower),
+    "truncated_normal": lambda mean, sd, lower, upper: stats.truncnorm(
+        (lower - mean) / sd, (upper - mean) / sd, mean, sd
+    ),
+    "beta": lambda alpha, beta, lower, upper: stats.beta(alpha, beta, lower, upper - lower),
+    "triangular": lambda lower, mode, upper: stats.triang(
+        (mode - lower) / (upper - lower), lower, upper - lower
+    ),
+}
+_SCORES = np.linspace(-8, 8, 4097)
+
+
+@dataclass(frozen=True)
+class Distribution:
+    kind: str
+    parameters: Mapping[str, float]
+
+    @cached_property
+    def _law(self) -> Any:
+        return _FAMILIES[self.kind](**self.parameters)
+
+    @cached_property
+    def _quantiles(self) -> Array:
+        # Each half from its own tail, where the probabilities keep their digits.
+        tails = ndtr(-np.abs(_SCORES))
+        return np.asarray(np.where(_SCORES < 0, self._law.ppf(tails), self._law.isf(tails)))
+
+    def from_normal(self, scores: Array) -> Array:
+        """F⁻¹(Φ(z)), from a table: some families take microseconds for each exact quantile."""
+        position = (scores.clip(-8, 8) + 8) * ((len(_SCORES) - 1) / 16)
+        cell = np.minimum(position.astype(np.intp), len(_SCORES) - 2)
+        left, right = self._quantiles[cell], self._quantiles[cell + 1]
+        return np.asarray(left + (position - cell) * (right - left))
