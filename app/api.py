@@ -14,6 +14,7 @@ from app.http.waiting import WaitingRoom
 from app.models import routes as models
 from app.sample_sets import routes as sample_sets
 from app.status import routes as status
+from app.status.metrics import RequestTimer
 from app.storage import signals
 from app.storage.database import Database
 from app.studies import routes as studies
@@ -50,11 +51,13 @@ def create_app(database: Database) -> FastAPI:
     )
     app.state.database, app.state.waiting_room = database, room
     app.add_middleware(Guard, database=database)
+    app.add_middleware(RequestTimer)
     problems.install(app)
     # The guard checks the token. This only tells the OpenAPI document about it.
     bearer = Depends(HTTPBearer(auto_error=False))
     for router in (sample_sets.router, models.router, studies.router, access.router):
         app.include_router(router, prefix="/v1", dependencies=[bearer])
+    app.include_router(status.router, dependencies=[bearer])
     app.include_router(status.open_router)
     app.include_router(access.open_router)
     web.install(app)

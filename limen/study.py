@@ -1,10 +1,12 @@
 """Studies and their trials."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 from limen.handle import Deletable, Handle, Point, Points, to_rows
+from limen.runner.loop import Loop, Options, Tally
+from limen.runner.simulators import from_function
 from limen.transport import Json
 
 
@@ -46,7 +48,7 @@ class Answer:
     trials: list[Trial]
     done: bool
     paused: bool
-    open_trials: int
+    running_trials: int
     reason: str | None
     retry_after: float | None
 
@@ -64,6 +66,15 @@ class Study(Deletable):
         """`options` are `worker`, `key` and `lease_seconds`."""
         reply = self.transport.finish("POST", f"{self.path}/ask", {"count": count, **options})
         return Answer.of(self, reply)
+
+    def run(self, function: Callable[..., Any], parallel: int = 1, **options: Any) -> Tally:
+        """Calls `function(**x)` on `parallel` threads until the study is done.
+
+        It returns the outputs, by name or in order. If it raises, the run has failed.
+        `options` are the other fields of `limen.runner.loop.Options`.
+        """
+        simulator = from_function(function)
+        return Loop(self.transport, self.info, simulator, Options(parallel, **options)).run()
 
     def estimate(self) -> Json:
         return self.transport.finish("GET", f"{self.path}/estimate")

@@ -18,7 +18,7 @@ Json = dict[str, Any]
 _TEMPORARY = {408, 429, 502, 503, 504}
 _POLL_SECONDS = 20
 # Clusters often set a proxy for the internet, which must not see local traffic or its token.
-_NO_PROXY = dict.fromkeys(["all://localhost", "all://127.0.0.1", "all://[::1]"])
+NO_PROXY = dict.fromkeys(["all://localhost", "all://127.0.0.1", "all://[::1]"])
 
 
 class Transport:
@@ -31,7 +31,7 @@ class Transport:
             headers={"Authorization": f"Bearer {token}"},
             timeout=httpx.Timeout(timeout + _POLL_SECONDS, connect=min(timeout, 10)),
             limits=httpx.Limits(max_connections=None),
-            mounts=_NO_PROXY,
+            mounts=NO_PROXY,
         )
 
     def close(self) -> None:
@@ -41,14 +41,18 @@ class Transport:
         response = self.send(method, path, body, query)
         return response.json() if response.content else {}
 
-    def finish(self, method: str, path: str, body: Json | None = None) -> Json:
+    def finish(
+        self, method: str, path: str, body: Json | None = None, patience: float | None = None
+    ) -> Json:
         """Starts slow work, and polls until it ends."""
-        response = self.send(method, path, body, {"wait": _POLL_SECONDS})
+        response = self.send(method, path, body, {"wait": _POLL_SECONDS}, patience)
         while response.status_code == 202:
             location = httpx.URL(response.headers["Location"])
             # The location may hold a path prefix, which the base URL has too.
             path = location.path[location.path.rindex("/v1/") :]
-            response = self.send("GET", path, None, {**location.params, "wait": _POLL_SECONDS})
+            response = self.send(
+                "GET", path, None, {**location.params, "wait": _POLL_SECONDS}, patience
+            )
         reply: Json = response.json()
         return reply
 

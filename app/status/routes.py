@@ -1,7 +1,10 @@
+from fastapi.responses import PlainTextResponse
+
 from app.http import routing
 from app.http.parameters import Db
-from app.status import service
+from app.status import metrics, service
 
+router = routing.router("Service")
 open_router = routing.router("Service")
 
 
@@ -9,3 +12,8 @@ open_router = routing.router("Service")
 def health(database: Db) -> service.Health:
     """Needs no token."""
     return service.health(database)
+
+
+@router.get("/metrics", response_class=PlainTextResponse, summary="Read Prometheus metrics")
+def read_metrics(database: Db) -> bytes:
+    return metrics.render(database)

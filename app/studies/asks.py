@@ -96,7 +96,7 @@ def _answer(
 
 def _waiting(session: Session, study: Study, count: int) -> list[Trial]:
     query = ledger.trials_of(study, "waiting").limit(count)
-    return list(session.scalars(query)) if study.open_trials else []
+    return list(session.scalars(query)) if study.waiting_trials else []
 
 
 def _attempts(session: Session, ask: Ask) -> list[tuple[Trial, Attempt]]:
@@ -120,7 +120,7 @@ def _describe(session: Session, study: Study, ask: Ask | None) -> AskReply:
         trials=[describe_held(study, trial, attempt) for trial, attempt in held],
         done=done,
         paused=study.status == "paused",
-        open_trials=study.open_trials,
+        running_trials=study.running_trials,
         reason=ask.reason if ask else _shortage(study),
         # The more simulators there are, the less often each should poll.
         retry_after=None if held or done else min(1 + study.open_trials / 20, 30),

@@ -4,12 +4,16 @@ An attempt runs until it is completed, fails, is released or its lease expires, 
 a result after that. A trial's status follows from its attempts.
 """
 
+import logging
+
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from app.storage.schema import Now
 from app.studies.tables import Ask, Attempt, Study, Trial
 from app.studies.trial_schemas import AttemptStatus, TrialStatus
+
+logger = logging.getLogger(__name__)
 
 OPEN = ("running", "waiting")
 LOST: tuple[TrialStatus, ...] = ("failed", "abandoned")
@@ -20,7 +24,7 @@ _FIRST_STREAK, _LATER_STREAK = 5, 10
 
 def open_trial(session: Session, study: Study, x: bytes) -> Trial:
     study.trial_count += 1
-    study.open_trials += 1
+    study.waiting_trials += 1
     trial = Trial(study_id=study.id, number=study.trial_count, x=x, status="waiting")
     trial.attempts, trial.forgiven_attempts = [], 0
     session.add(trial)
@@ -49,6 +53,9 @@ def end_attempt(
     study: Study, trial: Trial, attempt: Attempt, status: AttemptStatus, time: float
 ) -> None:
     attempt.status, attempt.ended_at = status, time
+    logger.info(
+        "%s trial %d.%d on %r %s", study.id, trial.number, attempt.number, attempt.worker, status
+    )
     _update(study, trial)
 
 
@@ -92,7 +99,8 @@ def _update(study: Study, trial: Trial) -> None:
     before, trial.status = trial.status, _status(study, trial)
     if trial.status == before:
         return
-    study.open_trials += (trial.status in OPEN) - (before in OPEN)
+    study.running_trials += (trial.status == "running") - (before == "running")
+    study.waiting_trials += (trial.status == "waiting") - (before == "waiting")
     study.failure_changes += "failed" in (before, trial.status)
     if trial.status == "completed":
         study.completed_trials += 1
@@ -113,3 +121,4 @@ def _count_loss(study: Study, trial: Trial) -> None:
             f"Paused because {study.failure_streak} runs in a row failed. Mend the simulator, "
             f"then resume the study. The last reason was: {loss_reason(trial)}"
         )
+        logger.warning("%s: %r", study.id, study.pause_reason)

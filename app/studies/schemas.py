@@ -66,6 +66,8 @@ class Resumption(Body):
 class StudyReply(ResourceReply):
     name: str | None
     sample_set_id: str
+    input_names: list[str]
+    output_names: list[str]
     output: str
     threshold: float
     side: Side
@@ -80,7 +82,8 @@ class StudyReply(ResourceReply):
     pause_reason: str | None
     spent: int = Field(description="Of the budget.")
     trial_count: int
-    open_trials: int = Field(description="Running, or waiting to be offered again.")
+    running_trials: int
+    waiting_trials: int = Field(description="To be offered again.")
     completed_trials: int
 
 

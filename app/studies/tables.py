@@ -36,7 +36,8 @@ class Study(Resource):
 
     starting_rows: Mapped[int]
     trial_count: Mapped[int] = mapped_column(default=0)
-    open_trials: Mapped[int] = mapped_column(default=0)  # running, or waiting to run again
+    running_trials: Mapped[int] = mapped_column(default=0)
+    waiting_trials: Mapped[int] = mapped_column(default=0)
     completed_trials: Mapped[int] = mapped_column(default=0)
     failure_streak: Mapped[int] = mapped_column(default=0)
     failure_changes: Mapped[int] = mapped_column(default=0)  # to the set of failed trials
@@ -55,6 +56,18 @@ class Study(Resource):
     def sign(self) -> int:
         """`core` looks for where sign · output ≤ sign · threshold."""
         return 1 if self.side == "below" else -1
+
+    @property
+    def input_names(self) -> list[str]:
+        return self.sample_set.space.names
+
+    @property
+    def output_names(self) -> list[str]:
+        return self.sample_set.output_names
+
+    @property
+    def open_trials(self) -> int:
+        return self.running_trials + self.waiting_trials
 
     @property
     def spent(self) -> int:

@@ -101,6 +101,6 @@ class AskReply(Reply):
     trials: list[HeldTrial]
     done: bool = Field(description="The study is over, and nothing is still running.")
     paused: bool
-    open_trials: int = Field(description="The study's running and waiting trials.")
+    running_trials: int = Field(description="In the whole study.")
     reason: str | None = Field(description="Why there are fewer trials than were asked for.")
     retry_after: float | None = Field(description="With no trials, seconds until the next ask.")

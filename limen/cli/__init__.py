@@ -1,11 +1,12 @@
 """The subcommands that talk to a service."""
 
 import logging
+from collections.abc import Callable
 
 import typer
 
-from limen.cli import access, demo
-from limen.cli.common import EXIT_PAUSED, EXIT_UNREACHABLE, fail
+from limen.cli import access, demo, run, trials
+from limen.cli.common import EXIT_ERROR, EXIT_PAUSED, EXIT_UNREACHABLE, fail
 from limen.errors import LimenError, PausedError, UnreachableError
 
 __all__ = ["app", "fail", "main"]
@@ -16,8 +17,15 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo.demo, access.token, access.link):
-    app.command(rich_help_panel="Service")(command)
+_PANELS: dict[str, list[Callable[..., None]]] = {
+    "Simulators": [run.run, trials.ask, trials.tell, trials.release, trials.deliver],
+    "Service": [demo.demo, access.token, access.link],
+}
+for panel, commands in _PANELS.items():
+    for command in commands:
+        # To `tell`, a negative number is a result and no option.
+        settings = {"ignore_unknown_options": command is trials.tell}
+        app.command(rich_help_panel=panel, context_settings=settings)(command)
 
 
 def main() -> None:
@@ -25,9 +33,7 @@ def main() -> None:
     logging.getLogger("limen").setLevel(logging.INFO)
     try:
         app(prog_name="limen")
-    except UnreachableError as error:
-        fail(str(error), EXIT_UNREACHABLE)
-    except PausedError as error:
-        fail(str(error), EXIT_PAUSED)
     except (LimenError, OSError) as error:
-        fail(str(error))
+        codes: dict[type, int] = {UnreachableError: EXIT_UNREACHABLE, PausedError: EXIT_PAUSED}
+        message = "\n".join([str(error), *getattr(error, "__notes__", [])])
+        fail(message, codes.get(type(error), EXIT_ERROR))

@@ -132,7 +132,10 @@ def upgrade() -> None:
             "trial_count", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
         ),
         sa.Column(
-            "open_trials", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
+            "running_trials", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
+        ),
+        sa.Column(
+            "waiting_trials", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
         ),
         sa.Column(
             "completed_trials", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False

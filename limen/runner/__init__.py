@@ -1,0 +1,1 @@
+"""Connects a simulator to a study."""

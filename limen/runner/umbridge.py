@@ -1,0 +1,70 @@
+"""A simulator that is a UM-Bridge model server (protocol 1.0)."""
+
+import json
+import re
+from itertools import chain, islice
+from typing import Any
+
+import httpx
+
+from limen.errors import LimenError
+from limen.runner.simulators import Run, failure
+from limen.transport import NO_PROXY, Json
+
+
+class UmBridge:
+    """The study's inputs fill the model's input vectors in order, and likewise its outputs."""
+
+    def __init__(
+        self,
+        url: str,
+        inputs: list[str],
+        outputs: list[str],
+        model: str | None = None,
+        config: Json | None = None,
+        time_limit: float | None = None,
+    ) -> None:
+        self._http = httpx.Client(
+            base_url=url,
+            timeout=httpx.Timeout(time_limit, connect=10),
+            # A kept connection that the server has since closed would look like its death.
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=0),
+            mounts=NO_PROXY,
+        )
+        self._inputs, self._outputs = inputs, outputs
+        models = self._describe("GET", "/Info", None, "models")
+        if model not in models and (model or len(models) != 1):
+            raise LimenError(f"Choose --umbridge-model from {', '.join(models)}.")
+        self._request = {"name": model or models[0], "config": config or {}}
+        self._sizes = self._describe("POST", "/InputSizes", self._request, "inputSizes")
+        output_sizes = self._describe("POST", "/OutputSizes", self._request, "outputSizes")
+        if (sum(self._sizes), sum(output_sizes)) != (len(inputs), len(outputs)):
+            raise LimenError(
+                f"The model has {sum(self._sizes)} inputs and {sum(output_sizes)} outputs, "
+                f"but the sample set has {len(inputs)} and {len(outputs)}."
+            )
+
+    def __call__(self, run: Run) -> Json:
+        values = (run.x[name] for name in self._inputs)
+        vectors = [list(islice(values, size)) for size in self._sizes]
+        try:
+            response = self._http.post("/Evaluate", json={**self._request, "input": vectors})
+        except httpx.ReadTimeout:
+            return failure(f"The run passed its time limit of {self._http.timeout.read:g} s.")
+        except httpx.HTTPError as error:
+            # A server that has gone says nothing about this point, so the trial is handed back.
+            raise LimenError(f"The UM-Bridge server stopped answering: {error}") from error
+        if response.status_code in (502, 503, 504):
+            raise LimenError(f"The UM-Bridge server stopped answering: {response.status_code}")
+        if response.is_error:
+            return failure(f"The model failed: {' '.join(response.text.split())}")
+        # The reference server writes Python's nan and inf, which are not JSON.
+        reply = json.loads(re.sub(r"-?\b(nan|inf)\b", "null", response.text))
+        return {"y": list(chain.from_iterable(reply["output"]))}
+
+    def _describe(self, method: str, path: str, body: Json | None, field: str) -> Any:
+        try:
+            response = self._http.request(method, path, json=body, timeout=60)
+            return response.raise_for_status().json()[field]
+        except (httpx.HTTPError, KeyError, ValueError) as error:
+            raise LimenError(f"No UM-Bridge server answers {path}: {error}") from error
