@@ -1,7 +1,7 @@
 """The subcommands that talk to a service."""
 
 import logging
-from collections.abc import Callable
+from typing import Any
 
 import typer
 
@@ -17,7 +17,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-_PANELS: dict[str, list[Callable[..., None]]] = {
+_PANELS: dict[str, list[Any]] = {
     "Simulators": [run.run, trials.ask, trials.tell, trials.release, trials.deliver],
     "Service": [demo.demo, access.token, access.link],
 }
