@@ -42,3 +42,20 @@ def hartmann6(u):
         [4047, 8828, 8732, 5743, 1091, 381],
     ]
     return _hartmann(u, widths, centres)
+
+
+def dette_pepelyshev(u):
+    a, b, c = u[:, :3].T
+    tail = np.log1p(np.cumsum(u[:, 2:], axis=1)[:, 1:]) @ np.arange(4, 9)
+    curved = 4 * (a - 2 + 8 * b - 8 * b**2) ** 2 + (3 - 4 * b) ** 2
+    return curved + 16 * np.sqrt(c + 1) * (2 * c - 1) ** 2 + tail
+
+
+def griewank(u):
+    waves = np.cos(u / np.sqrt(np.arange(1, u.shape[1] + 1)))
+    return (u**2).sum(axis=1) / 4000 - waves.prod(axis=1) + 1
+
+
+def dixon_price(u):
+    x = 10 * u
+    return (x[:, 0] - 1) ** 2 + (2 * x[:, 1:] ** 2 - x[:, :-1]) ** 2 @ np.arange(2, u.shape[1] + 1)

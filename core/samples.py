@@ -1,11 +1,12 @@
 """One output's results, with repeated inputs merged."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from core.arrays import Array, Indices
+from core.arrays import Array, Indices, Mask
 
 # Leaving one out must leave a model that has a spread to estimate.
 FEWEST_SAMPLES = 3
@@ -18,21 +19,30 @@ class Samples:
     points: Array  # (n, d), distinct
     values: Array  # (n,), the mean result at each point
     counts: Array  # (n,), how many results that mean stands for
-    scatter: Array  # (n,), their sum of squares about it
+    scatter: Array  # (n,), their sum of squares about it, or 0 where the noise is declared
+    noise: Array  # (n,), the declared variance of that mean, or NaN
 
     @classmethod
-    def merge(cls, points: Array, values: Array) -> Self:
-        """Rows whose value is NaN have no result, and are left out."""
+    def merge(cls, points: Array, values: Array, noise_sd: Array | None = None) -> Self:
+        """Rows whose value is NaN have no result, and are left out.
+
+        `noise_sd` is NaN where none is declared. Such a row takes the mean variance declared at
+        its point, if there is one. Results of declared noise are weighted by their precision.
+        """
         known = ~np.isnan(values)
         points, values = points[known], values[known]
         distinct, first, group, counts = np.unique(
             points, axis=0, return_index=True, return_inverse=True, return_counts=True
         )
+        variances = np.full(len(values), np.nan) if noise_sd is None else noise_sd[known] ** 2
+        weights, least = _precisions(variances, group, len(distinct))
+        totals = np.bincount(group, weights)
         shifts = values - values[first][group]
-        mean_shifts = np.bincount(group, shifts) / counts
-        scatter = np.bincount(group, (shifts - mean_shifts[group]) ** 2).astype(float)
+        mean_shifts = np.bincount(group, weights * shifts) / totals
+        scatter = np.bincount(group, (shifts - mean_shifts[group]) ** 2) * np.isnan(least)
         # A result that only repeats itself is a copy, and no evidence about the noise.
-        return cls(distinct, values[first] + mean_shifts, np.where(scatter, counts, 1.0), scatter)
+        results = np.where((scatter > 0) | (least > 0), counts, 1.0)
+        return cls(distinct, values[first] + mean_shifts, results, scatter * 1.0, least / totals)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -41,10 +51,33 @@ class Samples:
     def dimension(self) -> int:
         return int(self.points.shape[1])
 
+    @cached_property
+    def declared(self) -> Mask:
+        return ~np.isnan(self.noise)
+
+    @cached_property
+    def repeats(self) -> float:
+        """The degrees of freedom in `scatter`."""
+        return float((self.counts - 1)[~self.declared].sum())
+
+    @cached_property
+    def span(self) -> float:
+        """A positive measure of the values' range."""
+        largest_noise = np.nan_to_num(self.noise).max()
+        return float(np.ptp(self.values) or np.sqrt(max(self.scatter.max(), largest_noise)) or 1.0)
+
+    @property
+    def weights(self) -> Array:
+        """Relative precisions for least squares, kept within a range that it can resolve."""
+        if not (self.noise > 0).any():
+            return self.counts
+        typical = np.nanmean(self.noise * self.counts)
+        noise = np.where(self.declared, self.noise / typical, 1 / self.counts)
+        return np.asarray(1 / (noise + 1e-3))
+
     def take(self, rows: Indices) -> Self:
-        return type(self)(
-            self.points[rows], self.values[rows], self.counts[rows], self.scatter[rows]
-        )
+        columns = self.points, self.values, self.counts, self.scatter, self.noise
+        return type(self)(*(column[rows] for column in columns))
 
     def thinned(self, size: int) -> Self:
         """At most `size` samples, always the same ones."""
@@ -52,8 +85,23 @@ class Samples:
             return self
         return self.take(np.random.default_rng(0).permutation(len(self))[:size])
 
+    def mapped(self, values: Array, slopes: Array | float) -> Self:
+        """The samples under a map that gives these values, and has these slopes at them."""
+        scatter, noise = self.scatter * slopes * slopes, self.noise * slopes * slopes
+        return replace(self, values=values, scatter=scatter, noise=noise)
+
     def standardised(self) -> Self:
         """The same samples with values that span [0, 1], whatever their unit and zero."""
-        span = np.ptp(self.values) or np.sqrt(self.scatter.max()) or 1.0
-        values = (self.values - self.values.min()) / span
-        return type(self)(self.points, values, self.counts, self.scatter / span / span)
+        return self.mapped((self.values - self.values.min()) / self.span, 1 / self.span)
+
+
+def _precisions(variances: Array, group: Indices, size: int) -> tuple[Array, Array]:
+    """Each row's precision over the best at its point, and each point's least variance."""
+    declared = ~np.isnan(variances)
+    typical = np.bincount(group[declared], variances[declared], size) / np.maximum(
+        np.bincount(group[declared], minlength=size), 1
+    )
+    least = np.full(size, np.nan)
+    np.fmin.at(least, group, variances)
+    variances = np.where(declared, variances, typical[group])
+    return np.divide(least[group], variances, out=np.ones(len(group)), where=variances > 0), least

@@ -19,6 +19,7 @@ from core.samples import Samples
 from core.surrogates.kriging.posterior import Hyperparameters, Kriging
 from core.surrogates.polynomial import Quadratic
 from core.surrogates.rbf import RadialBasis
+from core.warps import Warp
 
 _VERSION = 1
 _TYPES: dict[str, type] = {
@@ -32,6 +33,7 @@ _TYPES: dict[str, type] = {
         RadialBasis,
         Samples,
         Tuning,
+        Warp,
         Weighting,
     )
 }

@@ -27,9 +27,9 @@ class Quadratic:
     @classmethod
     def fit(cls, samples: Samples, ridge: float | None = None) -> Self:
         """`ridge` is relative to the design's largest eigenvalue, and is tuned if not given."""
-        terms, root = _terms(samples.points), np.sqrt(samples.counts)
-        centre = np.average(terms, axis=0, weights=samples.counts)
-        level = np.average(samples.values, weights=samples.counts)
+        terms, root = _terms(samples.points), np.sqrt(samples.weights)
+        centre = np.average(terms, axis=0, weights=samples.weights)
+        level = np.average(samples.values, weights=samples.weights)
         left, singular, right = np.linalg.svd(root[:, None] * (terms - centre), full_matrices=False)
         target = root * (samples.values - level)
         projected, left_squared = left.T @ target, left**2
@@ -39,7 +39,7 @@ class Quadratic:
 
         def errors(ridge: float) -> Array:
             kept = singular * gains(ridge)
-            leverage = samples.counts / samples.counts.sum() + left_squared @ kept
+            leverage = samples.weights / samples.weights.sum() + left_squared @ kept
             residuals = (target - left @ (kept * projected)) / root
             return np.asarray(residuals / np.maximum(1 - leverage, 1e-15))
 

@@ -35,7 +35,7 @@ class RadialBasis:
         if shape is None:
             few = samples.thinned(_SHAPE_SAMPLES)
             shape = min(_SHAPES, key=lambda shape: np.sum(cls.fit(few, shape).errors ** 2))
-        root = np.sqrt(samples.counts)
+        root = np.sqrt(samples.weights)
         basis = _basis(samples.points, samples.points, shape)
         eigenvalues, vectors = _spectrum_without(root, basis * root[:, None] * root)
         vectors *= root[:, None]
@@ -49,7 +49,7 @@ class RadialBasis:
         if ridge is None:
             ridge = float(min(_RIDGES, key=lambda ridge: np.sum(solve(ridge)[1] ** 2)))
         weights, errors = solve(ridge)
-        constant = np.average(samples.values - basis @ weights, weights=samples.counts)
+        constant = np.average(samples.values - basis @ weights, weights=samples.weights)
         return cls(shape, ridge, samples.points, weights, float(constant), errors)
 
     def mean(self, points: Array) -> Array:

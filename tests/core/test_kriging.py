@@ -11,13 +11,16 @@ from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern
 from benchmarks.functions import branin, hartmann3
 from core.samples import Samples
 from core.surrogates.kriging.kernels import KERNELS
-from core.surrogates.kriging.likelihood import negative_log_likelihood, negative_log_posterior
+from core.surrogates.kriging.likelihood import Cost
 from core.surrogates.kriging.posterior import Hyperparameters, Kriging
-from core.surrogates.kriging.tuning import cold_starts, fit_kriging, tune
+from core.surrogates.kriging.tuning import cold_starts, fit_kriging, rank, tune, tune_with_warp
+from core.warps import Warp
 from tests.support.problems import design, sampled
 from tests.support.reference import each_reference_case
 
 SCALES = [0.4, 0.7, 0.3]
+RICH = {"trend": "quadratic", "additive": True, "bends": [1.0, -2.0, 0.0]}
+NOISE_SD = np.array([0.1, 1e-8, 0.3, *[np.nan] * 9, 0.2, 0.05, np.nan])
 
 
 def repeated_rows():
@@ -62,26 +65,68 @@ def test_merged_repeats_match_scikit_learn_on_all_rows(name, theirs):
 
 
 @pytest.mark.parametrize("name", KERNELS)
-def test_the_gradient_is_right(name):
-    arguments = KERNELS[name], Samples.merge(*repeated_rows())
-    theta = np.log([0.4, 1.7, 0.3, 0.02])
-    numerical = approx_fprime(theta, lambda t: negative_log_posterior(t, *arguments)[0], 1e-7)
-    assert_allclose(negative_log_posterior(theta, *arguments)[1], numerical, atol=1e-4)
+@pytest.mark.parametrize("declared", [False, True])
+@pytest.mark.parametrize(("options", "warp"), [({}, None), (RICH, 1.5), ({"trend": "linear"}, 0.0)])
+def test_the_gradient_is_right(name, declared, options, warp):
+    samples = Samples.merge(*repeated_rows(), NOISE_SD if declared else None).standardised()
+    start = Hyperparameters(name, [0.4, 1.7, 0.3], 0.02, **options, variance=0.3 * declared or None)
+    cost = Cost(samples, start, warp)
+    theta = cost.first + 0.1 * np.random.default_rng(0).standard_normal(len(cost.first))
+    numerical = approx_fprime(theta, lambda theta: cost(theta)[0], 1e-7)
+    assert_allclose(cost(theta)[1], numerical, atol=1e-4)
 
 
-def test_the_likelihood_is_the_density_of_the_contrasts():
+def test_the_likelihood_is_the_density_of_the_contrasts_whatever_the_structure():
     points, values = repeated_rows()
-    contrasts = np.diff(np.eye(len(values)), axis=0)
+    samples, contrasts = Samples.merge(points, values), np.diff(np.eye(len(values)), axis=0)
 
-    def mismatch(theta):
-        fixed = Hyperparameters("matern52", np.exp(theta[:-1]), np.exp(theta[-1]))
-        covariance = fixed.correlation(points, points) + fixed.nugget * np.eye(len(values))
-        covariance *= Kriging.condition(Samples.merge(points, values), fixed).variance
+    def mismatch(fixed):
+        kriging, cost = Kriging.condition(samples, fixed), Cost(samples, fixed)
+        covariance = kriging.variance * fixed.correlation(points, points)
+        covariance += kriging.noise_variance * np.eye(len(values))
         density = multivariate_normal(cov=contrasts @ covariance @ contrasts.T)
-        ours = negative_log_likelihood(theta, KERNELS["matern52"], Samples.merge(points, values))[0]
-        return ours + density.logpdf(contrasts @ values)
+        return cost.likelihood(cost.first)[0] + density.logpdf(contrasts @ values)
 
-    assert_allclose(mismatch(np.log([*SCALES, 0.1])), mismatch(np.log([1, 2, 0.5, 1e-3])))
+    plain = mismatch(Hyperparameters("matern52", SCALES, 0.1))
+    assert_allclose(mismatch(Hyperparameters("matern32", [1, 2, 0.5], 1e-3, **RICH)), plain)
+
+
+def test_a_rich_prior_with_declared_noise_matches_the_textbook_formulas_on_all_rows():
+    (points, values), new = repeated_rows(), 1.4 * design(9, 3, seed=1) - 0.2
+    fixed = Hyperparameters("matern52", SCALES, 0.01, **RICH)
+    ours = Kriging.condition(Samples.merge(points, values, NOISE_SD), fixed, 2.0)
+
+    def prior(a, b):
+        return 2.0 * fixed.correlation(a, b) + 1e6
+
+    noise = np.nan_to_num(NOISE_SD**2, nan=0.02 * fixed.amplitude)
+    gain = np.linalg.solve(prior(points, points) + np.diag(noise), prior(points, new)).T
+    expected, projection = prior(new, new) - gain @ prior(points, new), ours.project(new)
+    assert_allclose([ours.mean(new), projection.mean], [gain @ values] * 2, atol=1e-5)
+    assert_allclose(ours.covariance(projection, projection), expected, atol=1e-4)
+    assert_allclose(projection.variance, expected.diagonal(), atol=1e-4)
+
+
+def test_costs_tell_which_structure_and_warp_made_the_data():
+    additive = sampled(lambda x: np.sin(6 * x).sum(axis=1), 40, 4)
+    assert rank(additive, cold_starts(4) + cold_starts(4, additive=True))[0].additive
+
+    start = cold_starts(2)[0]
+    for outer, strength in [(np.exp, 6), (np.positive, 0)]:
+        samples = sampled(lambda x, outer=outer: 1e5 * outer(3 * np.sin(2 * x).sum(axis=1)), 25)
+        warps = [Warp(), Warp.log(samples, 5), Warp.asinh(samples, 0.01)]
+        costs = [tune(w.apply(samples), start)[0] - w.log_jacobian(samples) for w in warps]
+        assert np.argmin(costs) == bool(strength)
+        found = tune_with_warp(samples, start, Warp("log"))[2].strength
+        assert_allclose(
+            found, strength and np.log(samples.values.max() / samples.values.min()), atol=0.1
+        )
+
+
+def test_the_cost_of_a_linear_warp_is_that_of_none():
+    samples, start = Samples.merge(*repeated_rows(), NOISE_SD), cold_starts(3)[1]
+    scaled = tune_with_warp(samples, start, Warp("identity", 5.0, 1e-4))[0]
+    assert_allclose(scaled, tune(samples, start)[0], atol=1e-3)
 
 
 def test_clean_data_is_interpolated():

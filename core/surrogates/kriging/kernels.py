@@ -8,7 +8,7 @@ import numpy as np
 
 from core.arrays import Array, squared_distances
 
-# Maps a matrix W to Σ_ab W_ab ∂R_ab/∂log ℓ_j for each input j, with no n × n × d tensor.
+# Maps a matrix W, which it may overwrite, to ∂(Σ_ab W_ab R_ab)/∂z, with no n × n × d tensor.
 Contraction = Callable[[Array], Array]
 
 
@@ -16,12 +16,12 @@ class Kernel(Protocol):
     def correlation(self, a: Array, b: Array) -> Array: ...
 
     def differentiate(self, z: Array) -> tuple[Array, Contraction]:
-        """The correlation matrix R of `z`, and the way to its gradient."""
+        """The correlation matrix R of `z`, the caller's to change, and the way to its gradient."""
 
 
 @dataclass(frozen=True)
 class Radial:
-    """k(r), with r the Euclidean distance. Then ∂k/∂log ℓ_j = −k′(r)/r · Δ_j²."""
+    """k(r), with r the Euclidean distance. Then ∂k(a, b)/∂a_j = k′(r)/r · (a_j − b_j)."""
 
     profile: Callable[[Array, bool], tuple[Array, Array]]
 
@@ -32,11 +32,12 @@ class Radial:
         correlation, slope = self.profile(squared_distances(z, z), True)
 
         def contract(weights: Array) -> Array:
-            terms = weights * slope
-            totals = terms.sum(axis=0) + terms.sum(axis=1)
-            return np.asarray(totals @ z**2 - 2 * np.einsum("ij,ij->j", z, terms @ z))
+            weights *= slope
+            padded = np.column_stack([z, np.ones(len(z))])
+            sums = weights @ padded + weights.T @ padded
+            return np.asarray(sums[:, :-1] - sums[:, -1:] * z)
 
-        return correlation, contract
+        return correlation.copy() if correlation is slope else correlation, contract
 
 
 # Each profile overwrites r² and returns k, then −k′(r)/r if `with_slope` and scratch if not.
@@ -98,16 +99,17 @@ class ProductMatern52:
         correlation = self.correlation(z, z)
 
         def contract(weights: Array) -> Array:
-            terms, gradient = weights * correlation, np.empty(z.shape[1])
+            weights *= correlation
+            terms, gradient = weights + weights.T, np.empty(z.shape)
             for axis, column in enumerate(z.T * np.sqrt(5)):
-                s = np.abs(column[:, None] - column)
-                linear = 1 + s
-                s *= s
-                # ∂log k/∂log ℓ = s² (1 + s) / (3 + 3s + s²)
-                gradient[axis] = np.vdot(terms, s * linear / (3 * linear + s))
-            return gradient
+                signed = column - column[:, None]
+                linear = 1 + np.abs(signed)
+                # −∂log k/∂s = s (1 + s) / (3 + 3s + s²)
+                slope = signed * linear / (3 * linear + signed * signed)
+                gradient[:, axis] = np.einsum("ij,ij->i", terms, slope)
+            return np.asarray(np.sqrt(5) * gradient)
 
-        return correlation, contract
+        return correlation.copy(), contract
 
 
 KERNELS: dict[str, Kernel] = {

@@ -1,12 +1,12 @@
-"""Ordinary Kriging at fixed hyperparameters. `system` defines the other symbols.
+"""Kriging at fixed hyperparameters. `system` defines the other symbols.
 
 r(a)      correlation of a with the samples        v(a) = L⁻¹ r(a)
 h(a)      (1 − v(a)ᵀL⁻¹1) / √(1ᵀC⁻¹1), the trend's share of the uncertainty
 mean      β + r(a)ᵀα
-cov(a,b)  σ² [k(a, b) − v(a)ᵀv(b) + h(a) h(b)]
+cov(a,b)  σ² [R(a, b) − v(a)ᵀv(b) + h(a) h(b)]
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -15,23 +15,13 @@ from scipy.linalg import blas
 
 from core.arrays import Array, Indices, blocks
 from core.samples import Samples
+from core.surrogates.kriging.hyperparameters import Hyperparameters as Hyperparameters
 from core.surrogates.kriging.kernels import KERNELS
-from core.surrogates.kriging.system import System
+from core.surrogates.kriging.system import System, smallest_nugget
 
-_RESOLUTION = 1e-15  # of 1 − vᵀv, which is all rounding below this
-
-
-@dataclass(frozen=True)
-class Hyperparameters:
-    kernel: str
-    length_scales: list[float]
-    nugget: float  # η
-
-    def scale(self, points: Array) -> Array:
-        return np.asarray((points - 0.5) / self.length_scales)
-
-    def correlation(self, a: Array, b: Array) -> Array:
-        return KERNELS[self.kernel].correlation(self.scale(a), self.scale(b))
+_RESOLUTION = (
+    1e-15  # of R(a, a) − vᵀv as a share of the amplitude, which is all rounding below this
+)
 
 
 @dataclass(frozen=True)
@@ -66,6 +56,9 @@ class Kriging:
         cls, samples: Samples, hyperparameters: Hyperparameters, variance: float | None = None
     ) -> Self:
         """The posterior given `samples`. By default, `variance` maximises the likelihood."""
+        if samples.declared.any():
+            variance = variance or hyperparameters.variance or _rough(samples, hyperparameters)
+            hyperparameters = replace(hyperparameters, variance=variance)
         system = _solve(samples, hyperparameters)
         # Equal values have no spread, and the criteria divide by it.
         floor = max((1e-16 * np.abs(samples.values).max()) ** 2, 1e-200)
@@ -79,15 +72,26 @@ class Kriging:
         """Not a field, because it is n × n: a stored model rebuilds it when it needs an sd."""
         return _solve(self.samples, self.hyperparameters)
 
-    @property
+    @cached_property
+    def result_noise(self) -> Array:
+        """The noise variance of one more result at each sample, declared or found."""
+        prior, samples = self.hyperparameters, self.samples
+        unit = self.variance * prior.amplitude
+        declared = samples.noise * samples.counts + unit * smallest_nugget(len(samples))
+        return np.where(samples.declared, declared, unit * prior.nugget) + unit * self.jitter
+
+    @cached_property
     def noise_variance(self) -> float:
-        """Of one more result."""
-        return self.variance * (self.hyperparameters.nugget + self.jitter)
+        """Of one more result, on average."""
+        return float(self.result_noise.mean())
 
     def mean(self, points: Array) -> Array:
-        mean = np.empty(len(points))
-        for block in blocks(len(points), len(self.samples)):
-            mean[block] = self._correlation(points[block]) @ self.alpha
+        prior, mean = self.hyperparameters, np.empty(len(points))
+        for chunk in blocks(len(points), self.samples.dimension + len(self._coefficients) // 4):
+            scaled, part = prior.scale(points[chunk]), mean[chunk]
+            part[:] = prior.terms.at(points[chunk]) @ self._coefficients
+            for block in blocks(len(scaled), len(self.samples)):
+                part[block] += self._stationary(scaled[block]) @ self.alpha
         return mean + self.trend
 
     def predict(self, points: Array) -> tuple[Array, Array]:
@@ -99,12 +103,15 @@ class Kriging:
         return mean, np.sqrt(variance)
 
     def project(self, points: Array) -> Projection:
-        system, correlation = self.system, self._correlation(points)
+        system, prior = self.system, self.hyperparameters
+        correlation, features = self._stationary(prior.scale(points)), prior.features(points)
+        if prior.terms.degree:
+            correlation += features @ self._features.T
         mean = self.trend + correlation @ self.alpha
         whitened = blas.dtrsm(1.0, system.factor, correlation.T, lower=1, overwrite_b=1).T
         share = (1 - whitened @ system.whitened_ones) / np.sqrt(system.trend_precision)
-        left = 1 - np.einsum("ij,ij->i", whitened, whitened) + share**2
-        variance = self.variance * np.maximum(left, _RESOLUTION)
+        left = 1 + _squared_norms(features) - _squared_norms(whitened) + share**2
+        variance = self.variance * np.maximum(left, _RESOLUTION * prior.amplitude)
         return Projection(points, mean, variance, whitened, share)
 
     def covariance(self, a: Projection, b: Projection) -> Array:
@@ -122,12 +129,40 @@ class Kriging:
     def leave_one_out_errors(self) -> Array:
         return self.leave_one_out()[0]
 
-    def _correlation(self, points: Array) -> Array:
-        return self.hyperparameters.correlation(points, self.samples.points)
+    @cached_property
+    def _scaled(self) -> Array:
+        return self.hyperparameters.scale(self.samples.points)
+
+    @cached_property
+    def _features(self) -> Array:
+        return self.hyperparameters.features(self.samples.points)
+
+    @cached_property
+    def _coefficients(self) -> Array:
+        """Of the terms φ."""
+        return np.asarray(self.alpha @ self._features * self.hyperparameters.term_variances**0.5)
+
+    def _stationary(self, scaled: Array) -> Array:
+        return KERNELS[self.hyperparameters.kernel].correlation(scaled, self._scaled)
+
+
+def _squared_norms(rows: Array) -> Array:
+    return np.asarray(np.einsum("ij,ij->i", rows, rows))
+
+
+def _rough(samples: Samples, hyperparameters: Hyperparameters) -> float:
+    """σ² as if no noise were declared, for hyperparameters that were not tuned with any."""
+    undeclared = replace(samples, noise=np.full(len(samples), np.nan), counts=np.ones(len(samples)))
+    least = (1e-3 * samples.span) ** 2
+    return max(Kriging.condition(undeclared, hyperparameters).variance, least)
 
 
 def _solve(samples: Samples, hyperparameters: Hyperparameters) -> System:
-    correlation = np.empty((len(samples), len(samples)))
+    scaled, features = (
+        hyperparameters.scale(samples.points),
+        hyperparameters.features(samples.points),
+    )
+    correlation = features @ features.T
     for block in blocks(len(samples), len(samples)):
-        correlation[block] = hyperparameters.correlation(samples.points[block], samples.points)
-    return System.solve(correlation, samples, hyperparameters.nugget)
+        correlation[block] += KERNELS[hyperparameters.kernel].correlation(scaled[block], scaled)
+    return System.solve(correlation, samples, hyperparameters)

@@ -1,7 +1,7 @@
 """The linear algebra of ordinary Kriging, shared by the likelihood and the posterior.
 
-R  (n, n)  correlation of the samples        η  noise variance over process variance
-C  (n, n)  R + diag(η / counts) = L Lᵀ       β  the constant trend
+R  (n, n)  prior covariance over σ²          η  undeclared noise variance over σ²
+C  (n, n)  R + diag(noise) / σ² = L Lᵀ       β  the unknown level
 α  (n,)    C⁻¹ (y − β)                       P  C⁻¹ − C⁻¹11ᵀC⁻¹ / 1ᵀC⁻¹1, so α = P y
 """
 
@@ -13,6 +13,7 @@ from scipy.linalg import blas, lapack
 
 from core.arrays import Array
 from core.samples import Samples
+from core.surrogates.kriging.hyperparameters import Hyperparameters
 
 
 def smallest_nugget(count: int) -> float:
@@ -23,16 +24,22 @@ def smallest_nugget(count: int) -> float:
 @dataclass(frozen=True)
 class System:
     factor: Array  # L, in Fortran order
-    jitter: float  # added to the diagonal only if C would not factorise
+    noise: Array  # what C adds to R's diagonal
+    jitter: float  # a share of the amplitude, added too only if C would not factorise
     whitened_ones: Array  # L⁻¹1
     trend: float
     alpha: Array
     misfit: float  # (y − β)ᵀC⁻¹(y − β), plus the repeats' scatter over η
-    freedom: float  # results, less one for the trend
+    freedom: float  # results, less one for the level
 
     @classmethod
-    def solve(cls, correlation: Array, samples: Samples, nugget: float) -> Self:
-        factor, jitter = _cholesky(correlation, nugget / samples.counts)
+    def solve(cls, correlation: Array, samples: Samples, prior: Hyperparameters) -> Self:
+        nugget = prior.nugget * prior.amplitude
+        noise = nugget / samples.counts
+        if prior.variance is not None:
+            floor = smallest_nugget(len(samples)) * prior.amplitude
+            noise = np.where(samples.declared, samples.noise / prior.variance + floor, noise)
+        factor, jitter = _cholesky(correlation, noise, prior.amplitude)
         # Centring first keeps the digits of outputs that sit far from zero.
         level = samples.values[0]
         ones = blas.dtrsv(factor, np.ones(len(samples)), lower=1)
@@ -42,12 +49,13 @@ class System:
         scatter = samples.scatter.sum()
         return cls(
             factor=factor,
+            noise=noise,
             jitter=jitter,
             whitened_ones=ones,
             trend=float(level + shift),
             alpha=blas.dtrsv(factor, residuals, lower=1, trans=1),
             misfit=float(residuals @ residuals + (scatter and scatter / nugget)),
-            freedom=float(samples.counts.sum() - 1),
+            freedom=len(samples) + samples.repeats - 1,
         )
 
     @property
@@ -62,11 +70,11 @@ class System:
         return blas.dsyr(-1 / self.trend_precision, solved, a=inverse, lower=1, overwrite_a=1)
 
 
-def _cholesky(correlation: Array, diagonal: Array) -> tuple[Array, float]:
+def _cholesky(correlation: Array, diagonal: Array, amplitude: float) -> tuple[Array, float]:
     jitter = 0.0
     while jitter < 1:
         matrix = correlation.copy()
-        np.fill_diagonal(matrix, 1 + diagonal + jitter)
+        np.fill_diagonal(matrix, correlation.diagonal() + diagonal + jitter * amplitude)
         factor, failed = lapack.dpotrf(matrix.T, lower=1, clean=1, overwrite_a=1)
         if not failed:
             return factor, jitter

@@ -1,0 +1,103 @@
+"""Monotone maps of inputs and outputs, under which a function may be easier to model.
+
+The bend of strength c is a shifted logarithm that keeps 0 and 1 in place:
+
+    b(u) = log(1 + g u) / c,   g = eᶜ − 1
+
+It is the identity at c = 0, and stretches the low end for c > 0 and the high end for c < 0. Some
+way outside [0, 1] it goes on as a straight line, so that it has no pole and its inverse no blow-up.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+
+from core.arrays import Array
+from core.samples import Samples
+
+# How far log(1 + g u) runs past its values on [0, 1] before the straight line takes over.
+_MARGIN_BELOW, _MARGIN_ABOVE = 3.0, 1.5
+_WEAKEST = 1e-6  # stands in for c = 0, where the formulas are 0/0
+
+
+class Bend:
+    """One strength, or one for each column."""
+
+    def __init__(self, strength: Array | float) -> None:
+        self._c = np.where(np.abs(strength) < _WEAKEST, _WEAKEST, strength)
+        self._g = np.expm1(self._c)
+        self._ends = np.minimum(self._c, 0) - _MARGIN_BELOW, np.maximum(self._c, 0) + _MARGIN_ABOVE
+
+    def forward(self, u: Array) -> Array:
+        curved = self._curved(u)
+        return np.asarray((np.log1p(curved) + (self._g * u - curved) / (1 + curved)) / self._c)
+
+    def inverse(self, bent: Array) -> Array:
+        curved = np.clip(self._c * bent, *self._ends)
+        return np.asarray((np.expm1(curved) + np.exp(curved) * (self._c * bent - curved)) / self._g)
+
+    def slope(self, u: Array) -> Array:
+        return np.asarray(self._g / self._c / (1 + self._curved(u)))
+
+    def sensitivities(self, u: Array, bent: Array) -> tuple[Array, Array]:
+        """∂b/∂c and ∂log b′/∂c, for u in [0, 1] and `bent` = b(u)."""
+        share = u * (1 + self._g) / (1 + self._g * u)
+        return (share - bent) / self._c, 1 + 1 / self._g - 1 / self._c - share
+
+    def _curved(self, u: Array) -> Array:
+        lowest, highest = np.expm1(self._ends)
+        return np.asarray(np.minimum(np.maximum(self._g * u, lowest), highest))
+
+
+@dataclass(frozen=True)
+class Warp:
+    """An increasing map of one output, as a function of u = (y − centre) / scale."""
+
+    form: Literal["identity", "log", "asinh"] = "identity"
+    centre: float = 0.0
+    scale: float = 1.0
+    strength: float = 0.0  # c, for the log form
+
+    @classmethod
+    def log(cls, samples: Samples, strength: float) -> Self:
+        """The bend of the samples' range. For positive values, c = log(max / min) gives log y."""
+        return cls("log", float(samples.values.min()), samples.span, strength)
+
+    @classmethod
+    def asinh(cls, samples: Samples, width: float, centre: float | None = None) -> Self:
+        """Linear within `width` times the samples' range of `centre`, and logarithmic beyond."""
+        middle = float(np.median(samples.values)) if centre is None else centre
+        return cls("asinh", middle, width * samples.span)
+
+    def forward(self, values: Array) -> Array:
+        u = (values - self.centre) / self.scale
+        if self.form == "log":
+            return Bend(self.strength).forward(u)
+        return np.arcsinh(u) if self.form == "asinh" else u
+
+    def inverse(self, warped: Array) -> Array:
+        if self.form == "log":
+            warped = Bend(self.strength).inverse(warped)
+        elif self.form == "asinh":
+            warped = np.sinh(np.clip(warped, -200, 200))  # finite, even times the largest scale
+        return self.centre + self.scale * warped
+
+    def slope(self, values: Array) -> Array:
+        u = (values - self.centre) / self.scale
+        if self.form == "log":
+            return Bend(self.strength).slope(u) / self.scale
+        return (1 / np.hypot(1, u) if self.form == "asinh" else np.ones_like(u)) / self.scale
+
+    def apply(self, samples: Samples) -> Samples:
+        return samples.mapped(self.forward(samples.values), self.slope(samples.values))
+
+    def log_jacobian(self, samples: Samples) -> float:
+        """Subtract it from the cost of tuning on `apply(samples)`, to compare warps."""
+        return float(jacobian_weights(samples) @ np.log(self.slope(samples.values)))
+
+
+def jacobian_weights(samples: Samples) -> Array:
+    """The results behind each value, less its share of the one that the unknown level uses up."""
+    results = np.where(samples.declared, 1.0, samples.counts)
+    return np.asarray(results * (1 - 1 / results.sum()))
