@@ -9,6 +9,7 @@ from fastapi.security import HTTPBearer
 
 from app.access import routes as access
 from app.access.guard import Guard
+from app.exports import routes as exports
 from app.http import problems
 from app.http.waiting import WaitingRoom
 from app.models import routes as models
@@ -18,6 +19,7 @@ from app.status.metrics import RequestTimer
 from app.storage import signals
 from app.storage.database import Database
 from app.studies import routes as studies
+from app.umbridge import routes as umbridge
 from app.web import routes as web
 from limen.version import __version__
 
@@ -55,8 +57,9 @@ def create_app(database: Database) -> FastAPI:
     problems.install(app)
     # The guard checks the token. This only tells the OpenAPI document about it.
     bearer = Depends(HTTPBearer(auto_error=False))
-    for router in (sample_sets.router, models.router, studies.router, access.router):
-        app.include_router(router, prefix="/v1", dependencies=[bearer])
+    for routes in (sample_sets, models, studies, exports, access):
+        app.include_router(routes.router, prefix="/v1", dependencies=[bearer])
+    app.include_router(umbridge.router, prefix="/umbridge", dependencies=[bearer])
     app.include_router(status.router, dependencies=[bearer])
     app.include_router(status.open_router)
     app.include_router(access.open_router)

@@ -1,6 +1,9 @@
 """The stated limits. `docs/api.md` lists them."""
 
 BODY_BYTES = 128 * 2**20
+WORKBOOK_BYTES = 64 * 2**20  # unpacked
+WORKBOOK_CELLS = 3_000_000
+FILE_COLUMNS = 1_000
 INPUTS = 50
 OUTPUTS = 100
 ROWS_PER_REQUEST = 1_000_000

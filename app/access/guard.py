@@ -1,5 +1,8 @@
 """Refuses a request without a valid token, before its body is read."""
 
+from base64 import b64decode
+from contextlib import suppress
+
 from cachetools import TTLCache
 from fastapi import Request
 from fastapi.security.utils import get_authorization_scheme_param
@@ -14,6 +17,8 @@ from app.storage.database import OUTAGES, Database
 # Everything else needs a token, so a new route is closed unless it is named here.
 _OPEN_PATHS = {"/", "/docs", "/health", "/openapi.json", "/sign-in"}
 _OPEN_FOLDERS = ("/assets/",)
+# A browser would repeat Basic credentials unasked, so they open only routes that change nothing.
+_BASIC_FOLDER = "/umbridge/"
 _TRUSTED_SECONDS = 1.0
 
 
@@ -28,14 +33,13 @@ class Guard:
         if path not in _OPEN_PATHS and not path.startswith(_OPEN_FOLDERS):
             request = Request(scope)
             try:
-                await self._check(request.headers.get("authorization"))
+                await self._check(_secret(request.headers.get("authorization"), path))
             except (UnauthorisedError, *OUTAGES) as error:
                 responder = respond_to(request, error)
         await responder(scope, receive, send)
 
-    async def _check(self, header: str | None) -> None:
-        scheme, secret = get_authorization_scheme_param(header)
-        if scheme.lower() != "bearer" or not secret:
+    async def _check(self, secret: str | None) -> None:
+        if not secret:
             raise UnauthorisedError(
                 "Send the header Authorization: Bearer TOKEN. `limen token` prints the token."
             )
@@ -43,3 +47,12 @@ class Guard:
             if not await run_in_threadpool(service.is_valid, self._database, secret):
                 raise UnauthorisedError("The token is wrong or has expired.")
             self._accepted[secret] = True
+
+
+def _secret(header: str | None, path: str) -> str | None:
+    scheme, credentials = get_authorization_scheme_param(header)
+    if scheme.lower() == "basic" and path.startswith(_BASIC_FOLDER):
+        with suppress(ValueError):
+            user, _, password = b64decode(credentials).decode().partition(":")
+            return password or user
+    return credentials if scheme.lower() == "bearer" else None

@@ -5,12 +5,17 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Header, Path, Query, Request, Response
 from pydantic.json_schema import SkipJsonSchema
+from starlette.concurrency import run_in_threadpool
 
 from app import limits
 from app.http.waiting import WaitingRoom
+from app.models.tables import Model
+from app.sample_sets.tables import SampleSet
 from app.storage.database import Database
 from app.storage.idempotency import RequestKey
 from app.storage.paging import Window
+from app.storage.schema import Resource
+from app.studies.tables import Study
 
 
 async def _database(request: Request) -> Database:
@@ -32,9 +37,17 @@ async def _request_key(
 ) -> RequestKey | None:
     if not idempotency_key:
         return None
-    digest = hashlib.sha256(request.url.path.encode())
+    digest = hashlib.sha256(f"{request.url.path}?{_without_wait(request)}".encode())
     digest.update(await request.body())
     return RequestKey(idempotency_key, digest.hexdigest())
+
+
+def _without_wait(request: Request) -> str:
+    return request.url.remove_query_params("wait").query
+
+
+async def _file(request: Request) -> bytes:
+    return await request.body()
 
 
 def _id(placeholder: str) -> Any:
@@ -43,6 +56,36 @@ def _id(placeholder: str) -> Any:
 
 
 Db = Annotated[Database, Depends(_database)]
+
+
+async def _identify(database: Database, kind: type[Resource], id_or_name: str) -> str:
+    """Routes get ids, never names, because ids are also the topics and keys that they use."""
+
+    def look_up() -> str:
+        with database.read() as session:
+            return kind.find(session, id_or_name).id
+
+    return id_or_name if kind.is_id(id_or_name) else await run_in_threadpool(look_up)
+
+
+async def _set_id(database: Db, sample_set_id: Annotated[str, _id("SAMPLE_SET_ID")]) -> str:
+    return await _identify(database, SampleSet, sample_set_id)
+
+
+async def _model_id(database: Db, model_id: Annotated[str, _id("MODEL_ID")]) -> str:
+    return await _identify(database, Model, model_id)
+
+
+async def _study_id(database: Db, study_id: Annotated[str, _id("STUDY_ID")]) -> str:
+    return await _identify(database, Study, study_id)
+
+
+File = Annotated[bytes, Depends(_file)]
+FILE_TYPES = {
+    "text/csv": {"schema": {"type": "string"}, "example": "a,b,f\n8,13,148.51\n7,1,17.29\n"},
+    "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
+}
+FILE_BODY = {"requestBody": {"required": True, "content": FILE_TYPES}}
 Room = Annotated[WaitingRoom, Depends(_waiting_room)]
 Key = Annotated[RequestKey | None, Depends(_request_key)]
 Paging = Annotated[Window, Query()]
@@ -54,9 +97,9 @@ _WAIT = Query(
 )
 Wait = Annotated[float, _WAIT]
 OptionalWait = Annotated[float | SkipJsonSchema[None], _WAIT]
-SampleSetId = Annotated[str, _id("SAMPLE_SET_ID")]
-ModelId = Annotated[str, _id("MODEL_ID")]
-StudyId = Annotated[str, _id("STUDY_ID")]
+SampleSetId = Annotated[str, Depends(_set_id)]
+ModelId = Annotated[str, Depends(_model_id)]
+StudyId = Annotated[str, Depends(_study_id)]
 AskId = Annotated[str, _id("ASK_ID")]
 TrialId = Annotated[str, _id("TRIAL_ID")]
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from app.errors import InvalidError
 from app.sample_sets import points
+from app.sample_sets.files.table import Table
 from app.sample_sets.rows import Encoded
-from app.sample_sets.schemas import NewSamples
+from app.sample_sets.schemas import NewSamples, noise_columns
 from core.arrays import Array
 from core.space import Space
 
@@ -21,6 +22,7 @@ class Batch:
     noise_sd: Array
     label: Callable[[str], points.RowLabel] = points.rows_of  # given "x", "y" or "noise_sd"
     ignored: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     @classmethod
     def from_json(cls, body: NewSamples, space: Space, outputs: list[str]) -> Self:
@@ -30,6 +32,14 @@ class Batch:
             return cls(x, y, np.full_like(y, np.nan))
         label = points.rows_of("noise_sd")
         return cls(x, y, points.to_matrix(body.noise_sd, outputs, label, gaps=True))
+
+    @classmethod
+    def from_table(cls, table: Table, space: Space, outputs: list[str]) -> Self:
+        results = outputs + noise_columns(outputs)
+        x, values = table.matrices(space, results)
+        y, noise_sd = np.hsplit(values, 2)
+        ignored = [table.header.names[at] for at in table.others(space.names + results)]
+        return cls(x, y, noise_sd, lambda _: table.label, ignored, list(table.notes))
 
     def checked(self, space: Space, outputs: list[str]) -> list[Encoded]:
         for name, matrix in (("y", self.y), ("noise_sd", self.noise_sd)):

@@ -107,12 +107,16 @@ def to_predict(points: list[Any], space: Space, outputs: int) -> Array:
     if points and isinstance(points[0], QueryPoint):
         points = [_split(text, space) for text in points]
     x = to_x(points, space, label)
+    check_predictable(x, space, label)
+    return x
+
+
+def check_predictable(x: Array, space: Space, label: RowLabel) -> None:
     _check_finite(x, space, label)
     unloggable = (x <= 0) & [item.logarithmic for item in space.inputs]
     _refuse(unloggable, x, space.names, label, ["is not positive, on a log scale"] * x.shape[1])
     cause = f"is over {limits.EXTRAPOLATION:g} ranges outside its bounds"
     _refuse(space.outside(x, limits.EXTRAPOLATION), x, space.names, label, [cause] * x.shape[1])
-    return x
 
 
 def _split(text: str, space: Space) -> list[float | str]:
@@ -150,14 +154,23 @@ def decode(rows: Sequence[bytes], columns: int) -> Array:
     return np.frombuffer(b"".join(rows), _STORED).reshape(len(rows), columns).astype(float)
 
 
-def coordinates(row: bytes, space: Space) -> dict[str, float | int | str]:
-    def shown(item: Input, value: float) -> float | int | str:
-        if item.categories:
-            return item.categories[int(value)]
-        return int(value) if item.whole else value
+def shown(item: Input, value: float) -> float | int | str:
+    """A value as users write it."""
+    if item.categories:
+        return item.categories[int(value)]
+    return int(value) if item.whole and value % 1 == 0 else value
 
+
+def coordinates(row: bytes, space: Space) -> dict[str, float | int | str]:
     values = np.frombuffer(row, _STORED).tolist()
     return {item.name: shown(item, v) for item, v in zip(space.inputs, values, strict=True)}
+
+
+def to_points(x: Array, space: Space) -> list[list[Any]]:
+    """The inverse of `to_x`."""
+    if not any(item.whole for item in space.inputs):
+        return list(x.tolist())
+    return [list(map(shown, space.inputs, row)) for row in x.tolist()]
 
 
 def by_name(row: bytes, names: list[str]) -> dict[str, Any]:

@@ -1,19 +1,23 @@
 from typing import Annotated
 
-from fastapi import Path, Request, Response
+from fastapi import Path, Query, Request, Response
 from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
 
 from app.http import routing
-from app.http.parameters import Db, Key, Paging, SampleSetId, locate
+from app.http.parameters import FILE_BODY, FILE_TYPES, Db, File, Key, Paging, SampleSetId, locate
 from app.http.problems import as_request_error
-from app.sample_sets import service
+from app.sample_sets import service, uploads
+from app.sample_sets.files import workbook
 from app.sample_sets.schemas import (
     Exclusion,
+    NewFromFile,
     NewSamples,
     NewSampleSet,
     SampleReply,
+    SampleSetFromFile,
     SampleSetReply,
+    UploadOptions,
     UploadReply,
 )
 from app.storage.paging import Page
@@ -29,7 +33,7 @@ _UPLOAD_BODY = {
             "schema": NewSamples.model_json_schema(),
             "example": {"x": _BRANIN_X, "y": [[value] for value in _BRANIN_Y]},
         },
-        "text/csv": {"schema": {"type": "string"}, "example": "a,b,f\n8,13,148.51\n7,1,17.29\n"},
+        **FILE_TYPES,
     },
 }
 
@@ -46,20 +50,41 @@ def create_sample_set(
 @router.post(
     "/sample-sets/{sample_set_id}/samples",
     status_code=201,
-    summary="2. Add samples, as JSON or a text table",
+    summary="2. Add samples, as JSON or a file",
     openapi_extra={"requestBody": _UPLOAD_BODY},
 )
 async def upload_samples(
-    database: Db, key: Key, sample_set_id: SampleSetId, request: Request
+    database: Db,
+    key: Key,
+    sample_set_id: SampleSetId,
+    options: Annotated[UploadOptions, Query()],
+    request: Request,
 ) -> UploadReply:
     """Every row is added, or none. A table's header names its columns, in any order."""
-    content: NewSamples | bytes = await request.body()
-    if not request.headers.get("content-type", "").lower().startswith("text/"):
+    body = await request.body()
+    content: NewSamples | bytes = body
+    labelled = request.headers.get("content-type", "").lower().startswith(("text/", *FILE_TYPES))
+    if not (labelled or body.startswith((b"[", *workbook.SIGNATURES))):
         try:
             content = NewSamples.model_validate(await request.json())
         except ValidationError as error:
             raise as_request_error(error) from error
-    return await run_in_threadpool(service.upload, database, sample_set_id, content, key)
+    return await run_in_threadpool(uploads.upload, database, sample_set_id, content, options, key)
+
+
+@router.post("/sample-sets/from-file", status_code=201, openapi_extra=FILE_BODY)
+def create_sample_set_from_a_file(
+    database: Db,
+    key: Key,
+    content: File,
+    options: Annotated[NewFromFile, Query()],
+    request: Request,
+    response: Response,
+) -> SampleSetFromFile:
+    """The body is a text table, a workbook or JSON. The reply shows what was understood."""
+    sample_set = uploads.create_from_file(database, content, options, key)
+    locate(request, response, f"/v1/sample-sets/{sample_set.id}")
+    return sample_set
 
 
 @router.get("/sample-sets")

@@ -1,11 +1,17 @@
 from collections import Counter
-from typing import Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic_core import from_json
 
 from app import limits
 from app.sample_sets.columns import InputColumn, OutputColumn
 from app.schemas import Body, Coordinates, Name, Point, Remark, Reply, ResourceReply, ResultPoint
+
+
+def noise_columns(outputs: list[str]) -> list[str]:
+    """The names under which a table gives each result's noise."""
+    return [f"{name}_noise_sd" for name in outputs]
 
 
 class NewSampleSet(Body):
@@ -53,12 +59,64 @@ class NewSamples(Body):
     noise_sd: list[ResultPoint] | None = Field(None, description="Of each result, where known.")
 
 
+class FileOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    sheet: str | None = Field(None, description="Of a workbook in which several hold a table.")
+    columns: list[Name] = Field([], description="The columns' names, if the file has no header.")
+
+
+class UploadOptions(FileOptions):
+    repeats: Literal["add", "skip", "refuse"] = Field(
+        "add", description="What to do with rows that the set already has, results included."
+    )
+
+
+def _names_an_input(text: str) -> str:
+    if not isinstance(fields := from_json(text), dict) or not isinstance(fields.get("name"), str):
+        raise ValueError('this must be a JSON object with a "name"')
+    return text
+
+
+class NewFromFile(FileOptions):
+    outputs: list[Name] = Field(min_length=1, max_length=limits.OUTPUTS, examples=[["f"]])
+    name: Name = "samples"
+    inputs: list[Name] = Field([], description="By default, the other columns that vary.")
+    ignore: list[Name] = Field([], description="Columns that are neither inputs nor outputs.")
+    declare: list[Annotated[str, AfterValidator(_names_an_input)]] = Field(
+        [],
+        description='An input as JSON, such as `{"name": "a", "lower": 0}`. '
+        "Bounds that are not given come from the data.",
+    )
+
+    def declared(self) -> dict[str, dict[str, Any]]:
+        return {fields["name"]: fields for fields in map(from_json, self.declare)}
+
+    def named(self) -> list[str]:
+        """Every column that the request mentions."""
+        return list(dict.fromkeys([*self.outputs, *self.inputs, *self.ignore, *self.declared()]))
+
+    @model_validator(mode="after")
+    def _gives_each_column_one_role(self) -> Self:
+        roles = [*self.outputs, *self.ignore, *{*self.inputs, *self.declared()}]
+        ((name, count),) = Counter(roles).most_common(1)
+        if count > 1:
+            raise ValueError(f"the column {name!r} is named for {count} roles")
+        return self
+
+
 class UploadReply(Reply):
     added: int
-    first_row: int = Field(description="The number of the first added row. Rows count from 1.")
+    first_row: int | None = Field(description="The first added row's number. Rows count from 1.")
     sample_count: int
+    repeated_rows: int = Field(description="Those that the set already had, results included.")
     missing_results: dict[str, int] = Field(description="For each output, among the added rows.")
     ignored_columns: list[str] = Field(description="A table's columns that the set does not have.")
+    notes: list[str] = Field(description="What was skipped or left out of a file, and why.")
+
+
+class SampleSetFromFile(SampleSetReply):
+    upload: UploadReply
 
 
 class SampleReply(Reply):

@@ -1,26 +1,22 @@
-"""Creating, filling, reading and deleting sample sets."""
+"""Creating, reading and deleting sample sets."""
 
-import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.errors import ConflictError, NotFoundError
 from app.sample_sets import points, rows
-from app.sample_sets.batch import Batch
 from app.sample_sets.schemas import (
     Exclusion,
-    NewSamples,
     NewSampleSet,
     SampleReply,
     SampleSetReply,
-    UploadReply,
 )
 from app.sample_sets.tables import Sample, SampleSet
-from app.sample_sets.text_table import read_text_table
 from app.storage.database import Database
 from app.storage.idempotency import RequestKey, once
 from app.storage.paging import Page, Window, page
 from app.storage.schema import Resource
+from core.space import Space
 
 
 def create(database: Database, body: NewSampleSet, key: RequestKey | None) -> SampleSetReply:
@@ -64,35 +60,15 @@ def _users(session: Session, sample_set: SampleSet) -> list[str]:
     return [user for query in queries for user in session.scalars(query)]
 
 
-def upload(
-    database: Database, sample_set_id: str, content: NewSamples | bytes, key: RequestKey | None
-) -> UploadReply:
-    """Adds every row or none. Bytes are a text table."""
+def space_of(database: Database, sample_set_id: str) -> Space:
+    with database.read() as session:
+        return SampleSet.find(session, sample_set_id).space
+
+
+def load(database: Database, sample_set_id: str) -> tuple[SampleSet, rows.Rows]:
     with database.read() as session:
         sample_set = SampleSet.find(session, sample_set_id)
-    if isinstance(content, bytes):
-        batch = read_text_table(content, sample_set.space, sample_set.output_names)
-    else:
-        batch = Batch.from_json(content, sample_set.space, sample_set.output_names)
-    encoded = batch.checked(sample_set.space, sample_set.output_names)
-    missing = dict(
-        zip(sample_set.output_names, np.isnan(batch.y).sum(axis=0).tolist(), strict=True)
-    )
-
-    with database.write() as session:
-
-        def insert() -> str:
-            locked = SampleSet.find(session, sample_set_id, lock=True)
-            first_row = rows.append(session, locked, encoded)
-            return UploadReply(
-                added=len(encoded),
-                first_row=first_row,
-                sample_count=locked.sample_count,
-                missing_results=missing,
-                ignored_columns=batch.ignored,
-            ).model_dump_json()
-
-        return UploadReply.model_validate_json(once(session, key, insert))
+        return sample_set, rows.load_current(session, sample_set)
 
 
 def list_samples(database: Database, sample_set_id: str, window: Window) -> Page[SampleReply]:

@@ -1,5 +1,6 @@
 """The base of every table, and the columns and look-ups that they share."""
 
+import re
 import secrets
 from typing import Annotated, Any, ClassVar, Self
 
@@ -8,7 +9,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 from sqlalchemy.sql.functions import FunctionElement
 
-from app.errors import NotFoundError
+from app.errors import ConflictError, NotFoundError
 
 Document = dict[str, Any]
 PrimaryText = Annotated[str, mapped_column(primary_key=True)]
@@ -57,7 +58,7 @@ class Table(DeclarativeBase):
 
 
 class Resource(Table):
-    """A row that users address by id."""
+    """A row that users address by id, or by its name if it has one."""
 
     __abstract__ = True
     noun: ClassVar[str]
@@ -69,11 +70,30 @@ class Resource(Table):
         super().__init__(id=f"{self.noun.split()[-1]}_{secrets.token_hex(8)}", **columns)
 
     @classmethod
-    def find(cls, session: Session, id: str, lock: bool = False) -> Self:
+    def is_id(cls, text: str) -> bool:
+        return bool(re.fullmatch(r"[a-z]+_[0-9a-f]{16}", text))
+
+    @classmethod
+    def find(cls, session: Session, id_or_name: str, lock: bool = False) -> Self:
         """With `lock`, other writers of the row wait until this transaction ends."""
         # FOR NO KEY UPDATE lets other transactions still add rows that refer to this one.
         locking = {"key_share": True} if lock else None
-        row = session.get(cls, id, with_for_update=locking) if id.isprintable() else None
+        id = id_or_name if cls.is_id(id_or_name) else cls._id_of(session, id_or_name)
+        row = session.get(cls, id, with_for_update=locking) if id else None
         if row is None:
-            raise NotFoundError(f"There is no {cls.noun} with the id {id!r}.")
+            known_by = "id or name" if "name" in cls.__table__.c else "id"
+            raise NotFoundError(f"There is no {cls.noun} with the {known_by} {id_or_name!r}.")
         return row
+
+    @classmethod
+    def _id_of(cls, session: Session, name: str) -> str | None:
+        if "name" not in cls.__table__.c or not name.isprintable():
+            return None
+        named = select(cls.id).where(cls.__table__.c.name == name).order_by(cls.created_at.desc())
+        ids = session.scalars(named.limit(10)).all()
+        if len(ids) > 1:
+            raise ConflictError(
+                f"More than one {cls.noun} is named {name!r}. "
+                f"Use an id. Newest first, they are {', '.join(ids)}."
+            )
+        return ids[0] if ids else None

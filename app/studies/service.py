@@ -20,6 +20,7 @@ def create(database: Database, body: NewStudy, key: RequestKey | None) -> StudyR
 
         def insert() -> str:
             sample_set = SampleSet.find(session, body.sample_set_id, lock=True)
+            body.sample_set_id = sample_set.id  # it may have been a name
             initial_size, budget = _sizes(body, sample_set)
             settled = {"output": _output(body, sample_set), "initial_size": initial_size}
             columns = {**body.model_dump(), **settled, "budget": budget}

@@ -23,6 +23,8 @@ def test_rows_by_order_by_name_and_from_a_table_come_back_exactly(http, samples)
         "sample_count": 3,
         "missing_results": {"lift": 1, "drag": 0},
         "ignored_columns": ["note"],
+        "repeated_rows": 0,
+        "notes": [],
     }
     assert [(row["x"], row["y"]) for row in samples.samples()] == [
         ({"a": 0.1, "b": 1 / 3}, {"lift": 1e-300, "drag": None}),

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from math import isnan
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from app.errors import InvalidError
 from app.sample_sets.points import RowLabel
 from core.arrays import Array
 
-_GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+_GAPS = {"", "na", "n/a", "#n/a", "nan", "-nan", "null", "none"}
 _MAY_BE_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _FORTRAN_EXPONENT = re.compile(r"(?<=[\d.])(?:d|(?=[+-]\d{3}$))")
 
@@ -54,11 +55,24 @@ def _read_column(column: list[str], name: str, label: RowLabel) -> Array:
             return np.fromiter(map(float, column), float, len(column))
     values = np.empty(len(column))
     for index, cell in enumerate(column):
-        text = cell.strip().lower().replace(",", ".").replace("\N{MINUS SIGN}", "-")
         try:
-            number = "nan" if text in _GAPS else _FORTRAN_EXPONENT.sub("e", text)
-            values[index] = float(number.replace("_", "?"))
+            values[index] = np.nan if is_gap(cell) else _parse(cell)
         except ValueError:
             place = f"{label(index)}, column {name!r}"
             raise InvalidError(f"{place}: {cell[:40]!r} is not a number.") from None
     return values
+
+
+def _parse(cell: str) -> float:
+    text = cell.strip().lower().replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    return float(_FORTRAN_EXPONENT.sub("e", text).replace("_", "?"))
+
+
+def is_gap(cell: str) -> bool:
+    return cell.strip().lower() in _GAPS
+
+
+def is_number(cell: str) -> bool:
+    with suppress(ValueError):
+        return not isnan(_parse(cell))
+    return False

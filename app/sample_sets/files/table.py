@@ -1,0 +1,130 @@
+"""Reads any supported file as named columns of text."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from app import limits
+from app.errors import InvalidError
+from app.sample_sets.files import json_table, workbook
+from app.sample_sets.files.header import Header, Wanted, find_header, given_header, positions
+from app.sample_sets.files.layout import Layout, as_text, is_blank, is_comment
+from app.sample_sets.files.numerals import read_numbers
+from app.sample_sets.files.text import text_layouts
+from app.sample_sets.points import category_indices
+from app.sample_sets.schemas import FileOptions
+from core.arrays import Array
+from core.space import Space
+
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Header
+    records: list[list[str]]
+    lines: list[int]
+    notes: list[str]  # on what was skipped
+
+    def label(self, index: int) -> str:
+        return f"Row {index + 1} ({self.header.layout.unit} {self.lines[index]})"
+
+    def column(self, at: int) -> list[str]:
+        return [record[at] for record in self.records]
+
+    def others(self, names: list[str]) -> list[int]:
+        """The places of the named columns that are not among `names`."""
+        used = positions(self.header.names, names).values()
+        return [at for at, name in enumerate(self.header.names) if name and at not in used]
+
+    def numbers(self, cells: dict[str, list[str]]) -> dict[str, Array]:
+        return read_numbers(cells, self.header.layout.delimiter, self.label)
+
+    def matrices(self, space: Space, results: list[str]) -> tuple[Array, Array]:
+        """The inputs, which must be complete, and the results, with NaN where there is none."""
+        places = positions(self.header.names, space.names + results)
+        cells = {name: self.column(at) for name, at in places.items()}
+        for item in space.inputs:
+            if item.categories:
+                texts = list(map(as_text, cells[item.name]))
+                cells[item.name] = list(map(str, category_indices(texts, item, self.label)))
+        columns = self.numbers(cells)
+        for name in space.names:
+            if (missing := np.isnan(columns[name])).any():
+                place = f"{self.label(int(missing.argmax()))}, column {name!r}"
+                raise InvalidError(f"{place}: no value is given.")
+        absent = np.full(len(self.records), np.nan)
+        values = np.column_stack([columns.get(name, absent) for name in space.names + results])
+        return values[:, : len(space.names)], values[:, len(space.names) :]
+
+
+def read_table(content: bytes, wanted: Wanted, options: FileOptions) -> Table:
+    layouts = _layouts(content, options)
+    if options.columns:
+        header = given_header(layouts, options.columns)
+        if lacking := wanted.lacking(header.names):
+            raise InvalidError(f"columns: there is none for {', '.join(lacking)}.")
+    else:
+        header = find_header(layouts, wanted)
+    table = _below(header)
+    if not table.records:
+        raise InvalidError("There are no rows below the header. A line that starts with # is none.")
+    _refuse_summary(table)
+    return table
+
+
+def _layouts(content: bytes, options: FileOptions) -> list[Layout]:
+    if content.startswith(workbook.SIGNATURES):
+        return workbook.sheet_layouts(content, options.sheet)
+    # Numbers are ASCII in any encoding that this misreads, and a misread name is reported.
+    text = content.decode("utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise InvalidError("This is not UTF-8 text. Save it as CSV in UTF-8, or as .xlsx.")
+    return [json_table.json_layout(text)] if json_table.START.match(text) else text_layouts(text)
+
+
+def _below(header: Header) -> Table:
+    layout, width = header.layout, len(header.names)
+    repeated = layout.head[header.start - 1] if header.start else None
+    records, lines, skipped = [], [], []
+    for number, cells in layout.records(header.start):
+        if is_blank(cells):
+            continue
+        if cells == repeated or (layout.delimiter and "#" in cells[0] and is_comment(cells)):
+            skipped.append(number)
+            continue
+        if len(cells) != width:
+            if not header.fits(cells):
+                place = f"{layout.unit.capitalize()} {number}"
+                raise InvalidError(f"{place} has {len(cells)} values, but the header has {width}.")
+            cells = cells + [""] * (width - len(cells))
+        records.append(cells)
+        lines.append(number)
+        if len(records) > limits.ROWS_PER_REQUEST:
+            raise InvalidError(f"A request may hold at most {limits.ROWS_PER_REQUEST:,} rows.")
+    return Table(header, records, lines, _notes(header, skipped))
+
+
+def _notes(header: Header, skipped: list[int]) -> list[str]:
+    layout, notes = header.layout, []
+    if layout.sheet is not None:
+        notes.append(f"The table is from the sheet {layout.sheet!r}.")
+    if not all(map(is_blank, layout.head[: max(0, header.start - 1)])):
+        notes.append(f"The header is on {layout.unit} {header.start}. What is above was skipped.")
+    if skipped:
+        notes.append(
+            f"Comments and repeated headers were skipped: {len(skipped):,} in all, "
+            f"the first on {layout.unit} {skipped[0]}."
+        )
+    return notes
+
+
+def _refuse_summary(table: Table) -> None:
+    """A row of totals under the table would pass for a sample."""
+    for index in range(max(1, len(table.records) - 5), len(table.records)):
+        for at, cell in enumerate(table.records[index]):
+            if _SUMMARY.fullmatch(cell.strip()) and table.column(at).count(cell) == 1:
+                raise InvalidError(
+                    f"{table.label(index)}: {cell.strip()!r} marks a summary, not a run. Remove it."
+                )

@@ -1,0 +1,138 @@
+"""Adding rows to a sample set, and making a set from a file."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import ValidationError
+from sqlalchemy.orm import Session
+
+from app.errors import ConflictError, InvalidError
+from app.sample_sets import repeats, rows
+from app.sample_sets.batch import Batch
+from app.sample_sets.files.header import Wanted
+from app.sample_sets.files.inference import Guess, guess, infer
+from app.sample_sets.files.table import Table, read_table
+from app.sample_sets.schemas import (
+    FileOptions,
+    NewFromFile,
+    NewSamples,
+    NewSampleSet,
+    SampleSetFromFile,
+    SampleSetReply,
+    UploadOptions,
+    UploadReply,
+)
+from app.sample_sets.tables import SampleSet
+from app.storage.database import Database
+from app.storage.idempotency import RequestKey, once
+
+
+def upload(
+    database: Database,
+    sample_set_id: str,
+    content: NewSamples | bytes,
+    options: UploadOptions,
+    key: RequestKey | None,
+) -> UploadReply:
+    """Adds the rows in one transaction. Bytes are a file."""
+    with database.read() as session:
+        sample_set = SampleSet.find(session, sample_set_id)
+    space, outputs = sample_set.space, sample_set.output_names
+    if isinstance(content, bytes):
+        table = read_table(content, Wanted(space.names, outputs, conclusive=True), options)
+        batch = Batch.from_table(table, space, outputs)
+    else:
+        batch = Batch.from_json(content, space, outputs)
+    encoded = batch.checked(space, outputs)
+    every = list(range(len(encoded)))
+    with database.read() as session:
+        seen = SampleSet.find(session, sample_set.id)
+        unseen = repeats.unmatched(session, seen, encoded, every, after=0)
+
+    with database.write() as session:
+
+        def insert() -> str:
+            locked = SampleSet.find(session, sample_set.id, lock=True)
+            new = repeats.unmatched(session, locked, encoded, unseen, after=seen.row_count)
+            repeated = len(every) - len(new)
+            if repeated and options.repeats == "refuse":
+                first = batch.label("x")(min(set(every) - set(new)))
+                raise ConflictError(
+                    f"The set already has {repeated:,} of these {len(every):,} rows, with the same "
+                    f"results. {first} is the first. Set `repeats` to skip or add."
+                )
+            kept = new if options.repeats == "skip" else every
+            return _append(session, locked, batch, encoded, kept, repeated).model_dump_json()
+
+        return UploadReply.model_validate_json(once(session, key, insert))
+
+
+def create_from_file(
+    database: Database, content: bytes, request: NewFromFile, key: RequestKey | None
+) -> SampleSetFromFile:
+    table = read_table(content, Wanted(request.named()), request)
+    fields, notes = infer(table, request)
+    sample_set = SampleSet(**_declaration(fields).model_dump())
+    batch = Batch.from_table(table, sample_set.space, sample_set.output_names)
+    batch.notes.extend(notes)
+    encoded = batch.checked(sample_set.space, sample_set.output_names)
+
+    with database.write() as session:
+
+        def insert() -> str:
+            session.add(sample_set)
+            session.flush()
+            added = _append(session, sample_set, batch, encoded, list(range(len(encoded))), 0)
+            described = dict(SampleSetReply.model_validate(sample_set))
+            return SampleSetFromFile(**described, upload=added).model_dump_json()
+
+        return SampleSetFromFile.model_validate_json(once(session, key, insert))
+
+
+@dataclass(frozen=True)
+class Preview:
+    table: Table
+    guesses: dict[int, Guess]  # by the column's place
+
+
+def preview(content: bytes, options: FileOptions) -> Preview:
+    """A file's columns, for a person to choose the outputs from."""
+    table = read_table(content, Wanted(), options)
+    guesses = {}
+    for at in table.others([]):
+        name = table.header.names[at]
+        try:
+            guesses[at] = guess(table, at, name)
+        except InvalidError as error:
+            guesses[at] = Guess({"name": name}, str(error))
+    return Preview(table, guesses)
+
+
+def _declaration(fields: dict[str, object]) -> NewSampleSet:
+    try:
+        return NewSampleSet.model_validate(fields)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        subject = f"{fault['loc'][-1]}: " if fault["loc"] and fault["type"] != "value_error" else ""
+        cause = fault["msg"].removeprefix("Value error, ")
+        raise InvalidError(f"These columns make no sample set: {subject}{cause}.") from error
+
+
+def _append(
+    session: Session,
+    sample_set: SampleSet,
+    batch: Batch,
+    encoded: list[rows.Encoded],
+    kept: list[int],
+    repeated: int,
+) -> UploadReply:
+    missing = np.isnan(batch.y[kept]).sum(axis=0).tolist()
+    return UploadReply(
+        added=len(kept),
+        first_row=rows.append(session, sample_set, [encoded[i] for i in kept]) if kept else None,
+        sample_count=sample_set.sample_count,
+        repeated_rows=repeated,
+        missing_results=dict(zip(sample_set.output_names, missing, strict=True)),
+        ignored_columns=batch.ignored,
+        notes=batch.notes,
+    )

@@ -1,0 +1,74 @@
+"""Trained models as UM-Bridge models: one input vector, and one vector of predicted means."""
+
+from collections import Counter
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+from sqlalchemy import select
+
+from app.errors import InvalidError, NotFoundError
+from app.models import predictions
+from app.models.schemas import PredictionOptions
+from app.models.tables import Model
+from app.storage.database import Database
+
+
+class Config(BaseModel):
+    """Clients pass on whatever configuration their simulator took, so other keys are ignored."""
+
+    model_config = ConfigDict(strict=True)
+
+    sd: bool = False  # adds a second output vector
+
+
+class Call(BaseModel):
+    name: str
+    config: Config | None = None
+    input: list[list[Any]] = []
+
+    @property
+    def statistics(self) -> list[str]:
+        return ["mean", "sd"] if self.config and self.config.sd else ["mean"]
+
+
+def names(database: Database) -> list[str]:
+    """Each ready model's id, and its name if no other model has it."""
+    query = select(Model.id, Model.name, Model.status).order_by(Model.created_at)
+    with database.read() as session:
+        found = session.execute(query).all()
+    uses = Counter(name for _, name, _ in found)
+    ready = [(id, name) for id, name, status in found if status == "ready"]
+    return [name for _, name in ready if name and uses[name] == 1] + [id for id, _ in ready]
+
+
+def input_sizes(database: Database, call: Call) -> list[int]:
+    return [len(_ready(database, call).sample_set.inputs)]
+
+
+def output_sizes(database: Database, call: Call) -> list[int]:
+    return [len(_ready(database, call).output_names)] * len(call.statistics)
+
+
+def evaluate(database: Database, call: Call) -> list[list[float]]:
+    model = _ready(database, call)
+    inputs = model.sample_set.space.inputs
+    if list(map(len, call.input)) != [len(inputs)]:
+        names = ", ".join(item.name for item in inputs)
+        raise InvalidError(f"The input must be one vector of {len(inputs)} values: {names}.")
+    # The protocol has only numbers, so a category goes by its index.
+    point = [
+        item.categories[int(value)] if value in range(len(item.categories)) else value
+        for item, value in zip(inputs, call.input[0], strict=True)
+    ]
+    options = PredictionOptions(mean_only="sd" not in call.statistics)
+    outputs = predictions.predict(database, model.id, [point], options).outputs.values()
+    return [[getattr(output, name)[0] for output in outputs] for name in call.statistics]
+
+
+def _ready(database: Database, call: Call) -> Model:
+    with database.read() as session:
+        model = Model.find(session, call.name)
+        if model.status != "ready":
+            raise NotFoundError(f"The model is {model.status}, not ready.")
+        session.refresh(model, ["sample_set"])
+        return model
