@@ -1,7 +1,7 @@
 """Excel workbooks.
 
-They are streamed with openpyxl. Readers that hold a sheet as one block try to allocate hundreds
-of gigabytes for a stray cell in its far corner, which ends the process.
+They are streamed with openpyxl, so that the limits apply before memory is taken. A reader that
+holds a sheet as one block allocates gigabytes for one stray cell far from the table.
 """
 
 import io
