@@ -37,6 +37,19 @@ class Model(Deletable):
             for name, output in reply["outputs"].items()
         }
 
+    def residuals(self) -> Json:
+        """For each output, its rows' leave-one-out residuals and which look like outliers."""
+        return dict(self.transport.call("GET", f"{self.path}/residuals")["outputs"])
+
+    def sensitivity(self) -> Json:
+        """For each output and input, the `first_order` and `total` Sobol indices."""
+        return dict(self.transport.call("GET", f"{self.path}/sensitivity")["outputs"])
+
+    def score(self, samples: "SampleSet") -> Json:
+        """For each output, the errors and the intervals' coverage on `samples`."""
+        reply = self.transport.call("GET", f"{self.path}/scores", sample_set_id=samples.id)
+        return dict(reply["outputs"])
+
 
 class SampleSet(Deletable):
     collection = "sample-sets"

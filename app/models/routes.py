@@ -6,13 +6,16 @@ from starlette.concurrency import run_in_threadpool
 
 from app.http import routing
 from app.http.parameters import Db, Key, ModelId, OptionalWait, Paging, Room, locate, unfinished
-from app.models import predictions, service
+from app.models import analyses, predictions, service
 from app.models.schemas import (
     ModelReply,
     NewModel,
     PredictionOptions,
     PredictionRequest,
     Predictions,
+    Residuals,
+    Sensitivity,
+    Validation,
 )
 from app.schemas import QueryPoint
 from app.storage.paging import Page
@@ -24,6 +27,14 @@ _QueryPoints = Annotated[
     Query(
         description="A point's values in declared order, with commas between. Repeat for more.",
         openapi_examples={"Two points": {"value": ["3,3", "-3,11"]}},
+    ),
+]
+_Output = Annotated[str | None, Query(description="By default, all of them.")]
+_TestSet = Annotated[
+    str,
+    Query(
+        description="A sample set with the same inputs.",
+        openapi_examples={"The one made last on this page": {"value": "SAMPLE_SET_ID"}},
     ),
 ]
 
@@ -89,6 +100,22 @@ async def read_model(
     model = await room.until(model_id, read, lambda model: model.finished, wait or 0)
     locate(request, response, f"/v1/models/{model.id}", model.finished or wait is None)
     return model
+
+
+@router.get("/models/{model_id}/residuals", summary="Leave-one-out residuals and outliers")
+def read_residuals(database: Db, model_id: ModelId, output: _Output = None) -> Residuals:
+    return analyses.residuals(database, model_id, output)
+
+
+@router.get("/models/{model_id}/sensitivity", summary="Sobol sensitivity indices")
+def read_sensitivity(database: Db, model_id: ModelId, output: _Output = None) -> Sensitivity:
+    """Inputs follow their distributions, or are uniform on their own scale."""
+    return analyses.sensitivity(database, model_id, output)
+
+
+@router.get("/models/{model_id}/scores", summary="Score a model against a sample set")
+def score_model(database: Db, model_id: ModelId, sample_set_id: _TestSet) -> Validation:
+    return analyses.validate(database, model_id, sample_set_id)
 
 
 @router.post("/models/{model_id}/cancel", summary="Stop training a model")

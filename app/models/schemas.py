@@ -1,11 +1,25 @@
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self, get_args
 
-from pydantic import ConfigDict, Field, SkipValidation
+from pydantic import ConfigDict, Field, SkipValidation, model_validator
 
 from app.schemas import Body, Name, Point, Reply, ResourceReply
 
-Method = Literal["auto", "ues", "eg", "sp", "kriging", "rbf", "prs"]
+Blend = Literal["auto", "ues", "eg", "sp", "optimized"]
+Single = Literal["kriging", "rbf", "prs", "svr"]
+Method = Literal[Blend, Single]
+Component = Literal[
+    Single,
+    "sparse_polynomial",
+    "kriging_flexible",
+    "kriging_additive",
+    "kriging_warped",
+    "kriging_product",
+    "kriging_smooth",
+    "kriging_rough",
+    "kriging_ridge",
+]
+Verdict = Literal["good", "rough", "poor", "unverified"]
 ModelStatus = Literal["queued", "running", "ready", "failed", "cancelled"]
 # These come straight from NumPy, and may be millions long.
 Values = Annotated[list[float], SkipValidation]
@@ -14,15 +28,25 @@ Flags = Annotated[list[bool], SkipValidation]
 
 class NewModel(Body):
     sample_set_id: str
-    method: Method = Field("auto", description="`auto` is the recommended method, today `ues`.")
+    method: Method = Field("auto", description="`auto` is the most accurate.")
+    components: list[Component] | None = Field(
+        None, min_length=1, description="What an ensemble blends, in place of its usual members."
+    )
     name: Name | None = None
     outputs: list[str] | None = Field(None, min_length=1, description="By default, all of them.")
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"sample_set_id": "SAMPLE_SET_ID"}]})
 
+    @model_validator(mode="after")
+    def _only_blends_have_components(self) -> Self:
+        if self.components and self.method not in get_args(Blend):
+            blends = ", ".join(get_args(Blend))
+            raise ValueError(f"{self.method} is one surrogate; only {blends} take components")
+        return self
+
 
 class Scores(Reply):
-    """From leave-one-out errors. R² and NMAE are null if every result is the same."""
+    """R² and NMAE are null if every result is the same."""
 
     r2: float | None
     rmse: float
@@ -30,17 +54,25 @@ class Scores(Reply):
 
 
 class ComponentReport(Scores):
-    weight: float = Field(description="Its mean weight at the samples.")
+    weight: float = Field(description="Its mean weight at the samples; 0 if `auto` dropped it.")
 
 
 class KrigingReport(Reply):
+    """The Kriging that guides the intervals."""
+
     kernel: str
     length_scales: dict[str, float] = Field(description="As shares of each input's range.")
-    noise_sd: float = Field(description="The noise found in the results, jitter included.")
+    noise_sd: float = Field(description="The results' noise, declared or found, with the jitter.")
     jitter: float = Field(description="What was added to the correlation matrix's diagonal.")
 
 
 class OutputReport(Scores):
+    """The scores come from leave-one-out errors, multiplied by `optimism`."""
+
+    verdict: Verdict
+    summary: str = Field(description="The verdict in words.")
+    optimism: float = Field(description="Allows for settings that were tuned on all samples.")
+    outlier_rows: list[int] = Field(description="Rows that the other results do not explain.")
     sample_count: int = Field(description="The distinct points that have a result.")
     components: dict[str, ComponentReport]
     kriging: KrigingReport
@@ -50,6 +82,7 @@ class ModelReply(ResourceReply):
     name: str | None
     sample_set_id: str
     method: Method
+    components: list[Component] | None = Field(description="As requested.")
     status: ModelStatus
     progress: float = Field(description="From 0 to 1.")
     error: str | None
@@ -95,3 +128,38 @@ class OutputPrediction(Reply):
 class Predictions(Reply):
     outputs: dict[str, OutputPrediction]
     extrapolation: Flags = Field(description="Whether each point lies outside the bounds.")
+
+
+class OutputResiduals(Reply):
+    """One entry for each row that has a result."""
+
+    row: Annotated[list[int], SkipValidation]
+    observed: Values
+    predicted: Values = Field(description="Without the rows at the same point.")
+    residual: Values = Field(description="`observed` less `predicted`.")
+    sd: Values = Field(description="The size that the model expects of the residual.")
+    outlier: Flags
+
+
+class Residuals(Reply):
+    outputs: dict[str, OutputResiduals]
+
+
+class InputIndices(Reply):
+    first_order: float = Field(description="The share of the variance due to the input alone.")
+    total: float = Field(description="That share, plus its interactions with other inputs.")
+
+
+class Sensitivity(Reply):
+    outputs: dict[str, dict[str, InputIndices]] = Field(description="By output, then by input.")
+
+
+class HeldOutScores(Scores):
+    coverage: float = Field(description="The share of the results inside their 95% intervals.")
+    sample_count: int
+    extrapolation_count: int = Field(description="Of these, the rows outside the model's bounds.")
+
+
+class Validation(Reply):
+    sample_set_id: str
+    outputs: dict[str, HeldOutScores]

@@ -37,6 +37,7 @@ def create(database: Database, body: NewModel, key: RequestKey | None) -> str:
                 name=body.name,
                 sample_set=SampleSet.find(session, sample_set.id, lock=True),
                 method=body.method,
+                components=body.components and list(dict.fromkeys(body.components)),
                 last_row=sample_set.row_count,
                 excluded_rows=excluded,
                 output_names=outputs,

@@ -13,6 +13,7 @@ class Model(Resource):
     name: Mapped[str | None]
     sample_set_id: Mapped[str] = mapped_column(ForeignKey(SampleSet.id), index=True)
     method: Mapped[Method] = mapped_column(Text)
+    components: Mapped[list[str] | None]
     # The model sees the rows up to `last_row`, less `excluded_rows`.
     last_row: Mapped[int]
     excluded_rows: Mapped[list[int]]

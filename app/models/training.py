@@ -27,8 +27,8 @@ def train(database: Database, job_id: str) -> None:
             model.status, sample_set = "running", model.sample_set
         with database.read() as session:
             seen = rows.load(session, sample_set, model.last_row, model.excluded_rows)
-        results = {name: seen.y[:, sample_set.output_index(name)] for name in model.output_names}
-        fit = partial(fit_outputs, sample_set.space, seen.x, results, model.method)
+        columns = {name: sample_set.output_index(name) for name in model.output_names}
+        fit = partial(fit_outputs, sample_set.space, seen, columns, model.method, model.components)
         fitted = run_apart(fit, report)
         with _unfinished(database, job_id) as (session, model):
             for output, (_, archive) in fitted.items():

@@ -12,28 +12,40 @@ from typing import Any
 
 import numpy as np
 
+from core.ensembles.adaptive import AdaptiveWeighting
 from core.ensembles.ensemble import Ensemble
+from core.ensembles.residuals import Residuals
+from core.ensembles.scores import Scores
 from core.ensembles.weights import Weighting
 from core.excursion.model import ExcursionModel, Tuning
 from core.samples import Samples
 from core.surrogates.kriging.posterior import Hyperparameters, Kriging
+from core.surrogates.kriging.warped import WarpedKriging
 from core.surrogates.polynomial import Quadratic
 from core.surrogates.rbf import RadialBasis
+from core.surrogates.sparse_polynomial import SparsePolynomial
+from core.surrogates.svr import SupportVectors
 from core.warps import Warp
 
 _VERSION = 1
 _TYPES: dict[str, type] = {
     kind.__name__: kind
     for kind in (
+        AdaptiveWeighting,
         Ensemble,
         ExcursionModel,
         Hyperparameters,
         Kriging,
         Quadratic,
         RadialBasis,
+        Residuals,
         Samples,
+        Scores,
+        SparsePolynomial,
+        SupportVectors,
         Tuning,
         Warp,
+        WarpedKriging,
         Weighting,
     )
 }

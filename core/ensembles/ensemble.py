@@ -1,11 +1,11 @@
 """The blended model of one output, with its uncertainty.
 
-Under Kriging's posterior (mean m, variance σ², noise τ²), any prediction ŷ misses a new result by
-σ² + τ² + (m − ŷ)² in mean square. That is the shape of the variance for every method, and its
-scale makes the method's own leave-one-out errors fit.
+One Kriging guides the uncertainty of every method. With its mean m and its variance v for a new
+result, a prediction ŷ misses that result by v + (m − ŷ)² in mean square. The members' weighted
+spread is added, and the sum is scaled so that the method's own leave-one-out errors fit it.
 """
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,21 +13,22 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from core.arrays import Array
-from core.ensembles.scores import Scores
+from core.ensembles.adaptive import AdaptiveWeighting
+from core.ensembles.pool import AUTO_POOL, PUBLISHED_POOL, fit_members, plain_kriging
+from core.ensembles.scores import Scores, optimism
 from core.ensembles.weights import Weighting
 from core.progress import Progress, ignore
 from core.samples import Samples
-from core.surrogates.kriging.posterior import Kriging
-from core.surrogates.kriging.tuning import fit_kriging
-from core.surrogates.polynomial import Quadratic
-from core.surrogates.rbf import RadialBasis
+from core.surrogates.kriging.warped import WarpedKriging
 from core.surrogates.surrogate import Surrogate
 
 Z95 = float(ndtri(0.975))
+BLENDS = ("auto", "ues", "eg", "sp", "optimized")
 
-_PUBLISHED_MEMBERS = ("prs", "rbf", "kriging")
-_RULES = ("eg", "sp", "ues")
-_FITS: dict[str, Callable[[Samples], Surrogate]] = {"prs": Quadratic.fit, "rbf": RadialBasis.fit}
+# Tuning flatters the shape of the variance as well as the errors' size, so intervals widen by more.
+_DOUBT = 1.25
+_NEGLIGIBLE_WEIGHT = 0.02
+_SHORTLIST = 3  # how many members go on from a subset to more samples
 
 
 @dataclass(frozen=True)
@@ -42,56 +43,117 @@ class Prediction:
         assert self.sd is not None
         return self.mean - Z95 * self.sd, self.mean + Z95 * self.sd
 
+    def coverage(self, values: Array) -> float:
+        lower, upper = self.interval()
+        return float(np.mean((lower <= values) & (values <= upper)))
+
 
 @dataclass(frozen=True)
 class Ensemble:
-    method: str
-    kriging: Kriging
+    samples: Samples
     members: dict[str, Surrogate]
+    guide: WarpedKriging
     weighting: Weighting
+    member_scores: dict[str, Scores]  # of those that `auto` dropped too
     errors: Array  # the blend's own leave-one-out errors
+    error_sd: Array
+    optimism: float  # the factor by which they are taken to flatter
     sd_scale: float
 
     @classmethod
-    def fit(cls, samples: Samples, method: str, progress: Progress = ignore) -> Self:
-        """`method` names a rule for weights, or one surrogate to use alone."""
-        kriging = fit_kriging(samples, lambda fraction: progress(0.9 * fraction))
-        blended = method in _RULES
-        members = {
-            name: kriging if name == "kriging" else _FITS[name](samples)
-            for name in (_PUBLISHED_MEMBERS if blended else [method])
-        }
-        kriging_errors, kriging_sd = kriging.leave_one_out()
-        columns = [
-            kriging_errors if member is kriging else member.leave_one_out_errors()
-            for member in members.values()
-        ]
-        weighting = Weighting(method if blended else "eg", samples.points, np.column_stack(columns))
-        errors = (weighting.held_out() * weighting.errors).sum(axis=1)
-        sd_scale = _covering_scale(errors / np.hypot(kriging_sd, kriging_errors - errors))
-        return cls(method, kriging, members, weighting, errors, sd_scale)
+    def fit(
+        cls,
+        samples: Samples,
+        method: str,
+        progress: Progress = ignore,
+        components: Sequence[str] | None = None,
+    ) -> Self:
+        """`method` names a rule for blending `components`, or one component to use alone."""
+        scores: dict[str, Scores] = {}
+        if method == "auto":
+            members = _fit_auto(samples, components or AUTO_POOL, scores, progress)
+            weighting: Weighting = _adaptive(samples, members).tuned()
+        else:
+            blended = method in BLENDS
+            names = (components or PUBLISHED_POOL) if blended else [method]
+            members = fit_members(samples, names, progress)
+            weighting = Weighting(method if blended else "eg", samples.points, _errors(members))
+        scores |= _scores(samples, members)
+
+        weights, errors = weighting.held_out(), weighting.blended_errors()
+        shares = dict(zip(members, weights.mean(axis=0), strict=True))
+        ranked = [members[name] for name in sorted(members, key=lambda name: -shares[name])]
+        guide = next((member for member in ranked if isinstance(member, WarpedKriging)), None)
+        guide = guide or plain_kriging(samples, lambda _: progress(1.0))
+        tuned = sum(shares[name] * members[name].parameter_count for name in members)
+        flattery = optimism(tuned, len(samples))
+        sd = _spread(guide.errors, guide.error_sd**2, errors, weighting.errors, weights)
+        scale = flattery**_DOUBT * _covering_scale(errors / sd)
+        return cls(samples, members, guide, weighting, scores, errors, scale * sd, flattery, scale)
 
     def scores(self) -> Scores:
-        return Scores.of(self.kriging.samples.values, self.errors)
+        return Scores.of(self.samples.values, self.optimism * self.errors)
 
-    def member_scores(self) -> dict[str, Scores]:
-        columns = zip(self.members, self.weighting.errors.T, strict=True)
-        return {name: Scores.of(self.kriging.samples.values, errors) for name, errors in columns}
+    def mean_weights(self) -> dict[str, float]:
+        """Over the samples."""
+        return dict(zip(self.members, self.weighting.held_out().mean(axis=0).tolist(), strict=True))
+
+    def mean(self, points: Array) -> Array:
+        return self.predict(points, with_sd=False).mean
 
     def predict(self, points: Array, with_sd: bool = True) -> Prediction:
-        posterior = self.kriging.predict(points) if with_sd else None
+        posterior = self.guide.predict(points) if with_sd else None
         member_means = np.column_stack(
             [
-                posterior[0] if posterior and member is self.kriging else member.mean(points)
+                posterior[0] if posterior and member is self.guide else member.mean(points)
                 for member in self.members.values()
             ]
         )
         weights = self.weighting.at(points)
         mean = np.einsum("ij,ij->i", weights, member_means)
-        if posterior is None:
-            return Prediction(mean, None, member_means, weights)
-        variance = posterior[1] ** 2 + self.kriging.noise_variance + (posterior[0] - mean) ** 2
-        return Prediction(mean, self.sd_scale * np.sqrt(variance), member_means, weights)
+        sd = self.sd_scale * _spread(*posterior, mean, member_means, weights) if posterior else None
+        return Prediction(mean, sd, member_means, weights)
+
+
+def _fit_auto(
+    samples: Samples, names: Sequence[str], scores: dict[str, Scores], progress: Progress
+) -> dict[str, Surrogate]:
+    """The members that earn a weight. All that were tried leave their score in `scores`."""
+
+    def shortlist(seen: Samples, members: dict[str, Surrogate]) -> list[str]:
+        scores.update(_scores(seen, members))
+        weights = _adaptive(seen, members).overall
+        least = np.sort(weights)[-_SHORTLIST:][0] if seen is not samples else _NEGLIGIBLE_WEIGHT
+        return [name for name, weight in zip(members, weights, strict=True) if weight >= least]
+
+    members = fit_members(samples, names, progress, shortlist)
+    return {name: members[name] for name in shortlist(samples, members)}
+
+
+def _adaptive(samples: Samples, members: dict[str, Surrogate]) -> AdaptiveWeighting:
+    costs = np.array([m.cost if isinstance(m, WarpedKriging) else np.nan for m in members.values()])
+    flattery = np.array([optimism(m.parameter_count, len(samples)) for m in members.values()])
+    return AdaptiveWeighting("auto", samples.points, _errors(members), flattery, costs)
+
+
+def _errors(members: dict[str, Surrogate]) -> Array:
+    return np.column_stack([member.leave_one_out_errors() for member in members.values()])
+
+
+def _scores(samples: Samples, members: dict[str, Surrogate]) -> dict[str, Scores]:
+    return {
+        name: Scores.of(
+            samples.values,
+            optimism(member.parameter_count, len(samples)) * member.leave_one_out_errors(),
+        )
+        for name, member in members.items()
+    }
+
+
+def _spread(guide: Array, variance: Array, blend: Array, members: Array, weights: Array) -> Array:
+    """The unscaled sd. Only differences count, so errors may stand in for predictions."""
+    disagreement = np.einsum("ij,ij->i", weights, (members - blend[:, None]) ** 2)
+    return np.asarray(np.sqrt(variance + (guide - blend) ** 2 + disagreement))
 
 
 def _covering_scale(standardised_errors: Array) -> float:

@@ -22,3 +22,12 @@ class Scores:
         if spread == 0:
             return cls(None, rmse, None)
         return cls(1 - (rmse / spread) ** 2, rmse, float(np.abs(errors).max()) / spread)
+
+
+def optimism(parameters: float, samples: int) -> float:
+    """The factor by which leave-one-out errors flatter, when settings were tuned on all samples.
+
+    A regression's new errors exceed its residuals by about 1 + p/n. The left-out errors are
+    residuals of the same kind, as far as the p settings go.
+    """
+    return float(1 + parameters / samples)

@@ -50,6 +50,10 @@ class Quadratic:
         coefficients = right.T @ (gains(ridge) * projected)
         return cls(ridge, float(level - centre @ coefficients), coefficients, errors(ridge))
 
+    @property
+    def parameter_count(self) -> int:
+        return int(self.ridge != _NO_RIDGE)
+
     def mean(self, points: Array) -> Array:
         mean = np.empty(len(points))
         for block in blocks(len(points), len(self.coefficients)):

@@ -8,7 +8,7 @@ every ridge, so smoothing is chosen by that error and clean data is interpolated
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -28,6 +28,8 @@ class RadialBasis:
     weights: Array
     constant: float
     errors: Array
+
+    parameter_count: ClassVar[int] = 2
 
     @classmethod
     def fit(cls, samples: Samples, shape: float | None = None, ridge: float | None = None) -> Self:

@@ -13,7 +13,7 @@ from tests.support.service import eventually
 TEST = design(20, seed=4)
 
 
-@pytest.mark.parametrize("method", [m for m in get_args(Method) if m != "auto"])
+@pytest.mark.parametrize("method", get_args(Method))
 def test_a_stored_model_predicts_what_core_does(client, method):
     prediction = branin_set(client).train(method).predict(TEST)["f"]
     expected = Ensemble.fit(sampled(branin, 12), method).predict(TEST)

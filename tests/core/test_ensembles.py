@@ -6,9 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose
+from scipy.optimize import minimize
 from sklearn.metrics import max_error, r2_score, root_mean_squared_error
 
 from benchmarks.functions import branin
+from core.ensembles.adaptive import AdaptiveWeighting
 from core.ensembles.ensemble import Ensemble
 from core.ensembles.scores import Scores
 from core.ensembles.weights import Weighting
@@ -50,7 +52,7 @@ def test_at_a_sample_its_best_member_has_all_the_weight(rule):
 
 
 @given(
-    st.sampled_from(RULES),
+    st.sampled_from([*RULES, "optimized"]),
     arrays(float, (5, 2), elements=st.sampled_from([0, 0.5, 1])),
     arrays(float, (5, 3), elements=st.sampled_from([0, -1, 1, 1e-90, 1e90])),
 )
@@ -74,3 +76,37 @@ def test_scores_match_scikit_learn():
     assert_allclose(scores.r2, r2_score(values, predicted))
     assert_allclose(scores.rmse, root_mean_squared_error(values, predicted))
     assert_allclose(scores.nmae, max_error(values, predicted) / values.std())
+
+
+def test_optimized_weights_minimise_the_blends_error():
+    errors = np.column_stack([ERRORS, 2 * ERRORS[:, 2] + 0.1])
+    best = minimize(
+        lambda weights: np.sum((errors @ weights) ** 2),
+        np.full(4, 0.25),
+        bounds=[(0, 1)] * 4,
+        constraints={"type": "eq", "fun": lambda weights: weights.sum() - 1},
+        tol=1e-12,
+    )
+    assert_allclose(Weighting("optimized", POINTS, errors).overall, best.x, atol=1e-5)
+
+
+def adaptive(points, errors, **settings):
+    return AdaptiveWeighting(
+        "auto", points, errors, np.ones(3), np.array([1, 2, np.nan]), **settings
+    )
+
+
+@pytest.mark.parametrize(
+    "make", [lambda *data: Weighting("optimized", *data), lambda *data: adaptive(*data, trust=0.5)]
+)
+def test_fitted_weights_for_scoring_do_not_see_the_sample(make):
+    rest = [make(np.delete(POINTS, k, axis=0), np.delete(ERRORS, k, axis=0)) for k in range(9)]
+    expected = [others.at(POINTS[[k]])[0] for k, others in enumerate(rest)]
+    assert_allclose(make(POINTS, ERRORS).held_out(), expected, atol=1e-9)
+
+
+def test_local_weights_are_trusted_only_where_members_have_their_own_regions():
+    points, errors = design(100), np.random.default_rng(0).standard_normal((100, 3))
+    assert adaptive(points, errors).tuned().trust == 0
+    errors[np.arange(100), (3 * points[:, 0]).astype(int)] *= 0.01
+    assert adaptive(points, errors).tuned().trust > 0

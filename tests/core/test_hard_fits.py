@@ -13,15 +13,15 @@ from core.samples import Samples
 from tests.support.problems import design
 
 TEST = np.random.default_rng(5).random((200, 2))
-each_method = pytest.mark.parametrize("method", [m for m in get_args(Method) if m != "auto"])
+each_method = pytest.mark.parametrize("method", get_args(Method))
 
 
 def bowl(points):
     return 1 + points[:, 0] + 2 * (points[:, 1] - 0.4) ** 2
 
 
-def predict(method, points, values, at=TEST):
-    prediction = Ensemble.fit(Samples.merge(points, values), method).predict(at)
+def predict(method, points, values, at=TEST, noise_sd=None):
+    prediction = Ensemble.fit(Samples.merge(points, values, noise_sd), method).predict(at)
     assert np.isfinite(prediction.mean).all()
     assert (np.isfinite(prediction.sd) & (prediction.sd >= 0)).all()
     return prediction
@@ -35,7 +35,9 @@ def test_repeated_and_nearly_repeated_rows(method, gap):
 
 
 # The published weights always leave the quadratic about 1%, however poor it is.
-@pytest.mark.parametrize(("method", "error"), [("ues", 1.5), ("kriging", 1e-3), ("rbf", 0.1)])
+@pytest.mark.parametrize(
+    ("method", "error"), [("auto", 1e-3), ("ues", 1.5), ("kriging", 1e-3), ("rbf", 0.1)]
+)
 def test_800_dense_points(method, error):
     points = np.random.default_rng(0).random((800, 2))
     assert_allclose(predict(method, points, branin(points)).mean, branin(TEST), atol=error)
@@ -56,6 +58,16 @@ def test_undeclared_noise_is_found_and_not_interpolated(method):
     prediction = predict(method, points, bowl(points) + noise, points)
     assert np.std(prediction.mean - bowl(points)) < 0.05
     assert_allclose(np.median(prediction.sd), 0.1, rtol=0.3)
+
+
+@each_method
+def test_declared_noise_stays_with_its_row(method):
+    points, noise_sd = design(40), np.tile([1e-8, 8e-2], 20)
+    values = bowl(points) + noise_sd * np.random.default_rng(1).standard_normal(40)
+    prediction = predict(method, points, values, points, noise_sd)
+    assert np.std(prediction.mean - bowl(points)) < 0.03
+    assert prediction.sd[1::2].min() > 0.079
+    assert np.median(prediction.sd[::2]) < 0.02
 
 
 @each_method

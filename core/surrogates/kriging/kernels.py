@@ -76,6 +76,16 @@ def _matern52(squares: Array, with_slope: bool) -> tuple[Array, Array]:
     return squares, linear
 
 
+def _rational_quadratic(squares: Array, with_slope: bool) -> tuple[Array, Array]:
+    """(1 + r²/4)⁻², a mixture of squared exponentials over length scales."""
+    squares += 4
+    root = np.divide(4, squares, out=squares)
+    correlation = root * root
+    if with_slope:
+        root *= correlation
+    return correlation, root
+
+
 class ProductMatern52:
     """Π_j (1 + s_j + s_j²/3) exp(−s_j), with s_j = √5 |Δ_j|."""
 
@@ -117,4 +127,5 @@ KERNELS: dict[str, Kernel] = {
     "matern52": Radial(_matern52),
     "matern32": Radial(_matern32),
     "matern52_product": ProductMatern52(),
+    "rational_quadratic": Radial(_rational_quadratic),
 }

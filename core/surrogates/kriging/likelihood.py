@@ -23,7 +23,7 @@ from core.warps import Bend, jacobian_weights
 _SPREAD_BELOW, _SPREAD_ABOVE = 1.0, 2.0
 # Noise must earn its place: about two units of log likelihood for 1% of the variance.
 _NOISE_COST = 0.08
-_BEND_SD, _WARP_SD = 1.0, 2.5
+_BEND_SD, _WARP_SD = 1.0, 1.3
 # Each optional parameter pays this, as it would in the evidence, so that structures compare.
 _PARAMETER_COST = 0.5
 

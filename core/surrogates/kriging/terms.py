@@ -21,7 +21,7 @@ from core.arrays import Array, Indices
 
 Trend = Literal["constant", "linear", "quadratic"]
 
-_ADDITIVE_DEGREE = 12
+_ADDITIVE_DEGREE = 16
 # The prior's means and standard deviations.
 _LEVEL, _LEVEL_SD = -1.0, 5.0
 _INTERACTION, _INTERACTION_SD = -2.0, 4.0

@@ -1,5 +1,6 @@
 """The search for Kriging's hyperparameters."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,7 +11,6 @@ from core.arrays import Array
 from core.progress import Progress, ignore, stage
 from core.samples import Samples
 from core.surrogates.kriging.hyperparameters import Hyperparameters
-from core.surrogates.kriging.kernels import KERNELS
 from core.surrogates.kriging.likelihood import Cost, usual_length_scale
 from core.surrogates.kriging.posterior import Kriging
 from core.surrogates.kriging.system import smallest_nugget
@@ -18,27 +18,77 @@ from core.surrogates.kriging.terms import Trend
 from core.warps import Warp
 
 _FIRST_NUGGET = 1e-3  # large enough that the likelihood can tell which way the noise lies
+_NO_NUGGET = 1e-12
 _EVALUATIONS = 100
-_COMPARISON_SAMPLES = 300  # kernels are compared on this many, and the best is polished
-_POLISH_SAMPLES = 2000
+_COMPARISON_SAMPLES = 300  # structures are compared on this many, and the best are polished
+_KERNEL_SAMPLES = 120  # kernels alone take fewer
+_POLISH_SAMPLES = (900, 2000)
+_USUAL_KERNELS = ("squared_exponential", "matern52", "matern32", "matern52_product")
 
 
 def fit_kriging(samples: Samples, progress: Progress = ignore) -> Kriging:
-    few = samples.thinned(max(_COMPARISON_SAMPLES, 15 * samples.dimension))
-    best = rank(few, cold_starts(samples.dimension), stage(progress, 0, 2))[0]
-    if len(few) < len(samples):
-        best = tune(samples.thinned(_POLISH_SAMPLES), best, stage(progress, 1, 2))[1]
-    return Kriging.condition(samples, best)
+    return Kriging.condition(samples, best_hyperparameters(samples, progress)[1])
+
+
+def best_hyperparameters(
+    samples: Samples, progress: Progress = ignore
+) -> tuple[float, Hyperparameters]:
+    """The least cost among the usual kernels, and its hyperparameters."""
+    few = samples.thinned(max(_KERNEL_SAMPLES, 15 * samples.dimension, len(samples) // 5))
+    few = few.thinned(comparison_size(samples))
+    sizes = growing_sizes(samples) or [len(samples)] * (len(few) < len(samples))
+    starts, done = cold_starts(samples.dimension), itertools.count()
+
+    def run(subset: Samples, start: Hyperparameters) -> tuple[float, Hyperparameters]:
+        report = stage(progress, next(done), len(starts) + 2 + len(sizes))
+        return tune_with_warp(subset, start, Warp(), report, roughly=True)[:2]
+
+    tuned = [run(few, start) for start in starts]
+    # A smooth kernel may settle for calling fine detail noise.
+    tuned += [
+        run(few, interpolating(start))
+        for start, (_, found) in zip(starts[:2], tuned, strict=False)
+        if 1e-9 < found.nugget < 0.1
+    ]
+    best = min(tuned, key=lambda result: result[0])
+    for size in sizes:
+        best = run(samples.thinned(size), best[1])
+    return best
+
+
+def comparison_size(samples: Samples) -> int:
+    return max(_COMPARISON_SAMPLES, 15 * samples.dimension)
+
+
+def growing_sizes(samples: Samples) -> list[int]:
+    """The sizes of the subsets on which a first fit is polished, in turn."""
+    last = min(len(samples), _POLISH_SAMPLES[-1])
+    sizes = [size for size in _POLISH_SAMPLES if 1.5 * size < last] + [last]
+    return [size for size in sizes if size > comparison_size(samples)]
+
+
+def cold_start(
+    kernel: str,
+    dimension: int,
+    trend: Trend = "constant",
+    additive: bool = False,
+    bent: bool = False,
+) -> Hyperparameters:
+    scales, bends = [usual_length_scale(dimension)] * dimension, [0.0] * dimension if bent else None
+    return Hyperparameters(kernel, scales, _FIRST_NUGGET, trend, additive, bends)
 
 
 def cold_starts(
     dimension: int, trend: Trend = "constant", additive: bool = False, bent: bool = False
 ) -> list[Hyperparameters]:
-    """One for each kernel."""
-    scales, bends = [usual_length_scale(dimension)] * dimension, [0.0] * dimension if bent else None
-    return [
-        Hyperparameters(name, scales, _FIRST_NUGGET, trend, additive, bends) for name in KERNELS
-    ]
+    """One for each of the usual kernels."""
+    return [cold_start(kernel, dimension, trend, additive, bent) for kernel in _USUAL_KERNELS]
+
+
+def interpolating(start: Hyperparameters) -> Hyperparameters:
+    """The start that leads to fine detail where `start` would lead to noise."""
+    shorter = [scale / 2 for scale in start.length_scales]
+    return replace(start, length_scales=shorter, nugget=_NO_NUGGET)
 
 
 def rank(
@@ -67,9 +117,16 @@ def tune(
 
 
 def tune_with_warp(
-    samples: Samples, start: Hyperparameters, warp: Warp, progress: Progress = ignore
+    samples: Samples,
+    start: Hyperparameters,
+    warp: Warp,
+    progress: Progress = ignore,
+    roughly: bool = False,
 ) -> tuple[float, Hyperparameters, Warp]:
-    """As `tune`, for the warped samples, Jacobian included. A log warp's strength is tuned too."""
+    """As `tune`, for the warped samples, Jacobian included. A log warp's strength is tuned too.
+
+    Tuning `roughly` stops once predictions would no longer change, which saves time.
+    """
     if warp.form == "log" and np.ptp(samples.values):
         warp = Warp.log(samples, warp.strength)
         given, strength, unit = samples, warp.strength, 1.0
@@ -83,7 +140,7 @@ def tune_with_warp(
     if given.declared.any():
         variance = Kriging.condition(warp.apply(samples), start).variance / unit
     cost = Cost(given.standardised(), replace(start, variance=variance), strength)
-    value, theta = _minimise(cost, len(given) + given.repeats, progress)
+    value, theta = _minimise(cost, len(given) + given.repeats, progress, roughly)
     tuned, strength = cost.decode(theta)
     return (
         value + offset + (len(given) + given.repeats - 1) * float(np.log(given.span)),
@@ -92,10 +149,11 @@ def tune_with_warp(
     )
 
 
-def _minimise(cost: Cost, results: float, progress: Progress) -> tuple[float, Array]:
+def _minimise(cost: Cost, results: float, progress: Progress, roughly: bool) -> tuple[float, Array]:
     evaluations = 0
     # L-BFGS-B's first step is the gradient itself, so the cost is scaled to keep it near 1.
     size = results / 4
+    ftol, gtol = (2e-4, 0.025) if roughly else (1e-5, 0.03 / size)
 
     def scaled(theta: Array) -> tuple[float, Array]:
         nonlocal evaluations
@@ -110,6 +168,6 @@ def _minimise(cost: Cost, results: float, progress: Progress) -> tuple[float, Ar
         jac=True,
         method="L-BFGS-B",
         bounds=cost.bounds,
-        options={"maxfun": _EVALUATIONS, "maxls": 6, "ftol": 1e-5, "gtol": 0.03 / size},
+        options={"maxfun": _EVALUATIONS, "maxls": 6, "ftol": ftol, "gtol": gtol},
     )
     return float(result.fun) * size, result.x

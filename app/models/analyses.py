@@ -1,0 +1,94 @@
+"""Questions about a trained model: its residuals, its sensitivities and its score on other data."""
+
+import threading
+from dataclasses import asdict
+
+import numpy as np
+from cachetools import LRUCache, cached
+
+from app.errors import InvalidError
+from app.models import stored
+from app.models.schemas import (
+    HeldOutScores,
+    InputIndices,
+    OutputResiduals,
+    Residuals,
+    Sensitivity,
+    Validation,
+)
+from app.models.tables import Model
+from app.sample_sets import points
+from app.sample_sets import service as sample_sets
+from app.storage.database import Database
+from core.ensembles.scores import Scores
+from core.sensitivity import sobol_indices
+
+
+def residuals(database: Database, model_id: str, output: str | None = None) -> Residuals:
+    model, outputs = stored.ready_model(database, model_id), {}
+    for name in _chosen(model, output):
+        found = stored.residuals(database, model, name)
+        outputs[name] = OutputResiduals(
+            row=found.rows.tolist(),
+            observed=found.observed.tolist(),
+            predicted=found.predicted.tolist(),
+            residual=(found.observed - found.predicted).tolist(),
+            sd=found.sd.tolist(),
+            outlier=found.outliers.tolist(),
+        )
+    return Residuals(outputs=outputs)
+
+
+def sensitivity(database: Database, model_id: str, output: str | None = None) -> Sensitivity:
+    model = stored.ready_model(database, model_id)
+    names = _chosen(model, output)
+    return Sensitivity(outputs={name: _indices(database, model, name) for name in names})
+
+
+def validate(database: Database, model_id: str, sample_set_id: str) -> Validation:
+    """Scores the model on a sample set's current rows. Columns and categories match by name."""
+    model = stored.ready_model(database, model_id)
+    space, (other, found) = model.sample_set.space, sample_sets.load(database, sample_set_id)
+    if set(other.space.names) != set(space.names):
+        raise InvalidError(
+            f"The sample set's inputs are {other.space.names}, but the model's are {space.names}."
+        )
+
+    def label(index: int) -> str:
+        return f"Row {found.numbers[index]}"
+
+    order = [other.space.names.index(name) for name in space.names]
+    reordered = [[point[j] for j in order] for point in points.to_points(found.x, other.space)]
+    x = points.to_x(reordered, space, label)
+    points.check_predictable(x, space, label)
+    unit, outside, outputs = space.to_unit(x), space.outside(x), {}
+    for name, values in zip(other.output_names, found.y.T, strict=True):
+        if name in model.output_names and (known := ~np.isnan(values)).any():
+            prediction = stored.ensemble(database, model, name).predict(unit[known])
+            outputs[name] = HeldOutScores(
+                **asdict(Scores.of(values[known], values[known] - prediction.mean)),
+                coverage=prediction.coverage(values[known]),
+                sample_count=known.sum(),
+                extrapolation_count=outside[known].any(axis=1).sum(),
+            )
+    if not outputs:
+        raise InvalidError(f"The sample set has no result for any of {model.output_names}.")
+    return Validation(sample_set_id=other.id, outputs=outputs)
+
+
+def _chosen(model: Model, output: str | None) -> list[str]:
+    if output is not None and output not in model.output_names:
+        raise InvalidError(f"The model has no output {output!r}. It has {model.output_names}.")
+    return model.output_names if output is None else [output]
+
+
+@cached(
+    LRUCache(1024), lambda _, model, output: (model.id, output), condition=threading.Condition()
+)
+def _indices(database: Database, model: Model, output: str) -> dict[str, InputIndices]:
+    ensemble, space = stored.ensemble(database, model, output), model.sample_set.space
+    first, total = sobol_indices(ensemble.mean, space, len(ensemble.samples))
+    return {
+        name: InputIndices(first_order=first[j], total=total[j])
+        for j, name in enumerate(space.names)
+    }

@@ -1,0 +1,54 @@
+"""What a trained model says about itself."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+from app.models.schemas import ComponentReport, KrigingReport, OutputReport, Verdict
+from core.ensembles.ensemble import Ensemble
+from core.ensembles.residuals import Residuals
+from core.space import Space
+
+_GOOD_R2, _USABLE_R2 = 0.9, 0.5
+_FEWEST_TO_JUDGE = 8
+
+
+def describe(ensemble: Ensemble, residuals: Residuals, space: Space) -> OutputReport:
+    scores, weights, guide = ensemble.scores(), ensemble.mean_weights(), ensemble.guide
+    count, prior = len(ensemble.samples), guide.kriging.hyperparameters
+    verdict, summary = _judge(scores.r2, count, len(space.inputs))
+    if outliers := residuals.rows[residuals.outliers].tolist():
+        rows = f"row{'s' * (len(outliers) > 1)} {', '.join(map(str, outliers))}"
+        summary += f" Check {rows}, which the other results do not explain."
+    return OutputReport(
+        **asdict(scores),
+        verdict=verdict,
+        summary=summary,
+        sample_count=count,
+        optimism=ensemble.optimism,
+        outlier_rows=outliers,
+        components={
+            name: ComponentReport(**asdict(member), weight=weights.get(name, 0.0))
+            for name, member in ensemble.member_scores.items()
+        },
+        kriging=KrigingReport(
+            kernel=prior.kernel,
+            length_scales=dict(zip(space.feature_names, prior.length_scales, strict=False)),
+            noise_sd=np.sqrt(guide.noise.mean()),
+            jitter=guide.kriging.jitter,
+        ),
+    )
+
+
+def _judge(r2: float | None, count: int, inputs: int) -> tuple[Verdict, str]:
+    if r2 is None:
+        return "unverified", "Every result is the same, so the model predicts that constant."
+    score = f"its cross-validated R² is {min(r2, 0.999):.3f}{' or more' * (r2 > 0.999)}"
+    if r2 < _USABLE_R2:
+        advice = "Add samples, narrow the bounds, or check the results for noise and mistakes."
+        return "poor", f"This model is too poor to use: {score}. {advice}"
+    if count < (needed := max(_FEWEST_TO_JUDGE, inputs + 2)):
+        return "unverified", f"{count} samples are too few to check a model. Give it {needed}."
+    if r2 < _GOOD_R2:
+        return "rough", f"This model shows trends only: {score}. Rely on its intervals."
+    return "good", f"This model predicts well: {score}."

@@ -1,0 +1,73 @@
+"""ε-insensitive support vector regression (SVR) with a Gaussian kernel.
+
+    ŷ(x) = b + Σ_k w_k exp(−γ ‖x − x_k‖²)
+
+Its errors have no closed form, so they come from refits.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import ClassVar, Self
+
+import numpy as np
+
+from core.arrays import Array, blocks, squared_distances
+from core.samples import Samples
+from core.surrogates.surrogate import fold_errors
+
+# For values that span [0, 1].
+_PENALTIES = (1.0, 10.0, 100.0)  # C
+_WIDTHS = (0.5, 2.0, 8.0, 32.0)  # γ times the number of inputs
+_TUBES = (0.002, 0.03)  # ε
+_TUNING_SAMPLES = 150
+_REFITTED_SAMPLES = 2500  # folds × samples: one fold a sample up to 50, and five from 500 on
+
+
+@dataclass(frozen=True)
+class SupportVectors:
+    gamma: float
+    centres: Array
+    weights: Array
+    constant: float
+    errors: Array
+
+    parameter_count: ClassVar[int] = 3
+
+    @classmethod
+    def fit(cls, samples: Samples, settings: tuple[float, float, float] | None = None) -> Self:
+        """`settings` are C, γ and ε, and are tuned if not given."""
+
+        def errors(samples: Samples, settings: tuple[float, float, float], folds: int) -> Array:
+            return fold_errors(samples, lambda rest: cls._solve(rest, *settings).mean, folds)
+
+        few, gammas = samples.thinned(_TUNING_SAMPLES), np.divide(_WIDTHS, samples.dimension)
+        settings = settings or min(
+            product(_PENALTIES, gammas.tolist(), _TUBES),
+            key=lambda settings: np.sum(errors(few, settings, 4) ** 2),
+        )
+        solved = cls._solve(samples, *settings)
+        held_out = errors(samples, settings, max(5, _REFITTED_SAMPLES // len(samples)))
+        return cls(solved.gamma, solved.centres, solved.weights, solved.constant, held_out)
+
+    @classmethod
+    def _solve(cls, samples: Samples, penalty: float, gamma: float, tube: float) -> Self:
+        from sklearn.svm import SVR  # slow to import, and prediction does without it
+
+        # The solver stops short of the optimum, so it must see the same numbers in any unit.
+        level = samples.values[0]
+        unit = np.copysign(samples.span, samples.values[-1] - level)
+        targets, precisions = np.round((samples.values - level) / unit, 7), np.sqrt(samples.weights)
+        machine = SVR(C=penalty, gamma=gamma, epsilon=tube)
+        machine.fit(samples.points, targets, precisions / precisions.mean())
+        constant, weights = level + unit * machine.intercept_[0], unit * machine.dual_coef_[0]
+        return cls(gamma, machine.support_vectors_, weights, float(constant), np.empty(0))
+
+    def mean(self, points: Array) -> Array:
+        mean = np.empty(len(points))
+        for block in blocks(len(points), len(self.centres)):
+            squares = squared_distances(points[block] - 0.5, self.centres - 0.5)
+            mean[block] = np.exp(-self.gamma * squares) @ self.weights
+        return mean + self.constant
+
+    def leave_one_out_errors(self) -> Array:
+        return self.errors
