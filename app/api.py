@@ -13,6 +13,7 @@ from app.exports import routes as exports
 from app.http import problems
 from app.http.waiting import WaitingRoom
 from app.models import routes as models
+from app.plots import routes as plots
 from app.sample_sets import routes as sample_sets
 from app.status import routes as status
 from app.status.metrics import RequestTimer
@@ -57,7 +58,7 @@ def create_app(database: Database) -> FastAPI:
     problems.install(app)
     # The guard checks the token. This only tells the OpenAPI document about it.
     bearer = Depends(HTTPBearer(auto_error=False))
-    for routes in (sample_sets, models, studies, exports, access):
+    for routes in (sample_sets, models, studies, exports, plots, access):
         app.include_router(routes.router, prefix="/v1", dependencies=[bearer])
     app.include_router(umbridge.router, prefix="/umbridge", dependencies=[bearer])
     app.include_router(status.router, dependencies=[bearer])

@@ -1,13 +1,15 @@
 """The entry point for Python programs."""
 
 from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
 from typing import Any, Self
 
 from limen import discovery
 from limen.errors import LimenError
 from limen.resources import Model, SampleSet
 from limen.study import Study, Trial
-from limen.transport import Transport
+from limen.transport import Transport, to_json
 
 
 class Client:
@@ -15,6 +17,7 @@ class Client:
 
     `url` and `token` default to LIMEN_URL and LIMEN_TOKEN, then to those of the local `serve`.
     `timeout` bounds one request. `patience` is how long to keep retrying through an outage.
+    Where a method takes an id, a name that only one resource has will do.
     """
 
     def __init__(
@@ -61,6 +64,21 @@ class Client:
         }
         return SampleSet(self.transport, self.transport.call("POST", "/v1/sample-sets", body))
 
+    def create_sample_set_from_file(
+        self,
+        file: str | PathLike[str],
+        outputs: Sequence[str],
+        *,
+        declare: Sequence[Mapping[str, Any]] = (),
+        **options: Any,
+    ) -> SampleSet:
+        """`options` are those of POST /v1/sample-sets/from-file. `info["upload"]` has notes."""
+        query = {"name": Path(file).stem, "outputs": outputs, **options}
+        query["declare"] = list(map(to_json, declare))
+        content = Path(file).read_bytes()
+        reply = self.transport.call("POST", "/v1/sample-sets/from-file", content, **query)
+        return SampleSet(self.transport, reply)
+
     def sample_set(self, id: str) -> SampleSet:
         return SampleSet.fetch(self.transport, id)
 
@@ -82,6 +100,7 @@ class Client:
     def studies(self) -> list[Study]:
         return Study.fetch_all(self.transport)
 
-    def sign_in_link(self) -> str:
-        """A link that signs one browser in."""
-        return f"{self.transport.url}{self.transport.call('POST', '/v1/sign-in-links')['path']}"
+    def sign_in_link(self, study: Study | None = None) -> str:
+        """A link that signs one browser in, and opens the dashboard or a study's page."""
+        path = self.transport.call("POST", "/v1/sign-in-links")["path"]
+        return self.transport.url + str(path).replace("#", f"?study={study.id}#" if study else "#")

@@ -1,5 +1,6 @@
 """Sample sets and models."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -60,8 +61,10 @@ class SampleSet(Deletable):
         body = {name: to_rows(points) for name, points in given.items() if points is not None}
         return self.transport.call("POST", f"{self.path}/samples", body)
 
-    def upload_file(self, file: str | PathLike[str]) -> Json:
-        return self.transport.call("POST", f"{self.path}/samples", Path(file).read_bytes())
+    def upload_file(self, file: str | PathLike[str], **options: Any) -> Json:
+        """A text table, a workbook or JSON. `options` are `repeats`, `sheet` and `columns`."""
+        content = Path(file).read_bytes()
+        return self.transport.call("POST", f"{self.path}/samples", content, **options)
 
     def samples(self) -> list[Json]:
         return list(self.transport.items(f"{self.path}/samples"))
@@ -70,17 +73,31 @@ class SampleSet(Deletable):
         body = {"excluded": True, "reason": reason}
         self.transport.call("PATCH", f"{self.path}/samples/{row:d}", body)
 
-    def train(self, method: str = "auto", **options: Any) -> Model:
-        """Waits until the model is ready. `options` are those of POST /v1/models."""
+    def train(
+        self,
+        method: str = "auto",
+        *,
+        progress: Callable[[float, str], None] | None = None,
+        **options: Any,
+    ) -> Model:
+        """Waits until the model is ready. `options` are those of POST /v1/models.
+
+        `progress` is called now and then with the share done and the status.
+        """
         body = {"sample_set_id": self.id, "method": method, **options}
-        info = self.transport.finish("POST", "/v1/models", body)
+        wait = 0.3 if progress else 20
+        info = self.transport.call("POST", "/v1/models", body, wait=wait)
+        while info["status"] in ("queued", "running"):
+            if progress:
+                progress(info["progress"], info["status"])
+            info = self.transport.call("GET", f"/v1/models/{info['id']}", wait=wait)
         if info["status"] != "ready":
             raise LimenError(
                 f"Training {info['id']} ended as {info['status']}. {info['error'] or ''}"
             )
         return Model(self.transport, info)
 
-    def create_study(self, threshold: float | None = None, **options: Any) -> Study:
+    def create_study(self, threshold: float | list[float] | None = None, **options: Any) -> Study:
         """`options` are those of POST /v1/studies."""
         body = {"sample_set_id": self.id, "threshold": threshold, **options}
         return Study(self.transport, self.transport.call("POST", "/v1/studies", body))

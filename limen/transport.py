@@ -1,15 +1,19 @@
 """HTTP with timeouts and retries. Every write carries a key, so that a retry is safe."""
 
+from __future__ import annotations
+
 import json
 import logging
 import uuid
 from collections.abc import Iterator, Mapping
-from typing import Any
-
-import httpx
-from tenacity import Retrying, retry_if_exception_type, stop_before_delay, wait_random_exponential
+from typing import TYPE_CHECKING, Any
 
 from limen.errors import LimenError, RefusedError, UnreachableError
+
+# These take most of the command's start-up time, so they are imported where they are used.
+if TYPE_CHECKING:
+    import httpx
+    import tenacity
 
 logger = logging.getLogger("limen")
 
@@ -23,6 +27,8 @@ NO_PROXY = dict.fromkeys(["all://localhost", "all://127.0.0.1", "all://[::1]"])
 
 class Transport:
     def __init__(self, url: str, token: str, timeout: float, patience: float) -> None:
+        import httpx
+
         if not url.startswith(("http://", "https://")):
             raise LimenError(f"The service's URL must start with http:// or https://, not {url!r}.")
         self.url, self.patience = url.rstrip("/"), patience
@@ -47,7 +53,7 @@ class Transport:
         """Starts slow work, and polls until it ends."""
         response = self.send(method, path, body, {"wait": _POLL_SECONDS}, patience)
         while response.status_code == 202:
-            location = httpx.URL(response.headers["Location"])
+            location = response.url.join(response.headers["Location"])
             # The location may hold a path prefix, which the base URL has too.
             path = location.path[location.path.rindex("/v1/") :]
             response = self.send(
@@ -55,6 +61,12 @@ class Transport:
             )
         reply: Json = response.json()
         return reply
+
+    def download(self, method: str, path: str, body: bytes | None, query: Json) -> bytes:
+        """A table or a plot. Each 202 follows a wait, so asking again at once is no busy loop."""
+        while (response := self.send(method, path, body, query)).status_code == 202:
+            logger.info("Waiting for a worker.")
+        return response.content
 
     def items(self, path: str, **query: Any) -> Iterator[Json]:
         offset = 0
@@ -72,6 +84,8 @@ class Transport:
         patience: float | None = None,
     ) -> httpx.Response:
         """Bytes are sent as a table. Retries with back-off for `patience` seconds."""
+        import tenacity
+
         headers = {} if method == "GET" else {"Idempotency-Key": uuid.uuid4().hex}
         if body is not None:
             headers["Content-Type"] = "text/csv" if isinstance(body, bytes) else "application/json"
@@ -79,15 +93,17 @@ class Transport:
         request = self._http.build_request(
             method, path, content=content, params=query, headers=headers
         )
-        retrying = Retrying(
-            retry=retry_if_exception_type(UnreachableError),
-            wait=wait_random_exponential(multiplier=0.2, max=15),
-            stop=stop_before_delay(self.patience if patience is None else patience),
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(UnreachableError),
+            wait=tenacity.wait_random_exponential(multiplier=0.2, max=15),
+            stop=tenacity.stop_before_delay(self.patience if patience is None else patience),
             reraise=True,
         )
         return retrying(self._send_once, request, retrying)
 
-    def _send_once(self, request: httpx.Request, retrying: Retrying) -> httpx.Response:
+    def _send_once(self, request: httpx.Request, retrying: tenacity.Retrying) -> httpx.Response:
+        import httpx
+
         tries = retrying.statistics["attempt_number"]
         try:
             response = self._http.send(request)

@@ -47,6 +47,14 @@ def service(new_database, tmp_path_factory):
     assert not running.log.partition("Traceback")[2][:4000]
 
 
+@pytest.fixture(scope="session")
+def sqlite_service(tmp_path_factory):
+    """For slow tests of what is above the database, such as pages and tutorials."""
+    with Service(tmp_path_factory.mktemp("service")) as running:
+        yield running
+    assert not running.log.partition("Traceback")[2][:4000]
+
+
 @pytest.fixture
 def http(service):
     return service.http

@@ -46,7 +46,7 @@ def is_valid(database: Database, secret: str) -> bool:
 def create_link(database: Database) -> SignInLink:
     with database.write() as session:
         session.execute(delete(Token).where(~_UNEXPIRED))
-        return SignInLink(path=f"/docs#code={_issue(session, 'link')}")
+        return SignInLink(path=f"/#code={_issue(session, 'link')}")
 
 
 def sign_in(database: Database, code: str) -> BrowserToken:

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from app import limits
 from app.exports.spreadsheet import to_csv
 from app.models import predictions
 from app.models import service as models
@@ -17,7 +16,7 @@ from app.sample_sets.schemas import FileOptions, noise_columns
 from app.storage.database import Database
 from app.studies import analyses, trials
 from app.studies import service as studies
-from app.studies.trial_schemas import TrialFilter, TrialReply
+from app.studies.trial_schemas import TrialReply
 from core.space import Space
 
 _TRIAL_DETAILS = ["status", "reason", "attempts", "worker", "started_at", "ended_at", "id"]
@@ -43,13 +42,7 @@ def samples(database: Database, sample_set_id: str) -> bytes:
 
 def study_trials(database: Database, study_id: str) -> bytes:
     study = studies.read(database, study_id)
-    found: list[TrialReply] = []
-    offset: int | None = 0
-    while offset is not None:
-        page = trials.list_all(
-            database, study.id, TrialFilter(limit=limits.PAGE_SIZE, offset=offset)
-        )
-        found, offset = found + page.items, page.next_offset
+    found = trials.every(database, study.id)
     names = study.input_names + study.output_names
     details = [_unused(f"trial_{name}", names) for name in _TRIAL_DETAILS]
     return to_csv(

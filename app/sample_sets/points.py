@@ -120,14 +120,17 @@ def check_predictable(x: Array, space: Space, label: RowLabel) -> None:
 
 
 def _split(text: str, space: Space) -> list[float | str]:
+    cells = text.split(",")
+    return [*map(from_text, cells, space.inputs), *cells[len(space.inputs) :]]
+
+
+def from_text(text: str, item: Input) -> float | str:
     """What is not a number stays text, for the checks to name."""
-    cells: list[Any] = text.split(",")
-    for j, item in enumerate(space.inputs[: len(cells)]):
-        if not item.categories:
-            # An unescaped + in a query arrives as a space, as in 1e+5.
-            with suppress(ValueError):
-                cells[j] = float(cells[j].strip().lower().replace("e ", "e+").replace("_", "?"))
-    return cells
+    if not item.categories:
+        # An unescaped + in a query arrives as a space, as in 1e+5.
+        with suppress(ValueError):
+            return float(text.strip().lower().replace("e ", "e+").replace("_", "?"))
+    return text
 
 
 def _check_finite(x: Array, space: Space, label: RowLabel) -> None:

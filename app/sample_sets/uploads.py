@@ -1,6 +1,7 @@
 """Adding rows to a sample set, and making a set from a file."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
@@ -108,12 +109,14 @@ def preview(content: bytes, options: FileOptions) -> Preview:
     return Preview(table, guesses)
 
 
-def _declaration(fields: dict[str, object]) -> NewSampleSet:
+def _declaration(fields: dict[str, Any]) -> NewSampleSet:
     try:
         return NewSampleSet.model_validate(fields)
     except ValidationError as error:
         fault = error.errors()[0]
-        subject = f"{fault['loc'][-1]}: " if fault["loc"] and fault["type"] != "value_error" else ""
+        subject = ""
+        if len(place := fault["loc"]) > 2 and place[0] == "inputs":
+            subject = f"in the {place[2]} of {fields['inputs'][place[1]]['name']!r}, "
         cause = fault["msg"].removeprefix("Value error, ")
         raise InvalidError(f"These columns make no sample set: {subject}{cause}.") from error
 

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from app.jobs import presence
+from app.jobs.tables import Worker
 from app.schemas import Reply
 from app.storage.database import Database
 from limen.version import __version__
@@ -17,7 +18,11 @@ class Health(Reply):
     workers: int
 
 
-def health(database: Database) -> Health:
+def workers(database: Database) -> list[Worker]:
     with database.read() as session:
-        workers = len(presence.live_workers(session))
-    return Health(worker=workers > 0, workers=workers)
+        return presence.live_workers(session)
+
+
+def health(database: Database) -> Health:
+    count = len(workers(database))
+    return Health(worker=count > 0, workers=count)

@@ -26,6 +26,7 @@ from app.studies.trial_schemas import (
     Tell,
     TrialFilter,
     TrialReply,
+    TrialStatus,
 )
 
 _TOLD = ("completed", "failed")
@@ -123,6 +124,13 @@ def list_all(database: Database, study_id: str, chosen: TrialFilter) -> Page[Tri
         study = Study.find(session, study_id)
         query = ledger.trials_of(study, *([chosen.status] if chosen.status else []))
         return page(session, query, chosen, partial(describe, study))
+
+
+def every(database: Database, study_id: str, *statuses: TrialStatus) -> list[TrialReply]:
+    """With no statuses, all of the study's trials."""
+    with database.read() as session:
+        study = Study.find(session, study_id)
+        return [describe(study, t) for t in session.scalars(ledger.trials_of(study, *statuses))]
 
 
 def expire_all_leases(database: Database) -> None:

@@ -1,15 +1,50 @@
-"""Swagger UI, from files that ship with the service."""
+"""The pages and Swagger UI, from files that ship with the service.
+
+The shell at the root is open and holds no data. It fetches fragments with the browser's token.
+"""
 
 from importlib.resources import files
+from typing import Annotated
 
-from fastapi import FastAPI
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi import FastAPI, Query
+from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
+
+from app.http import routing
+from app.http.parameters import Db, File, ModelId
+from app.models.schemas import PredictionRequest
+from app.web import pages
+
+router = routing.router("Pages")
+
+# Should a name ever get into a page as markup, it still could run nothing and send nothing.
+_POLICY = (
+    "default-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'"
+)
+
+
+@router.get("/page", response_class=HTMLResponse)
+def render_page(database: Db, place: Annotated[pages.Place, Query()]) -> str:
+    return pages.page(database, place)
+
+
+@router.post("/preview", response_class=HTMLResponse)
+def render_preview(database: Db, content: File, file: str) -> str:
+    return pages.preview(database, content, file)
+
+
+@router.post("/models/{model_id}/prediction", response_class=HTMLResponse)
+def render_prediction(database: Db, model_id: ModelId, body: PredictionRequest) -> str:
+    return pages.prediction(database, model_id, body)
 
 
 def install(app: FastAPI) -> None:
-    page = files("app.web").joinpath("docs.html").read_text(encoding="utf-8")
-    app.add_route("/docs", lambda _: HTMLResponse(page))
-    app.add_route("/", lambda _: RedirectResponse("docs"))
+    shell, docs = (
+        files("app.web").joinpath(name).read_bytes() for name in ("shell.html", "docs.html")
+    )
+    app.add_route("/", lambda _: HTMLResponse(shell, headers={"Content-Security-Policy": _POLICY}))
+    app.add_route("/docs", lambda _: HTMLResponse(docs))
+    app.include_router(router, prefix="/fragments", include_in_schema=False)
     app.mount("/assets/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.mount("/assets", StaticFiles(packages=[("app.web", "assets")]))

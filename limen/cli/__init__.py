@@ -5,7 +5,7 @@ from typing import Any
 
 import typer
 
-from limen.cli import access, demo, run, trials
+from limen.cli import access, demo, models, run, samples, stored, studies, trials
 from limen.cli.common import EXIT_ERROR, EXIT_PAUSED, EXIT_UNREACHABLE, fail
 from limen.errors import LimenError, PausedError, UnreachableError
 
@@ -18,6 +18,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 _PANELS: dict[str, list[Any]] = {
+    "Samples and models": [
+        samples.upload,
+        samples.declare,
+        models.train,
+        models.predict,
+        stored.export,
+    ],
     "Simulators": [run.run, trials.ask, trials.tell, trials.release, trials.deliver],
     "Service": [demo.demo, access.token, access.link],
 }
@@ -26,6 +33,8 @@ for panel, commands in _PANELS.items():
         # To `tell`, a negative number is a result and no option.
         settings = {"ignore_unknown_options": command is trials.tell}
         app.command(rich_help_panel=panel, context_settings=settings)(command)
+app.command("list", rich_help_panel="Samples and models")(stored.list_resources)
+app.add_typer(studies.app, name="study", rich_help_panel="Simulators")
 
 
 def main() -> None:

@@ -7,12 +7,17 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from limen.cli.durations import seconds
+from limen.client import Client
 
 Url = Annotated[
     str | None,
     typer.Option(envvar="LIMEN_URL", help="The service.", show_default="the local `limen serve`"),
 ]
-StudyName = Annotated[str, typer.Argument(metavar="STUDY", help="The study's id.")]
+StudyName = Annotated[str, typer.Argument(metavar="STUDY", help="The study's name or id.")]
+SetName = Annotated[str, typer.Argument(metavar="SET", help="The sample set's name or id.")]
+Out = Annotated[Path | None, typer.Option(dir_okay=False, help="The file to write.")]
+Sheet = Annotated[str | None, typer.Option(help="Of a workbook in which several hold a table.")]
+Columns = Annotated[str | None, typer.Option(metavar="a,b,f", help="If the file has no header.")]
 Worker = Annotated[str | None, typer.Option(help="A label, kept with each attempt.")]
 Directory = Annotated[Path, typer.Option(help="For runs' files and undelivered results.")]
 
@@ -21,6 +26,20 @@ EXIT_ERROR, EXIT_UNREACHABLE, EXIT_PAUSED, EXIT_LATER, EXIT_DONE = 1, 3, 4, 5, 6
 
 def duration(help: str) -> Any:
     return typer.Option(parser=seconds, metavar="DURATION", help=help, show_default=False)
+
+
+def connect(url: str | None, patience: float = 15) -> Client:
+    """A person at a terminal should soon hear that the service is away."""
+    return Client(url, patience=patience)
+
+
+def file_options(sheet: str | None, columns: str | None) -> dict[str, Any]:
+    names = columns and [name.strip() for name in columns.split(",")]
+    return {key: value for key, value in {"sheet": sheet, "columns": names}.items() if value}
+
+
+def save(content: bytes, out: Path | None) -> None:
+    (out.write_bytes if out else sys.stdout.buffer.write)(content)
 
 
 def fail(message: str, code: int = EXIT_ERROR) -> NoReturn:

@@ -38,5 +38,5 @@ def demo(url: Url = None) -> None:
         f"(95% interval {estimate['lower']:.2%} to {estimate['upper']:.2%}).\n"
         f"On a grid of {len(grid):,} points the true share is {sum(truth) / len(grid):.2%}, "
         f"and the misplaced area is {wrong / sum(truth):.2%} of the set.\n"
-        f"Look at the study {study.id} here: {client.sign_in_link()}"
+        f"See its map: {client.sign_in_link(study)}"
     )

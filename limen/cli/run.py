@@ -18,7 +18,6 @@ from limen.runner.command import Command
 from limen.runner.loop import Loop, Options
 from limen.runner.simulators import Simulator
 from limen.runner.spool import DIRECTORY
-from limen.runner.umbridge import UmBridge
 
 
 def run(
@@ -73,6 +72,8 @@ def run(
     inputs, outputs = found.info["input_names"], found.info["output_names"]
     simulator: Simulator
     if umbridge:
+        from limen.runner.umbridge import UmBridge  # imports httpx, which --help should not
+
         simulator = UmBridge(umbridge, inputs, outputs, umbridge_model, umbridge_config, time_limit)
     else:
         files = directory / found.id, template or [], result_file

@@ -109,6 +109,7 @@ FAULTS = {
     "'#DIV/0!' is not a number": "a,b,f\n#DIV/0!,2,1",
     "decimal comma or a thousands separator": 'a,b,f\n1,2,"1,234"',
     "both points and commas": "a;b;f\n1,5;2,5;1.234",
+    "'1.200' may have a decimal point": "a;b;f\n950;2;3\n1.200;2;3",
     "Line 2: a quoted cell never ends": 'a,b,f,note\n1,2,3,"oops\n4,5,6,\n',
     "Row 2 (line 3): 'Mean' marks a summary": "run,a,b,f\n1,1,2,3\nMean,1,2,3\n",
     "not UTF-8": CLEAN.encode("utf-16"),
@@ -167,8 +168,18 @@ def test_what_the_user_declares_overrides_the_data():
     assert list(inferred(MIXED, inputs=["alloy", "id"])[0]) == ["alloy", "id"]
 
 
-def test_a_mistyped_number_or_misread_name_never_becomes_an_input():
-    with pytest.raises(InvalidError, match=r"Row 2 \(line 3\), column 'a': '1.O'"):
-        inferred("a,f\n1,2\n1.O,3\n2,4\n")
-    with pytest.raises(InvalidError, match="not UTF-8"):
-        inferred("T °C,f\n1,2\n2,3\n".encode("cp1252"))
+@pytest.mark.parametrize(
+    ("column", "words"),
+    [
+        (["1", "1.O", "2", "3"], "Row 2 (line 3), column 'a': '1.O' is not a number"),
+        (["1 200", "1 300", "1 200", "1 300"], "'1 200' is not a number"),
+        (["2 mm", "3 mm", "4 mm", "5 mm"], "'2 mm' is not a number"),
+        (["tin", "Tin", "tin", "tin"], "differ only in letter case"),
+        (["é", "a", "é", "a"], "not UTF-8"),
+    ],
+)
+def test_a_doubtful_column_is_neither_guessed_at_nor_left_out(column, words):
+    content = "a,b,f\n" + "".join(f"{cell},{row},1\n" for row, cell in enumerate(column))
+    with pytest.raises(InvalidError) as refused:
+        inferred(content.encode("cp1252"))
+    assert words in str(refused.value)

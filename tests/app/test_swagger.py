@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 
 def test_the_tutorial_runs_in_order_from_the_sign_in_link(service, page):
     page.goto(service.client.sign_in_link())
+    page.get_by_role("heading", level=1).wait_for()
+    page.get_by_role("link", name="API", exact=True).click()
     replies = []
     for number in range(1, 11):
         block = page.locator(

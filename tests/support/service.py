@@ -93,7 +93,7 @@ class Service(Process):
     def __enter__(self):
         try:
             self.link = self.wait_for_log(r"try it: (\S+)\n")[1]
-            self.url = self.link.partition("/docs")[0]
+            self.url = self.link.partition("/#")[0]
             self.port = httpx.URL(self.url).port
             self.token = self.token or (self.folder / "token").read_text().strip()
             headers = {"Authorization": f"Bearer {self.token}"}

@@ -18,6 +18,9 @@ _INDEX_NAME = re.compile(
     r"([ _]?(id|no|nr|number|#))?\.?",
     re.IGNORECASE,
 )
+# Such a column is meant as numbers, so it is refused, not left out as text.
+_GROUPED = re.compile(r"[+-]?\d[\d.,'\s]*")
+_WITH_UNIT = re.compile(r"[+-]?[\d.,]*\d\s?\D{1,8}")
 _MOST_CATEGORIES = 12
 
 
@@ -34,8 +37,10 @@ def guess(table: Table, at: int, name: str) -> Guess:
     filled = [cell for cell in cells if not is_gap(cell)]
     if not filled:
         return Guess({"name": name}, "it is empty")
-    if not any(map(is_number, filled)):
-        return _guess_text(name, cells, complete=len(filled) == len(cells))
+    if not any(is_number(cell) or _GROUPED.fullmatch(cell) for cell in filled):
+        text = _guess_text(name, cells, complete=len(filled) == len(cells))
+        if not (text.objection and len(set(filled)) > 1 and all(map(_WITH_UNIT.fullmatch, filled))):
+            return text
     if _INDEX_NAME.fullmatch(name) and not all(map(is_number, filled)):
         return Guess({"name": name}, "it labels the rows")
     values = table.numbers({name: cells})[name]
@@ -56,6 +61,11 @@ def _guess_text(name: str, cells: list[str], complete: bool) -> Guess:
         return Guess(fields, "it never varies")
     if not complete or len(categories) > min(_MOST_CATEGORIES, len(cells) / 2):
         return Guess(fields, "it holds text that is not a few repeated categories")
+    if len({category.casefold() for category in categories}) < len(categories):
+        raise InvalidError(
+            f"Column {name!r}: some of {categories} differ only in letter case. "
+            "Spell them alike, or declare the categories."
+        )
     return Guess(fields)
 
 

@@ -24,6 +24,8 @@ def read_numbers(cells: dict[str, list[str]], delimiter: str, label: RowLabel) -
 def _check_decimal_mark(cells: dict[str, list[str]], delimiter: str, label: RowLabel) -> None:
     """A comma is read as a decimal mark, unless it or a point could be grouping thousands."""
     if not any("," in "".join(column) for column in cells.values()):
+        if delimiter == ";":
+            _check_points(cells, label)
         return
     commas, points = (
         [
@@ -46,6 +48,20 @@ def _check_decimal_mark(cells: dict[str, list[str]], delimiter: str, label: RowL
         f"{label(index)}, column {name!r}: {cell[:40]!r} {cause}. "
         "Use one decimal mark, and no thousands separators."
     )
+
+
+def _check_points(cells: dict[str, list[str]], label: RowLabel) -> None:
+    """Where semicolons are the custom, 950 beside 1.200 may be 950 beside 1200."""
+    pointed = (cell for column in cells.values() for cell in column if "." in cell)
+    if not all(_MAY_BE_GROUPED.fullmatch(cell.strip()) for cell in pointed):
+        return
+    for name, column in cells.items():
+        index = next((index for index, cell in enumerate(column) if "." in cell), None)
+        if index is not None and any(re.fullmatch(r"-?\d{2,3}", cell) for cell in column):
+            raise InvalidError(
+                f"{label(index)}, column {name!r}: {column[index]!r} may have a decimal point or "
+                "a thousands separator. Use decimal commas, and no thousands separators."
+            )
 
 
 def _read_column(column: list[str], name: str, label: RowLabel) -> Array:

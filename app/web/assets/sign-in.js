@@ -5,7 +5,7 @@ const KEY = "limen-token";
 export async function signIn(root) {
   const code = new URLSearchParams(location.hash.slice(1)).get("code");
   if (code) {
-    history.replaceState(null, "", location.pathname);
+    history.replaceState(null, "", location.pathname + location.search);
     const reply = await fetch(`${root}sign-in`, { method: "POST", body: JSON.stringify({ code }) });
     const body = await reply.json();
     if (reply.ok) localStorage.setItem(KEY, body.token);

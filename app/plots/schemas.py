@@ -1,0 +1,18 @@
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Format = Literal["png", "svg"]
+ModelPlot = Literal["members", "response", "weights"]
+StudyPlot = Literal["map"]
+
+
+class View(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    output: str | None = Field(None, description="Of a set or a model. By default, the first.")
+    x: str | None = Field(None, description="The input across a map. By default, the first.")
+    y: str | None = Field(None, description="The input up a map. By default, the next.")
+    at: list[str] = Field(
+        [], description="`NAME=VALUE`, to hold another input. By default, each is at its middle."
+    )

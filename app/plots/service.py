@@ -1,0 +1,18 @@
+"""Each plot by name."""
+
+from app.plots.schemas import Format, View
+from app.storage.database import Database
+
+
+def plot(database: Database, name: str, resource_id: str, view: View, format: Format) -> bytes:
+    # Matplotlib takes half a second to import, which `serve` should not wait for.
+    from app.plots import canvas, model_plots, sample_plots, study_plots
+
+    prepare = {
+        "scatter": sample_plots.scatter,
+        "members": model_plots.members,
+        "response": model_plots.response,
+        "weights": model_plots.weights,
+        "map": study_plots.probability_map,
+    }[name]
+    return canvas.render(prepare(database, resource_id, view), format)

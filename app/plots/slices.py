@@ -1,0 +1,94 @@
+"""The line or plane through the inputs that a plot shows."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from app.errors import InvalidError
+from app.plots.schemas import View
+from app.sample_sets import points
+from core.arrays import Array
+from core.space import Input, Space
+
+
+@dataclass(frozen=True)
+class Slice:
+    space: Space
+    shown: list[int]  # the input across and, if there is another, the input up
+    held: Array  # a value for every input
+
+    @classmethod
+    def of(cls, space: Space, view: View) -> Self:
+        chosen = [None if name is None else _index(space, name) for name in (view.x, view.y)]
+        if view.x is not None and view.x == view.y:
+            raise InvalidError("x and y must be different inputs.")
+        spare = (j for j in range(len(space.inputs)) if j not in chosen)
+        shown = [next(spare, None) if j is None else j for j in chosen]
+        point = points.to_points(middle(space)[None], space)[0]
+        for setting in view.at:
+            # Either side may hold an equals sign, so the longest name that fits is the one meant.
+            fitting = [name for name in space.names if setting.startswith(f"{name}=")]
+            name = max(fitting, key=len, default=setting.partition("=")[0])
+            j = _index(space, name)
+            point[j] = points.from_text(setting[len(name) + 1 :], space.inputs[j])
+        held = points.to_x([point], space, lambda _: "at")
+        points.check_predictable(held, space, lambda _: "at")
+        return cls(space, [j for j in shown if j is not None], held[0])
+
+    @property
+    def inputs(self) -> list[Input]:
+        return [self.space.inputs[j] for j in self.shown]
+
+    @property
+    def hidden(self) -> list[int]:
+        return [j for j in range(len(self.held)) if j not in self.shown]
+
+    def along(self, j: int) -> "Slice":
+        return Slice(self.space, [j], self.held)
+
+    def grid(self, steps: int) -> tuple[list[Array], list[Any]]:
+        """The positions on each axis, and the points there, with the one across varying fastest."""
+        box = np.linspace(0, 1, steps)
+        x = np.tile(self.held, (steps ** len(self.shown), 1))
+        values = np.meshgrid(*(item.from_box(box) for item in self.inputs))
+        x[:, self.shown] = np.column_stack([axis.ravel() for axis in values])
+        positions: list[Array] = [
+            (np.geomspace if item.logarithmic else np.linspace)(*extent(item), steps)
+            for item in self.inputs
+        ]
+        return positions, points.to_points(x, self.space)
+
+    def nearness(self, x: Array) -> Array:
+        """1 for a point on the slice, falling to 0 for one half a range away."""
+        offsets = (self.space.to_box(x) - self.space.to_box(self.held[None]))[:, self.hidden]
+        distance = np.linalg.norm(offsets, axis=1) / np.sqrt(max(1, len(self.hidden)))
+        return np.asarray(np.clip(1 - 2 * distance, 0, 1))
+
+    def caption(self) -> str:
+        """Says where the inputs that are not shown are held."""
+        held = [(self.space.inputs[j], float(self.held[j])) for j in self.hidden]
+        settings = ", ".join(f"{item.name} = {_brief(item, value)}" for item, value in held)
+        return settings and f"At {settings}."
+
+
+def middle(space: Space) -> Array:
+    """The median of each input that has a distribution, and the middle of each other one."""
+    return np.asarray(space.from_design(np.full((1, len(space.inputs)), 0.5))[0])
+
+
+def extent(item: Input) -> tuple[float, float]:
+    """Each whole number takes up the half unit on either side."""
+    margin = 0.5 if item.whole else 0.0
+    return item.lower - margin, item.upper + margin
+
+
+def _brief(item: Input, value: float) -> str:
+    return str(points.shown(item, value)) if item.whole else f"{value:.5g}"
+
+
+def _index(space: Space, name: str) -> int:
+    if name not in space.names:
+        known = ", ".join(map(repr, space.names))
+        raise InvalidError(f"There is no input {name[:200]!r}. The inputs are {known}.")
+    return space.names.index(name)

@@ -1,0 +1,134 @@
+"""Renders each page from what the API's own services return."""
+
+from contextlib import suppress
+from pathlib import PurePath
+from typing import Any, get_args
+from urllib.parse import urlencode
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from pydantic import BaseModel, Field
+
+from app.errors import InvalidError
+from app.models import predictions
+from app.models import service as models
+from app.models.schemas import Method, PredictionRequest
+from app.plots.sliders import sliders
+from app.sample_sets import service as sample_sets
+from app.sample_sets import uploads
+from app.sample_sets.schemas import FileOptions
+from app.status import service as status
+from app.storage.database import Database
+from app.storage.paging import Window
+from app.studies import analyses
+from app.studies import service as studies
+from app.studies.schemas import EstimateReply
+from app.web import listing, wording
+from limen.wording import first_free, input_values, run_command
+
+_ROWS = 15
+
+_templates = Environment(
+    loader=PackageLoader("app.web"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+)
+_templates.filters |= {
+    "aim": wording.aim,
+    "number": wording.number,
+    "plain": lambda value: str(value).removesuffix(".0"),
+    "probability": wording.probability,
+    "score": wording.score,
+    "values": input_values,
+}
+
+
+class Place(BaseModel):
+    """The query of the browser's address, which names the page."""
+
+    set: str | None = None
+    model: str | None = None
+    study: str | None = None
+    output: str | None = None
+    offset: int = Field(0, ge=0, le=2**31)
+
+    @property
+    def window(self) -> Window:
+        return Window(limit=_ROWS, offset=self.offset)
+
+    def query(self, offset: int) -> str:
+        return urlencode(self.model_dump(exclude_none=True) | {"offset": offset})
+
+
+def page(database: Database, place: Place) -> str:
+    if place.study:
+        name, content = "study", _study(database, place.study, place)
+    elif place.model:
+        name, content = "model", _model(database, place.model, place)
+    elif place.set:
+        name, content = "sample_set", _sample_set(database, place.set, place)
+    else:
+        name, content = "dashboard", listing.newest(database, place.window)
+    return _render(name, place=place, workers=status.workers(database), **content)
+
+
+def preview(database: Database, content: bytes, file: str) -> str:
+    found = uploads.preview(content, FileOptions())
+    numeric = [at for at, g in found.guesses.items() if "lower" in g.fields and not g.objection]
+    # Results usually come last.
+    output = max(numeric, default=None)
+    stem = PurePath(file).stem
+    name = first_free(stem, listing.names(database, "sample_sets"))
+    return _render("preview", file=file, stem=stem, name=name, output=output, **vars(found))
+
+
+def prediction(database: Database, model_id: str, body: PredictionRequest) -> str:
+    return _render("prediction", **dict(predictions.predict(database, model_id, body.x, body)))
+
+
+def _render(template: str, /, **content: Any) -> str:
+    return _templates.get_template(f"{template}.html").render(content)
+
+
+def _sample_set(database: Database, name: str, place: Place) -> dict[str, Any]:
+    found = sample_sets.read(database, name)
+    return {
+        **listing.users_of(database, found.id),
+        "set": found,
+        "output": place.output or found.outputs[0].name,
+        "samples": sample_sets.list_samples(database, found.id, place.window),
+        "methods": get_args(Method),
+        "model_name": first_free(found.name, listing.names(database, "models")),
+        "study_name": first_free(found.name, listing.names(database, "studies")),
+    }
+
+
+def _model(database: Database, name: str, place: Place) -> dict[str, Any]:
+    model = models.read(database, name)
+    outputs = list(model.outputs or [])
+    return {
+        **_inputs(database, model.sample_set_id),
+        "model": model,
+        "output": place.output if place.output in outputs else next(iter(outputs), None),
+    }
+
+
+def _study(database: Database, name: str, place: Place) -> dict[str, Any]:
+    study = studies.read(database, name)
+    estimate: EstimateReply | None = None
+    # The page shows the latest analysis, and has a worker bring it up to date for the next look.
+    analyses.request(database, study.id)
+    with suppress(InvalidError):
+        latest = analyses.estimate(database, study.id, revision=0)
+        estimate = latest if isinstance(latest, EstimateReply) else None
+    return {
+        **_inputs(database, study.sample_set_id),
+        "study": study,
+        "estimate": estimate,
+        "trials": listing.newest_trials(database, study.id, place.window),
+        "command": run_command(study.id, study.input_names),
+    }
+
+
+def _inputs(database: Database, sample_set_id: str) -> dict[str, Any]:
+    return {
+        "set": sample_sets.read(database, sample_set_id),
+        "sliders": sliders(sample_sets.space_of(database, sample_set_id)),
+    }

@@ -1,0 +1,25 @@
+"""How pages and plots write numbers and aims."""
+
+from app.studies.schemas import StudyReply
+from limen.wording import brief
+
+
+def number(value: object) -> str:
+    return "–" if value is None else f"{value:,}" if isinstance(value, int) else brief(value)
+
+
+def score(r2: float | None) -> str:
+    """A near miss must not be rounded to a perfect 1."""
+    if r2 is None:
+        return "–"
+    return "> 0.9999" if 0.9999 < r2 < 1 else f"{r2:.4f}" if r2 > 0.99 else f"{r2:.3f}"
+
+
+def probability(value: float) -> str:
+    if 0 < value < 1e-3:
+        return f"{value:.2e}"
+    return f"{100 * value:.{6 if value > 0.99 else 3}g}%"
+
+
+def aim(study: StudyReply) -> str:
+    return f"{study.output} {'≤' if study.side == 'below' else '≥'} {brief(study.threshold)}"

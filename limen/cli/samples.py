@@ -1,0 +1,103 @@
+"""Subcommands that make and fill sample sets."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from limen.cli.common import Columns, Sheet, Url, connect, fail, file_options
+from limen.cli.display import AsJson, print_json, print_table
+from limen.cli.inputs import FORMS, parse_input
+from limen.cli.naming import free_name
+from limen.transport import Json
+from limen.wording import input_values
+
+
+def _names(flag: str, help: str) -> Any:
+    return typer.Option(flag, metavar="NAME", help=f"{help} Repeat for more.", show_default=False)
+
+
+def upload(
+    file: Annotated[
+        Path, typer.Argument(exists=True, dir_okay=False, help="A text table, .xlsx or JSON.")
+    ],
+    outputs: Annotated[list[str] | None, _names("--output", "A column of results.")] = None,
+    to: Annotated[str | None, typer.Option(metavar="SET", help="Add to this set.")] = None,
+    name: Annotated[str | None, typer.Option(help="Of the set.", show_default="the file's")] = None,
+    inputs: Annotated[list[str] | None, _names("--input", "Take only these as inputs.")] = None,
+    ignore: Annotated[list[str] | None, _names("--ignore", "A column to leave out.")] = None,
+    bounds: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=RANGE", help=f"Not the data's: {FORMS}.")
+    ] = None,
+    repeats: Annotated[
+        Literal["refuse", "skip", "add"], typer.Option(help="For rows that the set already has.")
+    ] = "refuse",
+    sheet: Sheet = None,
+    columns: Columns = None,
+    as_json: AsJson = False,
+    url: Url = None,
+) -> None:
+    """Make a sample set from a results file, or add a file's rows to one.
+
+    For example: limen upload runs.csv --output stress
+    """
+    if any((outputs, name, inputs, ignore, bounds)) if to else not outputs:
+        fail("Give --output NAME to make a new set, or just --to SET to add to one.")
+    client, options = connect(url), file_options(sheet, columns)
+    if to:
+        reply = added = client.sample_set(to).upload_file(file, repeats=repeats, **options)
+    else:
+        chosen = list(map(parse_input, inputs or []))
+        advice = " with --name, or add the rows to it with --to"
+        reply = client.create_sample_set_from_file(
+            file,
+            outputs or [],
+            name=free_name(name or file.stem, "", client.sample_sets(), advice),
+            inputs=[fields["name"] for fields in chosen],
+            declare=chosen + list(map(parse_input, bounds or [])),
+            ignore=ignore or [],
+            **options,
+        ).info
+        added = reply["upload"]
+    if as_json:
+        return print_json(reply)
+    if not to:
+        _describe_set(reply)
+    return _describe_upload(added)
+
+
+def declare(
+    name: Annotated[str, typer.Argument(help="Of the new set.")],
+    inputs: Annotated[list[str], typer.Option("--input", metavar="NAME=RANGE", help=f"{FORMS}.")],
+    outputs: Annotated[list[str], _names("--output", "What the simulator returns.")],
+    as_json: AsJson = False,
+    url: Url = None,
+) -> None:
+    """Make an empty sample set, for a study to fill."""
+    declared = {fields["name"]: fields for fields in map(parse_input, inputs)}
+    if len(declared) < len(inputs):
+        fail("Two inputs have the same name.")
+    client = connect(url)
+    made = client.create_sample_set(free_name(name, "", client.sample_sets()), declared, outputs)
+    (print_json if as_json else _describe_set)(made.info)
+
+
+def _describe_set(info: Json) -> None:
+    print(f"Made the sample set {info['name']} ({info['id']}).\n")
+    rows = [[item["name"], "input", input_values(item)] for item in info["inputs"]]
+    rows += [[item["name"], "output", ""] for item in info["outputs"]]
+    print_table(["Column", "Role", "Values"], rows)
+    print()
+
+
+def _describe_upload(added: Json) -> None:
+    print(f"Added {added['added']:,} rows. The set has {added['sample_count']:,}.")
+    if added["repeated_rows"]:
+        print(f"Rows of the file that it already had: {added['repeated_rows']:,}.")
+    for output, count in added["missing_results"].items():
+        if count:
+            print(f"Rows with no result for {output}: {count:,}.")
+    if added["ignored_columns"]:
+        print(f"Ignored columns: {', '.join(added['ignored_columns'])}.")
+    for note in added["notes"]:
+        print(note)

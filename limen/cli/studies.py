@@ -1,0 +1,168 @@
+"""`limen study`: creating, watching and steering studies."""
+
+import json
+import time
+from typing import Annotated, Any, Literal
+
+import typer
+
+from limen.cli.common import SetName, StudyName, Url, connect, fail
+from limen.cli.display import AsJson, print_json, progress_bar
+from limen.cli.inputs import parse_input
+from limen.cli.naming import free_name
+from limen.errors import PausedError, RefusedError
+from limen.study import Study
+from limen.transport import Json
+from limen.wording import brief, run_command
+
+app = typer.Typer(help="Create, watch and steer a study.", no_args_is_help=True)
+
+_WATCH_SECONDS = 1.0
+
+
+@app.command()
+def create(
+    sample_set: SetName,
+    below: Annotated[
+        float | None, typer.Option(help="Find where the output is below this.")
+    ] = None,
+    above: Annotated[float | None, typer.Option(help="Or above this. Both make a band.")] = None,
+    goal: Annotated[
+        Literal["minimise", "maximise"] | None, typer.Option(help="In place of a threshold.")
+    ] = None,
+    output: Annotated[str | None, typer.Option(help="If the set has several.")] = None,
+    name: Annotated[
+        str | None, typer.Option(help="Of the study.", show_default="the set's")
+    ] = None,
+    budget: Annotated[int | None, typer.Option(help="Runs, with the set's rows counted.")] = None,
+    initial_size: Annotated[int | None, typer.Option(help="Runs that only fill space.")] = None,
+    criterion: Annotated[str | None, typer.Option(help="How the next run is chosen.")] = None,
+    distribution: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=LAW", help="Such as 'a=normal(mean=0,sd=1)'.")
+    ] = None,
+    seed: int | None = None,
+    more: Annotated[
+        Any,
+        typer.Option(parser=json.loads, metavar="JSON", help="Other fields of POST /v1/studies."),
+    ] = None,
+    as_json: AsJson = False,
+    url: Url = None,
+) -> None:
+    """Start a study of a sample set. For example: limen study create wing --below 250"""
+    if not isinstance(more, dict | None):
+        fail("--more must be a JSON object.")
+    if below is None and above is None and not (goal or more):
+        fail("Give --below VALUE, --above VALUE or --goal.")
+    laws = {f["name"]: f.get("distribution") for f in map(parse_input, distribution or [])}
+    client = connect(url)
+    found = client.sample_set(sample_set)
+    fields = {
+        **_threshold(below, above),
+        "goal": goal,
+        "output": output,
+        "name": free_name(name, found.info["name"], client.studies()),
+        "budget": budget,
+        "initial_size": initial_size,
+        "criterion": criterion,
+        "distributions": laws or None,
+        "seed": seed,
+        **(more or {}),
+    }
+    info = found.create_study(**{k: v for k, v in fields.items() if v is not None}).info
+    if as_json:
+        return print_json(info)
+    return print(
+        f"Made the study {info['name']} ({info['id']}), with {info['budget'] - info['spent']:,} "
+        f"runs to go. Attach a simulator:\n  {run_command(info['id'], info['input_names'])}"
+    )
+
+
+def _threshold(below: float | None, above: float | None) -> dict[str, Any]:
+    if below is not None and above is not None:
+        return {"side": "between", "threshold": [above, below]}
+    return {"threshold": below} if above is None else {"side": "above", "threshold": above}
+
+
+@app.command()
+def show(study: StudyName, as_json: AsJson = False, url: Url = None) -> None:
+    """Print a study's state and its estimate."""
+    _report(connect(url).study(study), as_json)
+
+
+@app.command()
+def watch(study: StudyName, as_json: AsJson = False, url: Url = None) -> None:
+    """Follow a study until it is done. Exit code 4 means that it is paused."""
+    found = connect(url, patience=3600).study(study)
+    with progress_bar() as advance:
+        while (info := found.refresh().info)["status"] == "active" or info["running_trials"]:
+            ended = info["spent"] - info["running_trials"] - info["waiting_trials"]
+            status = f"{_spending(info)} {_finding(_estimate(found))}"
+            advance(ended / max(1, info["budget"]), status)
+            time.sleep(_WATCH_SECONDS)
+    _report(found, as_json)
+    if info["status"] == "paused":
+        raise PausedError(info["pause_reason"])
+
+
+@app.command()
+def pause(study: StudyName, as_json: AsJson = False, url: Url = None) -> None:
+    """Hand out no more runs. Those that are running may still report."""
+    _confirm(connect(url).study(study).pause(), as_json)
+
+
+@app.command()
+def resume(
+    study: StudyName,
+    retry_failed: Annotated[bool, typer.Option(help="Offer failed runs again.")] = False,
+    as_json: AsJson = False,
+    url: Url = None,
+) -> None:
+    """Hand out runs again."""
+    _confirm(connect(url).study(study).resume(retry_failed), as_json)
+
+
+@app.command("budget")
+def set_budget(study: StudyName, runs: int, as_json: AsJson = False, url: Url = None) -> None:
+    """Change the budget. Raising it continues a study that is done."""
+    _confirm(connect(url).study(study).set_budget(runs), as_json)
+
+
+def _confirm(study: Study, as_json: bool) -> None:
+    info = study.info
+    if as_json:
+        return print_json(info)
+    return print(f"{info['name'] or study.id} is {info['status']}. {_spending(info)}")
+
+
+def _report(study: Study, as_json: bool) -> None:
+    estimate = _estimate(study)
+    if as_json:
+        return print_json(
+            study.info | {"estimate": None if isinstance(estimate, str) else estimate}
+        )
+    _confirm(study, as_json)
+    return print(_finding(estimate))
+
+
+def _estimate(study: Study) -> Json | str:
+    """The estimate, or why there is none yet."""
+    try:
+        return study.estimate()
+    except RefusedError as error:
+        if error.status != 422:
+            raise
+        return str(error)
+
+
+def _spending(info: Json) -> str:
+    return f"{info['spent']:,} of {info['budget']:,} runs used, {info['running_trials']} running."
+
+
+def _finding(estimate: Json | str) -> str:
+    if isinstance(estimate, str):
+        return estimate
+    if best := estimate.get("best"):
+        point = ", ".join(f"{name}={brief(value)}" for name, value in best["x"].items())
+        return f"The best point is {point}."
+    interval = f"{estimate['lower']:.4g} to {estimate['upper']:.4g}"
+    return f"Probability {estimate['probability']:.4g} (95% interval {interval})."

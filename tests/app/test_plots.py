@@ -1,0 +1,57 @@
+from typing import get_args
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from matplotlib.contour import ContourSet
+from matplotlib.figure import Figure
+
+from app.plots import study_plots
+from app.plots.schemas import ModelPlot, StudyPlot, View
+from app.storage.database import Database
+from tests.support.problems import design, refusal
+
+
+def plane(client, dimension):
+    """f = a + 2b + 3c + …"""
+    names = "abcdefgh"[:dimension]
+    samples = client.create_sample_set("plane", dict.fromkeys(names, (0, 1)), ["f"])
+    x = design(8 + 2 * dimension, dimension)
+    samples.upload(x, x @ np.arange(1, dimension + 1))
+    return samples
+
+
+def words(reply):
+    assert reply.headers["content-type"] == "image/svg+xml", reply.text
+    return " ".join(ElementTree.fromstring(reply.content).itertext())
+
+
+@pytest.mark.parametrize("dimension", [1, 2])
+def test_every_plot_is_at_a_url(sqlite_service, dimension):
+    samples, http = plane(sqlite_service.client, dimension), sqlite_service.http
+    model, study = samples.train("ues"), samples.create_study(0.7)
+    for owner, plots in ((model, get_args(ModelPlot)), (study, get_args(StudyPlot))):
+        for plot in plots:
+            assert words(http.get(f"{owner.path}/plots/{plot}.svg")).strip()
+    assert http.get(f"{samples.path}/plots/scatter.png").content.startswith(b"\x89PNG")
+
+
+def test_the_boundary_is_drawn_where_it_lies_on_the_chosen_slice(service):
+    study = plane(service.client, 3).create_study(3)
+    study.estimate()
+    database, figure = Database(service.database), Figure(layout="constrained")
+    study_plots.probability_map(database, study.id, View(x="c", y="a", at=["b=0.25"]))(figure)
+    database.close()
+    _, boundary = (part for part in figure.axes[0].collections if isinstance(part, ContourSet))
+    c, a = boundary.get_paths()[0].vertices.T
+    np.testing.assert_allclose(a + 2 * 0.25 + 3 * c, 3, atol=0.05)
+
+
+def test_the_map_marks_running_and_failed_runs_and_names_a_bad_view(sqlite_service):
+    study, http = plane(sqlite_service.client, 2).create_study(1.5), sqlite_service.http
+    path = f"{study.path}/plots/map.svg"
+    assert "Running" not in words(http.get(path))
+    study.ask(2).trials[0].fail("diverged")
+    assert {"Finished", "Running", "Failed"} <= set(words(http.get(path)).split())
+    assert "no input 'z'" in refusal(http.get(path, params={"x": "z"}), 422)
+    assert "is not a number" in refusal(http.get(path, params={"at": "a=high"}), 422)

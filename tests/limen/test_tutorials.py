@@ -1,0 +1,58 @@
+"""Runs each tutorial's `sh` blocks as they are written, in a copy of the examples."""
+
+import csv
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.service import LIMEN
+
+ROOT = Path(__file__).parents[2]
+# Stands in for Slurm: runs the array's tasks in the background.
+SBATCH = """sbatch() {
+  for task in $(seq "${1#--array=1-}"); do
+    SLURM_SUBMIT_DIR=$PWD SLURM_CPUS_PER_TASK=2 SLURM_ARRAY_JOB_ID=7 SLURM_ARRAY_TASK_ID=$task \\
+      bash "${@:2}" &
+  done
+}"""
+
+
+@pytest.fixture
+def follow(sqlite_service, tmp_path):
+    def run(name):
+        shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
+        text = (ROOT / "docs" / f"tutorial-{name}.md").read_text()
+        script = "\n".join([SBATCH, *re.findall(r"```sh\n(.*?)```", text, re.DOTALL)])
+        environment = dict(sqlite_service.environment)
+        environment["PATH"] = f"{Path(LIMEN).parent}:{environment['PATH']}"
+        options = {"cwd": tmp_path, "env": environment, "text": True, "timeout": 300}
+        done = subprocess.run(["bash", "-ec", script], capture_output=True, check=False, **options)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return run
+
+
+def rows(file):
+    return list(csv.DictReader(file.read_text().splitlines()))
+
+
+def test_predicting_from_a_table(follow, tmp_path):
+    printed = follow("predict")
+    for words in ("'run' is not an input", "no result for stress: 1", "has 25", "bracket-2"):
+        assert words in printed
+    current = rows(tmp_path / "predictions.csv")[1]
+    assert current["design"] == "current"
+    assert float(current["stress_mean"]) == pytest.approx(250, rel=0.03)
+    assert (tmp_path / "safe-region.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_mapping_a_safe_region_from_a_cluster(follow, tmp_path):
+    printed = follow("cluster")
+    assert "plate is done" in printed
+    assert "plate is active. 30 of 40" in printed
+    assert [trial["trial_status"] for trial in rows(tmp_path / "trials.csv")] == ["completed"] * 30
+    assert [check["inside"] for check in rows(tmp_path / "checks.csv")] == ["1", "0"]
