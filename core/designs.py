@@ -1,6 +1,6 @@
 """Space-filling designs in the unit cube."""
 
-from functools import lru_cache
+from collections.abc import Callable
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -10,22 +10,6 @@ from core.arrays import Array, blocks, squared_distances
 
 _SWAP_ROUNDS = 400
 _SWAPS_PER_ROUND = 16
-
-
-def initial_points(taken: Array, count: int, planned: int, handed_out: int, seed: int) -> Array:
-    """The next points of a Latin hypercube of `planned` points, then points that fill its gaps."""
-    chosen: Array = np.empty((0, taken.shape[1]))
-    if count and handed_out < planned:
-        chosen = _planned_design(planned, taken.shape[1], seed)[handed_out : handed_out + count]
-    if len(chosen) == count:
-        return chosen
-    rng = np.random.default_rng([seed, handed_out])
-    return np.vstack([chosen, fill_gaps(np.vstack([taken, chosen]), count - len(chosen), rng)])
-
-
-@lru_cache(maxsize=32)
-def _planned_design(count: int, dimension: int, seed: int) -> Array:
-    return maximin_latin_hypercube(count, dimension, np.random.default_rng(seed))
 
 
 def sobol(count: int, dimension: int, rng: np.random.Generator) -> Array:
@@ -69,17 +53,22 @@ def _crowding(squares: Array) -> Array:
     return np.maximum(squares, 1e-12) ** -8
 
 
-def fill_gaps(taken: Array, count: int, rng: np.random.Generator) -> Array:
-    """`count` more points, each as far as it can be from `taken` and from those before it."""
-    candidates = sobol(1024 + 8 * (count + len(taken)), taken.shape[1], rng)
+def fill_gaps(
+    taken: Array, count: int, rng: np.random.Generator, snap: Callable[[Array], Array] = np.asarray
+) -> Array:
+    """`count` more points, each as far as it can be from `taken` and from those before it.
+
+    `snap` moves points to where they would really be run, such as onto whole numbers.
+    """
+    drawn = sobol(1024 + 8 * (count + len(taken)), taken.shape[1], rng)
     # Each face counts as a neighbour. Otherwise every point would go to a corner.
-    to_face = np.minimum(candidates, 1 - candidates).min(axis=1)
-    room = 8 * taken.shape[1] * to_face**2
+    room = 8 * taken.shape[1] * np.minimum(drawn, 1 - drawn).min(axis=1) ** 2
+    candidates = snap(drawn)
     for block in blocks(len(candidates), len(taken)):
         nearest = squared_distances(candidates[block], taken).min(axis=1, initial=np.inf)
         room[block] = np.minimum(room[block], nearest)
     chosen = np.empty((count, taken.shape[1]))
     for point in chosen:
-        point[:] = candidates[np.argmax(room)]
-        room = np.minimum(room, ((candidates - point) ** 2).sum(axis=1))
+        point[:] = drawn[best := np.argmax(room)]
+        room = np.minimum(room, ((candidates - candidates[best]) ** 2).sum(axis=1))
     return chosen

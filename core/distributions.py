@@ -60,3 +60,7 @@ class Distribution:
         cell = np.minimum(position.astype(np.intp), len(_SCORES) - 2)
         left, right = self._quantiles[cell], self._quantiles[cell + 1]
         return np.asarray(left + (position - cell) * (right - left))
+
+    def to_normal(self, x: Array) -> Array:
+        """Φ⁻¹(F(x)), held within the table's range."""
+        return np.interp(x, self._quantiles, _SCORES)

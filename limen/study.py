@@ -79,6 +79,11 @@ class Study(Deletable):
     def estimate(self) -> Json:
         return self.transport.finish("GET", f"{self.path}/estimate")
 
+    def history(self) -> list[Json]:
+        """The estimate after each step."""
+        self.transport.finish("GET", f"{self.path}/history")
+        return list(self.transport.items(f"{self.path}/history"))
+
     def predict(self, x: Points) -> Json:
         """`inside`, `probability`, `mean` and `sd` at each point."""
         while True:

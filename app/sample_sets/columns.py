@@ -149,6 +149,10 @@ class InputColumn(Body):
             raise ValueError(f"the lower bound of {self.name!r} must be below its upper bound")
         if self.scale == "log" and self.lower < 1 / limits.MAGNITUDE:
             raise ValueError(f"{self.name!r} is on a log scale, so its bounds must be positive")
+        if self.scale == "log" and self.distribution and self.distribution.reach()[0] < 0:
+            raise ValueError(
+                f"{self.name!r} is on a log scale, so its distribution must be positive"
+            )
         if self.type == "integer" and (self.lower % 1 or self.upper % 1):
             raise ValueError(f"{self.name!r} is an integer, so its bounds must be whole")
 

@@ -17,7 +17,11 @@ from core.ensembles.ensemble import Ensemble
 from core.ensembles.residuals import Residuals
 from core.ensembles.scores import Scores
 from core.ensembles.weights import Weighting
-from core.excursion.model import ExcursionModel, Tuning
+from core.excursion.crashes import CrashRegion
+from core.excursion.event import Condition, Event, Extreme
+from core.excursion.model import ExcursionModel
+from core.excursion.optimum import OptimumModel
+from core.excursion.response import Candidate, Response, Tuning
 from core.samples import Samples
 from core.surrogates.kriging.posterior import Hyperparameters, Kriging
 from core.surrogates.kriging.warped import WarpedKriging
@@ -32,13 +36,20 @@ _TYPES: dict[str, type] = {
     kind.__name__: kind
     for kind in (
         AdaptiveWeighting,
+        Candidate,
+        Condition,
+        CrashRegion,
         Ensemble,
+        Event,
         ExcursionModel,
+        Extreme,
         Hyperparameters,
         Kriging,
+        OptimumModel,
         Quadratic,
         RadialBasis,
         Residuals,
+        Response,
         Samples,
         Scores,
         SparsePolynomial,

@@ -6,10 +6,11 @@ from app.errors import InvalidError
 from app.sample_sets import points
 from app.storage.cache import unpacked
 from app.storage.database import Database
-from app.studies import service
-from app.studies.schemas import EstimateReply, Pending, StudyPredictions
+from app.studies import question, service
+from app.studies.estimate_schemas import EstimateReply, OutputBelief, Pending, StudyPredictions
 from app.studies.tables import Analysis, Study
 from core.excursion.model import ExcursionModel
+from core.excursion.targets import StudyModel
 
 
 def request(database: Database, study_id: str) -> int:
@@ -42,15 +43,21 @@ def predict(database: Database, study_id: str, requested: list[Any]) -> StudyPre
         study, analysis = Study.find(session, study_id), session.get_one(Analysis, study_id)
         if analysis.estimate is None:
             raise InvalidError(analysis.error)
-        space, size = study.sample_set.space, analysis.estimate["sample_count"]
-        key = f"{study.id}/{analysis.revision}"
-        model: ExcursionModel = unpacked(key, size, lambda: analysis.archive or b"")
-    x = points.to_predict(requested, space, outputs=1)
-    mean, sd, probability = model.classify(space.to_unit(x))
-    return StudyPredictions(
-        inside=(probability >= 0.5).tolist(),
-        probability=probability.tolist(),
-        mean=(study.sign * mean).tolist(),
-        sd=sd.tolist(),
-        extrapolation=space.outside(x).any(axis=1).tolist(),
-    )
+        found, space = EstimateReply(**analysis.estimate), study.sample_set.space
+        key, size = f"{study.id}/{analysis.revision}", found.sample_count
+        model: StudyModel = unpacked(key, size, lambda: analysis.archive or b"")
+    x = points.to_predict(requested, space, len(model.responses))
+    unit, names = space.to_unit(x), [study.output_names[j] for j in question.goal_of(study).outputs]
+    outputs = {
+        name: OutputBelief(mean=mean.tolist(), sd=sd.tolist())
+        for name, (mean, sd) in zip(names, model.describe(unit), strict=True)
+    }
+    beyond = space.outside(x).any(axis=1).tolist()
+    reply = StudyPredictions(**dict(outputs[study.output]), outputs=outputs, extrapolation=beyond)
+    if isinstance(model, ExcursionModel) and found.vorobev and found.conservative:
+        probability, assurance, crashing = model.classify(unit)
+        reply.inside, reply.probability = (probability >= 0.5).tolist(), probability.tolist()
+        reply.vorobev = (probability >= found.vorobev.level).tolist()
+        reply.conservative = (assurance > found.conservative.level).tolist()
+        reply.crash_probability = crashing.tolist()
+    return reply

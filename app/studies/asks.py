@@ -105,9 +105,8 @@ def _attempts(session: Session, ask: Ask) -> list[tuple[Trial, Attempt]]:
 
 
 def _shortage(study: Study) -> str:
-    spent = f"The budget of {study.budget} is spent"
-    running = f", and {study.open_trials} trials have yet to report" if study.open_trials else ""
-    return study.pause_reason or f"{spent}{running}."
+    running = f" {study.open_trials} trials have yet to report." if study.open_trials else ""
+    return study.pause_reason or f"{study.stop_reason}{running}"
 
 
 def _describe(session: Session, study: Study, ask: Ask | None) -> AskReply:

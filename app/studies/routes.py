@@ -1,7 +1,7 @@
 from functools import partial
 from typing import Annotated
 
-from fastapi import Query, Request, Response
+from fastapi import Depends, Query, Request, Response
 from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 
@@ -18,18 +18,16 @@ from app.http.parameters import (
     locate,
     unfinished,
 )
-from app.storage.paging import Page
-from app.studies import analyses, asks, service, trials
-from app.studies.schemas import (
+from app.storage.paging import Page, Window
+from app.studies import analyses, asks, history, service, trials
+from app.studies.estimate_schemas import (
     EstimateReply,
-    NewStudy,
+    HistoryReply,
     Pending,
-    Resumption,
-    StudyChange,
     StudyPredictionRequest,
     StudyPredictions,
-    StudyReply,
 )
+from app.studies.schemas import NewStudy, Resumption, StudyChange, StudyReply
 from app.studies.trial_schemas import (
     AskReply,
     AttemptChoice,
@@ -128,6 +126,25 @@ async def predict(
     return await run_in_threadpool(analyses.predict, database, study_id, body.x)
 
 
+@router.get("/studies/{study_id}/history", responses=unfinished(HistoryReply))
+async def read_history(
+    database: Db,
+    room: Room,
+    study_id: StudyId,
+    request: Request,
+    response: Response,
+    window: Annotated[Window, Depends()],
+    wait: Wait = _WAIT,
+) -> HistoryReply:
+    """The estimate after each step. A 202 holds the steps that are ready."""
+    await run_in_threadpool(history.request, database, study_id)
+    read = partial(history.read, database, study_id, window)
+    reply = await room.until(study_id, read, lambda reply: not reply.missing, wait)
+    query = f"limit={window.limit}&offset={window.offset}"
+    locate(request, response, f"/v1/studies/{study_id}/history?{query}", not reply.missing)
+    return reply
+
+
 @router.get("/studies")
 def list_studies(database: Db, window: Paging) -> Page[StudyReply]:
     return service.list_all(database, window)
@@ -138,7 +155,7 @@ def read_study(database: Db, study_id: StudyId) -> StudyReply:
     return service.read(database, study_id)
 
 
-@router.patch("/studies/{study_id}", summary="Change the budget, the lease or the name")
+@router.patch("/studies/{study_id}", summary="Change the budget, precision, lease or name")
 def change_study(database: Db, study_id: StudyId, body: StudyChange) -> StudyReply:
     return service.change(database, study_id, body)
 

@@ -1,29 +1,80 @@
-"""Studies and what they have learnt."""
+"""Studies: what they look for, and within which limits."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, model_validator
 
 from app import limits
-from app.models.schemas import Flags, Values
-from app.schemas import Body, Name, Number, Point, Reply, ResourceReply
+from app.sample_sets.columns import Law
+from app.schemas import Body, Name, Number, ResourceReply
 
 StudyStatus = Literal["active", "paused", "done"]
-Side = Literal["below", "above"]
+StudyGoal = Literal["threshold", "minimise", "maximise"]
+Side = Literal["below", "above", "between"]
 FailureSide = Literal["unknown", "inside", "outside"]
-CriterionName = Literal["sur_bichon", "bichon"]
+CriterionName = Literal[
+    "sur_bichon",
+    "sur_bichon_published",
+    "sur_variance",
+    "sur_vorobev",
+    "bichon",
+    "ranjan",
+    "tmse",
+    "u",
+    "mse",
+    "imse",
+    "mmse",
+    "ei",
+    "pi",
+]
+Threshold = Number | Annotated[list[Number], Field(min_length=2, max_length=2)]
 Budget = Annotated[int, Field(ge=0, le=10**9)]
 LeaseSeconds = Annotated[float, Field(gt=0, le=366 * 24 * 3600)]
+Precision = Annotated[float, Field(gt=0, le=1)]
 
 
-class NewStudy(Body):
-    sample_set_id: str
-    threshold: Number
+class _Comparison(Body):
     output: str | None = Field(None, description="Required if the set has several.")
+    threshold: Threshold | None = Field(
+        None, description="For `between`, the low and the high one."
+    )
     side: Side = Field("below", description="The set is where the output is on this side.")
+
+    @model_validator(mode="after")
+    def _side_suits_threshold(self) -> Self:
+        pair = self.threshold if isinstance(self.threshold, list) else None
+        if pair and "side" not in self.model_fields_set:
+            self.side = "between"
+        if (self.side == "between") != bool(pair) or (pair and pair[0] >= pair[1]):
+            raise ValueError('"between" takes a threshold [low, high], and other sides one number')
+        return self
+
+
+class Condition(_Comparison):
+    threshold: Threshold
+
+
+class NewStudy(_Comparison):
+    sample_set_id: str
+    goal: StudyGoal = "threshold"
+    conditions: list[Condition] | None = Field(
+        None,
+        min_length=1,
+        max_length=limits.CONDITIONS,
+        description="Several, in place of `output`, `threshold` and `side`.",
+    )
+    combine: Literal["all", "any"] = Field("all", description="How many conditions must hold.")
     failure_side: FailureSide = Field("unknown", description="Where points that crash belong.")
+    distributions: dict[str, Law] = Field({}, description="By input, in place of the set's own.")
+    correlation: list[list[Number]] | None = Field(
+        None, description="Of the inputs' normal scores (a Gaussian copula), in declared order."
+    )
+    precision: Precision | None = Field(
+        None, description="Stop once half the interval is within this share of the probability."
+    )
+    confidence: float = Field(0.95, ge=0.5, le=0.99, description="Of the conservative set.")
     name: Name | None = None
-    criterion: CriterionName = "sur_bichon"
+    criterion: CriterionName | None = Field(None, description="By default `sur_bichon`, or `ei`.")
     initial_size: int | None = Field(
         None,
         ge=0,
@@ -34,7 +85,7 @@ class NewStudy(Body):
     budget: Budget | None = Field(
         None,
         description="The set's rows now plus the study's trials never exceed this. "
-        "By default, 10 runs for each input after the initial design.",
+        "By default, 10 more runs for each input after the initial design, or 50 with `precision`.",
     )
     seed: int = Field(0, ge=0, lt=2**63)
     lease_seconds: LeaseSeconds = Field(
@@ -48,9 +99,28 @@ class NewStudy(Body):
         }
     )
 
+    @model_validator(mode="after")
+    def _asks_one_question(self) -> Self:
+        improving = self.criterion in ("ei", "pi")
+        if improving and "goal" not in self.model_fields_set and self.threshold is None:
+            self.goal = "maximise" if self.side == "above" else "minimise"
+        if self.goal != "threshold":
+            if self.threshold is not None or self.conditions or self.precision:
+                raise ValueError(f"to {self.goal}, give no threshold, conditions or precision")
+            if self.criterion and not improving:
+                raise ValueError(f"to {self.goal}, the criterion must be ei or pi")
+        elif improving:
+            raise ValueError('ei and pi take no threshold: set "goal" to minimise or maximise')
+        elif (self.threshold is None) == (self.conditions is None):
+            raise ValueError("give either a threshold or conditions")
+        elif self.conditions and (self.output or "side" in self.model_fields_set):
+            raise ValueError("with conditions, each has its own output and side")
+        return self
+
 
 class StudyChange(Body):
     budget: Budget | None = None
+    precision: Precision | None = Field(None, description="Null turns the stopping rule off.")
     lease_seconds: LeaseSeconds | None = None
     name: Name | None = None
 
@@ -68,9 +138,16 @@ class StudyReply(ResourceReply):
     sample_set_id: str
     input_names: list[str]
     output_names: list[str]
-    output: str
-    threshold: float
+    goal: StudyGoal
+    output: str = Field(description="With `threshold` and `side`, the first condition.")
+    threshold: Threshold | None
     side: Side
+    conditions: list[Condition]
+    combine: Literal["all", "any"]
+    distributions: dict[str, Law]
+    correlation: list[list[float]] | None
+    precision: float | None
+    confidence: float
     failure_side: FailureSide
     criterion: CriterionName
     initial_size: int
@@ -80,34 +157,9 @@ class StudyReply(ResourceReply):
     max_attempts: int
     status: StudyStatus
     pause_reason: str | None
+    stop_reason: str | None = Field(description="Why it hands out no more new points.")
     spent: int = Field(description="Of the budget.")
     trial_count: int
     running_trials: int
     waiting_trials: int = Field(description="To be offered again.")
     completed_trials: int
-
-
-class EstimateReply(Reply):
-    probability: float = Field(description="The set's share of the box.")
-    lower: float = Field(description="With `upper`, a 95% interval.")
-    upper: float
-    sample_count: int
-
-
-class Pending(Reply):
-    status: Literal["queued"] = "queued"
-    revision: int = Field(description="The state of the study's results that is being analysed.")
-
-
-class StudyPredictionRequest(Body):
-    x: list[Point]
-
-    model_config = ConfigDict(json_schema_extra={"examples": [{"x": [[3, 3], [0, 10]]}]})
-
-
-class StudyPredictions(Reply):
-    inside: Flags = Field(description="Whether `probability` is at least one half.")
-    probability: Values = Field(description="Of being inside the set.")
-    mean: Values
-    sd: Values
-    extrapolation: Flags

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, Text, UniqueConstraint
+from sqlalchemy import JSON, ForeignKey, Index, Text, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.sample_sets.tables import SampleSet
 from app.storage.schema import Document, Resource, Table
-from app.studies.schemas import StudyStatus
+from app.studies.schemas import FailureSide, StudyGoal, StudyStatus
 from app.studies.trial_schemas import AskStatus, AttemptStatus, TrialStatus
 
 
@@ -23,10 +23,15 @@ class Study(Resource):
 
     name: Mapped[str | None]
     sample_set_id: Mapped[str] = mapped_column(ForeignKey(SampleSet.id), index=True)
-    output: Mapped[str]
-    threshold: Mapped[float]
-    side: Mapped[str]
-    failure_side: Mapped[str]
+    goal: Mapped[StudyGoal] = mapped_column(Text)
+    # An output, a threshold and a side each. An extreme has one, with no threshold.
+    comparisons: Mapped[list[Document]]
+    combine: Mapped[str]
+    failure_side: Mapped[FailureSide] = mapped_column(Text)
+    distributions: Mapped[Document]
+    correlation: Mapped[list[list[float]] | None] = mapped_column(JSON(none_as_null=True))
+    precision: Mapped[float | None]
+    confidence: Mapped[float]
     criterion: Mapped[str]
     seed: Mapped[int]
     initial_size: Mapped[int]
@@ -43,9 +48,12 @@ class Study(Resource):
     failure_changes: Mapped[int] = mapped_column(default=0)  # to the set of failed trials
     pause_reason: Mapped[str | None]
     paused_by_failures: Mapped[bool] = mapped_column(default=False)
+    precise_since: Mapped[int | None]  # the sample count from which `precision` has been met
+    precise_enough: Mapped[bool] = mapped_column(default=False)
 
     job_id: Mapped[str | None]  # the one job that may work on the study
     wanted_revision: Mapped[int | None]  # of the analysis that someone is waiting for
+    history_wanted: Mapped[bool] = mapped_column(default=False)
     # Only asks move the warm start, so looking at an estimate never changes the next point.
     warm_start: Mapped[bytes | None] = mapped_column(deferred=True)
     warm_start_exclusions: Mapped[int] = mapped_column(default=0)
@@ -53,9 +61,24 @@ class Study(Resource):
     sample_set: Mapped[SampleSet] = relationship()
 
     @property
-    def sign(self) -> int:
-        """`core` looks for where sign · output ≤ sign · threshold."""
-        return 1 if self.side == "below" else -1
+    def conditions(self) -> list[Document]:
+        return self.comparisons if self.goal == "threshold" else []
+
+    @property
+    def watched_outputs(self) -> list[str]:
+        return list(dict.fromkeys(comparison["output"] for comparison in self.comparisons))
+
+    @property
+    def output(self) -> str:
+        return self.watched_outputs[0]
+
+    @property
+    def threshold(self) -> Any:
+        return self.comparisons[0]["threshold"]
+
+    @property
+    def side(self) -> Any:
+        return self.comparisons[0]["side"]
 
     @property
     def input_names(self) -> list[str]:
@@ -75,7 +98,13 @@ class Study(Resource):
 
     @property
     def budget_left(self) -> int:
-        return max(0, self.budget - self.spent)
+        return 0 if self.precise_enough else max(0, self.budget - self.spent)
+
+    @property
+    def stop_reason(self) -> str | None:
+        if self.precise_enough:
+            return f"The estimate has reached the precision of {self.precision}."
+        return None if self.budget_left else f"The budget of {self.budget} is spent."
 
     @property
     def status(self) -> StudyStatus:
@@ -150,3 +179,11 @@ class Analysis(Table):
     estimate: Mapped[Document | None]
     archive: Mapped[bytes | None] = mapped_column(deferred=True)
     error: Mapped[str | None]
+
+
+class PastEstimate(Table):
+    __tablename__ = "past_estimates"
+
+    study_id: Mapped[str] = _owner("studies.id", primary_key=True)
+    last_row: Mapped[int] = mapped_column(primary_key=True)
+    estimate: Mapped[Document | None]  # None if there were too few results

@@ -72,15 +72,17 @@ def _outcome(body: Tell, sample_set: SampleSet, study: Study) -> _Outcome:
         return _Outcome("failed", None, None, body.reason or "The simulator gave no result.")
     names = sample_set.output_names
     y = points.to_matrix([body.y], names, lambda _: "y", gaps=True)
-    if not body.failed and isinstance(body.y, dict) and study.output not in body.y:
-        raise InvalidError(f"y has no value for {study.output!r}, the study's output.")
-    told = y[0, names.index(study.output)]
+    told = dict(zip(names, y[0].tolist(), strict=True))
     y[np.abs(y) > limits.MAGNITUDE] = np.nan
     (row,) = points.encode(y)
     values = points.by_name(row, names)
-    if body.failed or values[study.output] is None:
-        cause = "reported a failure" if body.failed else f"gave {told:g} for {study.output!r}"
-        return _Outcome("failed", values, None, body.reason or f"The simulator {cause}.")
+    if body.failed:
+        return _Outcome("failed", values, None, body.reason or "The simulator reported a failure.")
+    if lacking := [name for name in study.watched_outputs if values[name] is None]:
+        if isinstance(body.y, dict) and lacking[0] not in body.y:
+            raise InvalidError(f"y has no value for {lacking[0]!r}, which the study watches.")
+        reason = body.reason or f"The simulator gave {told[lacking[0]]:g} for {lacking[0]!r}."
+        return _Outcome("failed", values, None, reason)
     return _Outcome("completed", values, row, body.reason)
 
 

@@ -89,4 +89,6 @@ class Lookahead:
 
 
 def _noise(kriging: Kriging) -> float:
-    return max(kriging.noise_variance, _ROUNDING * kriging.variance)
+    return max(
+        kriging.noise_variance, _ROUNDING * kriging.variance * kriging.hyperparameters.amplitude
+    )

@@ -1,79 +1,118 @@
-"""What a study believes about the set {g ≤ T}. A set above a threshold is that of −g."""
+"""What a study believes: a Gaussian process for each watched output, and one for crashes."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import log_ndtr, ndtr, ndtri
 
 from core.arrays import Array
 from core.designs import sobol
-from core.ensembles.ensemble import Z95
-from core.progress import Progress, ignore
-from core.samples import Samples
-from core.surrogates.kriging.posterior import Hyperparameters, Kriging
-from core.surrogates.kriging.tuning import cold_starts, rank
+from core.excursion.crashes import CrashRegion
+from core.excursion.event import CrashSide, Event, Partition
+from core.excursion.integration import Reading, distance_past
+from core.excursion.response import Response
 
-_TUNING_SAMPLES = 300
-_WARM_GROWTH = 1.02  # more samples by this factor call for tuning from the last fit
-_COLD_GROWTH = 1.2  # and by this one, from scratch too, to leave a poor local optimum
+_Z95 = float(ndtri(0.975))
 
 
 @dataclass(frozen=True)
-class Tuning:
-    """The hyperparameters that one fit hands to the next."""
+class Gauge:
+    """One output's chance of passing its conditions."""
 
-    ranked: list[Hyperparameters]  # one for each kernel, the best first
-    warm_size: int  # the number of samples at the last tuning
-    cold_size: int  # and at the last one from scratch
+    response: Response
+    partition: Partition  # in the output's own unit
 
+    @cached_property
+    def warped(self) -> Partition:
+        return Partition(self.response.warp.forward(self.partition.cuts), self.partition.passes)
 
-def enough_to_steer(samples: Samples) -> bool:
-    """Until the results vary, and outnumber a plane's coefficients, filling space is better."""
-    return len(samples) >= samples.dimension + 2 and bool(np.ptp(samples.values))
-
-
-def retune(samples: Samples, last: Tuning | None, progress: Progress = ignore) -> Tuning:
-    size, few = int(samples.counts.sum()), samples.thinned(_TUNING_SAMPLES)
-    if last is None or not last.warm_size <= size < _COLD_GROWTH * last.cold_size:
-        starts, cold_size = cold_starts(samples.dimension) + (last.ranked if last else []), size
-    elif size >= _WARM_GROWTH * last.warm_size:
-        starts, cold_size = last.ranked, last.cold_size
-    else:
-        return last
-    return Tuning(rank(few, starts, progress), size, cold_size)
-
-
-@dataclass(frozen=True)
-class ExcursionModel:
-    kriging: Kriging
-    threshold: float
-
-    @classmethod
-    def condition(cls, samples: Samples, threshold: float, tuning: Tuning) -> Self:
-        return cls(Kriging.condition(samples, tuning.ranked[0]), threshold)
+    @cached_property
+    def crossed(self) -> bool:
+        values = self.response.kriging.samples.values
+        return bool(np.ptp(np.searchsorted(self.warped.cuts, values)))
 
     @cached_property
     def doubt(self) -> float:
-        """The factor on σ while all n samples lie on one side of the threshold.
+        """The factor on σ while no threshold lies between any two of the n samples.
 
         By Laplace's rule of succession the other side may still hold 1/(n + 2) of the box, so σ
         grows until the 95% bounds allow that.
         """
-        samples = self.kriging.samples
-        if samples.values.min() <= self.threshold < samples.values.max():
+        if self.crossed:
             return 1.0
-        mean, sd = self.kriging.predict(sobol(2048, samples.dimension, np.random.default_rng(0)))
-        nearest = np.quantile(np.abs(mean - self.threshold) / sd, 1 / (len(samples) + 2))
-        return max(1.0, float(nearest) / Z95)
+        kriging = self.response.kriging
+        mean, sd = kriging.predict(sobol(2048, kriging.samples.dimension, np.random.default_rng(0)))
+        distances = np.abs(mean - self.warped.cuts[:, None]).min(axis=0) / sd
+        return max(1.0, float(np.quantile(distances, 1 / (len(kriging.samples) + 2))) / _Z95)
 
-    def margins(self, points: Array) -> Array:
-        """(T − m) / σ, whose normal distribution function is the probability of being inside."""
-        mean, sd = self.kriging.predict(points)
-        return (self.threshold - mean) / (self.doubt * sd)
+    def read(self, points: Array) -> Reading:
+        """The distance from passing, and the log of its probability."""
+        kriging, passes = self.response.kriging, self.partition.passes
+        mean, sd = kriging.predict(points)
+        edges = np.concatenate([[-np.inf], self.warped.cuts, [np.inf]])[:, None]
+        lower, upper = (
+            (edges[:-1][passes] - mean) / self.doubt,
+            (edges[1:][passes] - mean) / self.doubt,
+        )
+        # Each segment from its nearer tail, so that a small probability keeps its digits.
+        near, far = log_ndtr(np.where(lower > 0, [-lower, -upper], [upper, lower]) / sd)
+        segments = near + np.log1p(-np.exp(far - near).clip(max=1 - 1e-16))
+        gap = np.maximum(lower, -upper).min(axis=0, initial=1e150)
+        log = np.logaddexp.reduce(segments, axis=0, initial=-1e150).clip(max=0)
+        return Reading(distance_past(gap, sd, kriging.samples.span), log)
+
+    def probability(self, points: Array) -> Array:
+        return np.exp(self.read(points).log)
+
+
+@dataclass(frozen=True)
+class ExcursionModel:
+    event: Event
+    responses: list[Response]  # one for each of the event's outputs
+    crashes: CrashRegion | None = None
+
+    @cached_property
+    def gauges(self) -> list[Gauge]:
+        return list(map(Gauge, self.responses, self.event.partitions))
+
+    def chances(self, points: Array) -> tuple[Array, Array]:
+        """That the outputs pass, and that the point is where the simulator crashes."""
+        passing = self.event.combine([gauge.probability(points) for gauge in self.gauges])
+        return passing, ndtr(self.crashes.scores(points)) if self.crashes else np.zeros(len(points))
+
+    def probability(self, points: Array) -> Array:
+        """Of being inside the set."""
+        return inside(self.event.crash_side, *self.chances(points))
 
     def classify(self, points: Array) -> tuple[Array, Array, Array]:
-        """The mean, the standard deviation and the probability of being inside."""
-        mean, sd = self.kriging.predict(points)
-        return mean, self.doubt * sd, ndtr((self.threshold - mean) / (self.doubt * sd))
+        """The probability of being inside, its `assurance`, and that of a crash."""
+        chances = self.chances(points)
+        return inside(self.event.crash_side, *chances), self.assurance(*chances), chances[1]
+
+    def describe(self, points: Array) -> list[tuple[Array, Array]]:
+        return [gauge.response.describe(points, gauge.doubt) for gauge in self.gauges]
+
+    def possibility(self, points: Array) -> Reading:
+        """An integrand close to the highest chance of being inside that crashes allow."""
+        distances, logs = zip(*(gauge.read(points) for gauge in self.gauges), strict=True)
+        if self.event.needs_all:
+            distances, logs = (np.sum(distances, axis=0),), (np.sum(logs, axis=0),)
+        if self.crashes and self.event.crash_side != "outside":
+            scores = self.crashes.scores(points)
+            distances += (distance_past(-scores, np.ones(1), 1),)
+            logs += (log_ndtr(scores),)
+        return Reading(np.min(distances, axis=0), np.max(logs, axis=0))
+
+    def assurance(self, passing: Array, crashing: Array) -> Array:
+        """The probability of being inside, with no credit for crashes of unknown side."""
+        return inside(
+            "inside" if self.event.crash_side == "inside" else "outside", passing, crashing
+        )
+
+
+def inside(crash_side: CrashSide, passing: Array, crashing: Array) -> Array:
+    """Where crashes belong to neither side, the outputs' extrapolation decides."""
+    if crash_side == "unknown":
+        return passing
+    return passing * (1 - crashing) + crashing * (crash_side == "inside")

@@ -114,7 +114,7 @@ def test_the_estimate_reflects_uploads_and_exclusions(http, client):
     assert pending.status_code == 202
     assert http.get(pending.headers["location"]).json()["sample_count"] == 23
     samples.exclude(23)
-    assert study.estimate() == clean
+    assert study.estimate() == clean | {"last_row": 23}
 
 
 def test_looking_at_the_estimate_does_not_change_the_next_point(client):

@@ -1,10 +1,15 @@
+from dataclasses import replace
+from functools import partial
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.integrate import quad
 from scipy.stats import norm
 
-from core.excursion.criteria import Bichon, Boundary, SurBichon
+from core.excursion.criteria import CRITERIA, integral, pointwise
+from core.excursion.criteria.criterion import Boundary
 from core.excursion.feasibility import feasibility_series, log_expected_feasibility
 from core.excursion.lookahead import Lookahead
 from core.samples import Samples
@@ -12,11 +17,20 @@ from core.surrogates.kriging.posterior import Kriging
 from tests.support.reference import each_reference_case
 
 
-def sur_bichon(case, pending, alpha=1.0):
+def over_reference(rule, case, pending):
     weights = np.full(len(case.integration_points), 1 / len(case.integration_points))
+    lookahead, boundary = Lookahead.of(case.kriging, pending), Boundary(case.threshold)
+    return integral.Integral.over(rule, lookahead, boundary, case.integration_points, weights)
+
+
+def sur_bichon(case, pending, alpha=1.0):
+    return over_reference(partial(integral.sur_bichon, alpha=alpha, tolerance=1e-13), case, pending)
+
+
+def worth(rule, case, pending, points):
     lookahead = Lookahead.of(case.kriging, pending)
-    boundary = Boundary(case.threshold)
-    return SurBichon.over(lookahead, boundary, case.integration_points, weights, alpha, 1e-13)
+    criterion = pointwise.Pointwise(rule, lookahead, Boundary(case.threshold))
+    return np.exp(criterion.log_worth(lookahead.sites(points)))
 
 
 def expected(criterion, points):
@@ -53,10 +67,60 @@ def test_the_series_sums_to_the_closed_form(t, ratio):
 
 
 @each_reference_case
-def test_bichon_matches_kriginv(case):
-    lookahead = Lookahead.of(case.kriging, case.pending[:0])
-    worth = Bichon(lookahead, Boundary(case.threshold)).log_worth(lookahead.sites(case.candidates))
-    assert_allclose(np.exp(worth), case.bichon, rtol=1e-8)
+@pytest.mark.parametrize("name", ["bichon", "ranjan", "tmse"])
+def test_pointwise_criteria_match_kriginv(case, name):
+    ours = worth(CRITERIA[name].local, case, case.pending[:0], case.candidates)
+    assert_allclose(ours, getattr(case, name), rtol=1e-7)
+
+
+@each_reference_case
+def test_integral_criteria_match_kriginv(case):
+    for rule, pending, key in [
+        (integral.sur_variance, case.pending[:0], "sur_variance"),
+        (integral.sur_variance, case.pending, "sur_variance_with_pending"),
+        (partial(integral.sur_vorobev, level=0.4), case.pending[:0], "sur_vorobev_level_0.4"),
+        (integral.imse, case.pending[:0], "imse"),
+    ]:
+        ours = expected(over_reference(rule, case, pending), case.candidates)
+        assert_allclose(ours, getattr(case, key), rtol=1e-5, err_msg=key)
+
+
+@each_reference_case
+def test_the_other_pointwise_criteria_match_monte_carlo(case):
+    draws = case.mean + case.sd * norm.ppf((np.arange(10**5) + 0.5) / 10**5)[:, None]
+    below = np.mean(draws < case.threshold, axis=0)
+    margin = 1e-3 * np.ptp(case.y)
+    for name, values in {
+        "mse": draws.var(axis=0),
+        "u": np.minimum(below, 1 - below),
+        "ei": np.maximum(case.threshold - draws, 0).mean(axis=0),
+        "pi": np.mean(draws < case.threshold - margin, axis=0),
+    }.items():
+        ours = worth(CRITERIA[name].local, case, case.pending[:0], case.candidates)
+        assert_allclose(ours, values, rtol=1e-3, atol=3e-5, err_msg=name)
+
+
+@each_reference_case
+def test_mmse_is_the_largest_variance_of_a_real_refit_with_noise(case):
+    noisy = replace(case.kriging.hyperparameters, nugget=0.05)
+
+    def refit(points):
+        samples = Samples.merge(np.vstack([case.x, points]), np.r_[case.y, np.zeros(len(points))])
+        return Kriging.condition(samples, noisy, case.variance)
+
+    before = SimpleNamespace(**vars(case) | {"kriging": refit(case.pending[:0])})
+    after = refit(np.vstack([case.pending, case.candidates[:1]]))
+    ours = expected(over_reference(integral.mmse, before, case.pending), case.candidates[:1])
+    assert_allclose(ours, after.predict(case.integration_points)[1].max() ** 2)
+
+
+@each_reference_case
+@pytest.mark.parametrize("name", [name for name, recipe in CRITERIA.items() if not recipe.overall])
+def test_a_pending_point_is_worth_nothing(case, name):
+    before, after = (
+        worth(CRITERIA[name].local, case, case.pending[:n], case.pending) for n in (0, 2)
+    )
+    assert (after <= 1e-5 * before).all()
 
 
 @each_reference_case

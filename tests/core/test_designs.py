@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import pdist
 from scipy.stats import qmc
 
-from core.designs import initial_points, maximin_latin_hypercube, sobol
+from core.designs import maximin_latin_hypercube, sobol
 
 
 @pytest.mark.parametrize(("count", "dimension"), [(1, 2), (2, 3), (7, 1), (10, 2), (60, 6)])
@@ -22,11 +22,3 @@ def test_sobol_is_more_even_than_random_at_any_count():
     points = sobol(100, 3, rng)
     assert points.shape == (100, 3)
     assert qmc.discrepancy(points) < qmc.discrepancy(rng.random((100, 3))) / 5
-
-
-def test_initial_points_stay_spread_out_past_the_planned_design():
-    taken = np.empty((0, 2))
-    for handed_out in range(0, 30, 3):
-        taken = np.vstack([taken, initial_points(taken, 3, 10, handed_out, seed=1)])
-    assert np.array_equal(taken[:10], maximin_latin_hypercube(10, 2, np.random.default_rng(1)))
-    assert pdist(taken).min() > 0.1

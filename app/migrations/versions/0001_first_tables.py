@@ -113,10 +113,14 @@ def upgrade() -> None:
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("name", sa.Text(), nullable=True),
         sa.Column("sample_set_id", sa.Text(), nullable=False),
-        sa.Column("output", sa.Text(), nullable=False),
-        sa.Column("threshold", sa.Double(), nullable=False),
-        sa.Column("side", sa.Text(), nullable=False),
+        sa.Column("goal", sa.Text(), nullable=False),
+        sa.Column("comparisons", sa.JSON(), nullable=False),
+        sa.Column("combine", sa.Text(), nullable=False),
         sa.Column("failure_side", sa.Text(), nullable=False),
+        sa.Column("distributions", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("correlation", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("precision", sa.Double(), nullable=True),
+        sa.Column("confidence", sa.Double(), nullable=False),
         sa.Column("criterion", sa.Text(), nullable=False),
         sa.Column("seed", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column(
@@ -150,10 +154,15 @@ def upgrade() -> None:
         ),
         sa.Column("pause_reason", sa.Text(), nullable=True),
         sa.Column("paused_by_failures", sa.Boolean(), nullable=False),
+        sa.Column(
+            "precise_since", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True
+        ),
+        sa.Column("precise_enough", sa.Boolean(), nullable=False),
         sa.Column("job_id", sa.Text(), nullable=True),
         sa.Column(
             "wanted_revision", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True
         ),
+        sa.Column("history_wanted", sa.Boolean(), nullable=False),
         sa.Column("warm_start", sa.LargeBinary(), nullable=True),
         sa.Column(
             "warm_start_exclusions",
@@ -214,6 +223,19 @@ def upgrade() -> None:
             ["model_id"], ["models.id"], name=op.f("fk_fitted_outputs_model_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("model_id", "output", name=op.f("pk_fitted_outputs")),
+    )
+    op.create_table(
+        "past_estimates",
+        sa.Column("study_id", sa.Text(), nullable=False),
+        sa.Column("last_row", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("estimate", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["study_id"],
+            ["studies.id"],
+            name=op.f("fk_past_estimates_study_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("study_id", "last_row", name=op.f("pk_past_estimates")),
     )
     op.create_table(
         "trials",

@@ -1,0 +1,79 @@
+"""What a study has learnt."""
+
+from typing import Literal
+
+from pydantic import ConfigDict, Field
+
+from app.models.schemas import Flags, Values
+from app.schemas import Body, Coordinates, Point, Reply
+from app.storage.paging import Page
+
+
+class VorobevSet(Reply):
+    """The points whose probability is at least `level`. Its measure is the expected one."""
+
+    level: float
+    measure: float
+    deviation: float = Field(description="The expected measure of what it gets wrong.")
+
+
+class ConservativeSet(Reply):
+    """The points whose probability is above `level`. All are inside, with that `confidence`."""
+
+    confidence: float
+    level: float
+    measure: float
+
+
+class BestPoint(Reply):
+    row: int
+    x: Coordinates
+    y: float
+    mean: float = Field(description="The model's value there, which differs from a noisy `y`.")
+
+
+class EstimateReply(Reply):
+    """A study that minimises or maximises has `best`, and any other has the rest."""
+
+    sample_count: int
+    last_row: int = Field(description="It reflects the set's rows up to this one.")
+    probability: float | None = Field(None, description="The set's measure.")
+    lower: float | None = Field(None, description="With `upper`, a 95% credible interval.")
+    upper: float | None = None
+    reliability_index: float | None = Field(None, description="−Φ⁻¹(probability).")
+    unknown: float | None = Field(None, description="The measure of where the simulator crashes.")
+    vorobev: VorobevSet | None = None
+    conservative: ConservativeSet | None = None
+    best: BestPoint | None = None
+
+
+class HistoryReply(Page[EstimateReply]):
+    missing: int = Field(description="Steps that a worker has yet to fill in.")
+
+
+class Pending(Reply):
+    status: Literal["queued"] = "queued"
+    revision: int = Field(description="The state of the study's results that is being analysed.")
+
+
+class StudyPredictionRequest(Body):
+    x: list[Point]
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"x": [[3, 3], [0, 10]]}]})
+
+
+class OutputBelief(Reply):
+    mean: Values = Field(description="The median, where the study has warped the output.")
+    sd: Values
+
+
+class StudyPredictions(OutputBelief):
+    """`mean` and `sd` are those of the first condition's output."""
+
+    inside: Flags | None = Field(None, description="Whether `probability` is at least one half.")
+    probability: Values | None = Field(None, description="Of being inside the set.")
+    vorobev: Flags | None = Field(None, description="Whether in the Vorob'ev expectation.")
+    conservative: Flags | None = Field(None, description="Whether in the conservative set.")
+    crash_probability: Values | None = None
+    outputs: dict[str, OutputBelief]
+    extrapolation: Flags

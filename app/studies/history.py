@@ -1,0 +1,59 @@
+"""The estimate after each step. Steps that nobody looked at are filled in when someone asks."""
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from app.storage.database import Database
+from app.storage.paging import Window, page
+from app.studies import service
+from app.studies.estimate_schemas import EstimateReply, HistoryReply
+from app.studies.tables import PastEstimate, Study, Trial
+
+_STEPS = 128  # a longer study gets every second step filled in, then every fourth
+
+
+def request(database: Database, study_id: str) -> None:
+    with database.read() as session:
+        if not missing_rows(session, Study.find(session, study_id)):
+            return
+    with database.write() as session:
+        study = Study.find(session, study_id, lock=True)
+        study.history_wanted = True
+        service.request_work(database, session, study)
+
+
+def read(database: Database, study_id: str, window: Window) -> HistoryReply:
+    with database.read() as session:
+        study = Study.find(session, study_id)
+        query = select(PastEstimate).where(
+            PastEstimate.study_id == study.id, PastEstimate.estimate.is_not(None)
+        )
+        query = query.order_by(PastEstimate.last_row)
+        found = page(
+            session, query, window, lambda past: EstimateReply.model_validate(past.estimate)
+        )
+        missing = len(missing_rows(session, study)) if study.history_wanted else 0
+        return HistoryReply(**dict(found), missing=missing)
+
+
+def missing_rows(session: Session, study: Study) -> list[int]:
+    """The last rows of the steps that have no estimate yet."""
+    told = select(Trial.row).where(Trial.study_id == study.id, Trial.row.is_not(None))
+    steps = [row for row in session.scalars(told.order_by(Trial.row)) if row]
+    stride = 2 ** (len(steps) // _STEPS).bit_length()
+    wanted = {*steps[::stride], study.sample_set.row_count, *([steps[0] - 1] if steps else [])}
+    known = session.scalars(select(PastEstimate.last_row).where(PastEstimate.study_id == study.id))
+    return sorted(wanted - set(known))
+
+
+def crashes_before(session: Session, study: Study, row: int) -> int:
+    """How many of the trials up to the one that made `row` have failed."""
+    own = Trial.study_id == study.id
+    latest = select(func.max(Trial.number)).where(own, Trial.row <= row).scalar_subquery()
+    failed = select(func.count()).where(own, Trial.status == "failed", Trial.number < latest)
+    return session.execute(failed).scalar_one()
+
+
+def record(session: Session, study: Study, last_row: int, estimate: EstimateReply | None) -> None:
+    document = estimate.model_dump() if estimate else None
+    session.merge(PastEstimate(study_id=study.id, last_row=last_row, estimate=document))

@@ -1,0 +1,110 @@
+"""What a study asks: checked against its sample set, and put in the terms of `core`."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from app.errors import InvalidError
+from app.sample_sets.columns import Law
+from app.sample_sets.tables import SampleSet
+from app.studies.schemas import NewStudy
+from app.studies.tables import Study
+from core.excursion.event import Condition, Event, Extreme, Goal
+from core.excursion.measure import Measure
+from core.space import Space
+
+_LAWS = TypeAdapter(dict[str, Law])
+
+
+def columns_of(body: NewStudy, sample_set: SampleSet) -> dict[str, Any]:
+    """The study's columns, with every default that depends on the set filled in."""
+    _check_distributions(body, sample_set.space)
+    _check_correlation(body, sample_set.space)
+    initial_size, budget = _sizes(body, sample_set)
+    flat = {"output", "threshold", "side"}
+    conditions = [c.model_dump() for c in body.conditions or []] or [body.model_dump(include=flat)]
+    return body.model_dump(exclude={*flat, "conditions"}) | {
+        "sample_set_id": sample_set.id,
+        "comparisons": [c | {"output": _output(c["output"], sample_set)} for c in conditions],
+        "criterion": body.criterion or ("sur_bichon" if body.goal == "threshold" else "ei"),
+        "initial_size": initial_size,
+        "budget": budget,
+    }
+
+
+def goal_of(study: Study) -> Goal:
+    index = study.sample_set.output_index
+    if study.goal != "threshold":
+        return Extreme(index(study.output), 1 if study.goal == "minimise" else -1)
+    conditions = [
+        Condition(index(condition["output"]), *_bounds(condition["side"], condition["threshold"]))
+        for condition in study.conditions
+    ]
+    return Event(conditions, study.combine == "all", study.failure_side)
+
+
+def measure_of(study: Study) -> Measure:
+    laws = _LAWS.validate_python(study.distributions)
+    inputs = tuple(
+        replace(item, distribution=laws[item.name].to_core()) if item.name in laws else item
+        for item in study.sample_set.space.inputs
+    )
+    return Measure(Space(inputs), np.array(study.correlation) if study.correlation else None)
+
+
+def _bounds(side: str, threshold: Any) -> tuple[float, float]:
+    if side == "between":
+        return threshold[0], threshold[1]
+    return (-math.inf, threshold) if side == "below" else (threshold, math.inf)
+
+
+def _output(name: str | None, sample_set: SampleSet) -> str:
+    names = sample_set.output_names
+    if name is None and len(names) > 1:
+        raise InvalidError(f"output: choose one of {', '.join(map(repr, names))}.")
+    return names[0 if name is None else sample_set.output_index(name)]
+
+
+def _sizes(body: NewStudy, sample_set: SampleSet) -> tuple[int, int]:
+    dimension, initial_size, budget = len(sample_set.inputs), body.initial_size, body.budget
+    if initial_size is None:
+        initial_size = max(10, 5 * dimension)
+        if budget is not None:
+            initial_size = min(initial_size, budget // 2)
+    if budget is None:
+        further = 50 if body.precision else 10
+        budget = max(initial_size, sample_set.sample_count) + further * dimension
+    if initial_size > budget:
+        raise InvalidError(f"initial_size ({initial_size}) is more than the budget ({budget}).")
+    return initial_size, budget
+
+
+def _check_distributions(body: NewStudy, space: Space) -> None:
+    inputs = {item.name: item for item in space.inputs}
+    for name, law in body.distributions.items():
+        item = inputs.get(name)
+        if item is None or item.whole:
+            cause = "is not a continuous input of the set"
+        elif item.logarithmic and law.reach()[0] < 0:
+            cause = "is on a log scale, so its distribution must be positive"
+        elif not item.lower <= law.to_core().from_normal(np.zeros(1))[0] <= item.upper:
+            cause = f"would mostly lie outside its bounds [{item.lower:g}, {item.upper:g}]"
+        else:
+            continue
+        raise InvalidError(f"distributions: {name[:200]!r} {cause}.")
+
+
+def _check_correlation(body: NewStudy, space: Space) -> None:
+    if body.correlation is None:
+        return
+    size = len(space.inputs)
+    if list(map(len, body.correlation)) != [size] * size:
+        raise InvalidError(f"correlation: this needs {size} rows of {size}, in the inputs' order.")
+    matrix = np.array(body.correlation)
+    if not (np.allclose(matrix, matrix.T) and np.allclose(matrix.diagonal(), 1)):
+        raise InvalidError("correlation: this must be symmetric, with ones on its diagonal.")
+    if np.linalg.eigvalsh(matrix)[0] < 1e-8:
+        raise InvalidError("correlation: this is not positive definite, so no inputs can have it.")

@@ -1,0 +1,115 @@
+"""One step of a study: from its history to a model, the next points and an estimate."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat
+
+import numpy as np
+
+from core.arrays import Array
+from core.excursion.crashes import CrashRegion
+from core.excursion.criteria import CRITERIA
+from core.excursion.event import Event, Goal
+from core.excursion.filling import gap_points, planned_points, without_repeats
+from core.excursion.measure import Measure
+from core.excursion.model import ExcursionModel
+from core.excursion.optimum import OptimumModel
+from core.excursion.response import Response, Tuning, retune
+from core.excursion.search import Search
+from core.excursion.targets import StudyModel, targets_of
+from core.progress import Progress, ignore
+from core.samples import Samples
+
+_CLEARLY_NOISY = 1e-6  # a share of the squared span, above which a repeat can teach something
+
+
+@dataclass(frozen=True)
+class History:
+    x: Array
+    y: Array  # (rows, outputs), with NaN for a gap
+    noise_sd: Array
+    pending: Array  # x that is running, or was given up on
+    crashed: Array
+
+
+@dataclass(frozen=True)
+class Learner:
+    goal: Goal
+    measure: Measure
+    history: History
+    warm_start: list[Tuning] | None = None  # an earlier step's `tunings`
+
+    @cached_property
+    def samples(self) -> list[Samples]:
+        """For each output that the goal watches."""
+        past, points = self.history, self.measure.space.to_unit(self.history.x)
+        return [Samples.merge(points, past.y[:, j], past.noise_sd[:, j]) for j in self.goal.outputs]
+
+    @property
+    def can_steer(self) -> bool:
+        """Until the results vary, and outnumber a plane's coefficients, filling space is better."""
+        enough = min(map(len, self.samples)) >= self.measure.dimension + 2
+        return enough and any(np.ptp(samples.values) for samples in self.samples)
+
+    @cached_property
+    def tunings(self) -> list[Tuning]:
+        centres: list[float | None] = [None]
+        if isinstance(self.goal, Event):
+            centres = [float(partition.cuts.mean()) for partition in self.goal.partitions]
+        return list(map(retune, self.samples, centres, self.warm_start or repeat(None)))
+
+    @cached_property
+    def model(self) -> StudyModel:
+        responses = list(map(Response.condition, self.samples, self.tunings))
+        crashes = None
+        if len(self.history.crashed):
+            crashed = self.measure.space.to_unit(self.history.crashed)
+            crashes = CrashRegion.fit(crashed, self.samples[0].points)
+        if isinstance(self.goal, Event):
+            return ExcursionModel(self.goal, responses, crashes)
+        return OptimumModel(self.goal, responses, crashes)
+
+    def fill(self, count: int, planned: int, handed_out: int, seed: int) -> Array:
+        """The next points of a Latin hypercube of `planned` points, then points in its gaps."""
+        past, rng = self.history, np.random.default_rng([seed, handed_out])
+        taken = np.vstack([past.x, past.pending, past.crashed])
+        x = taken[:0]
+        if not count:
+            return x
+        if handed_out < planned:
+            x = planned_points(self.measure, planned, seed)[handed_out : handed_out + count]
+        if len(x) < count:
+            x = np.vstack([x, gap_points(self.measure, np.vstack([taken, x]), count - len(x), rng)])
+        return without_repeats(self.measure, x, taken, rng)
+
+    def steer(
+        self,
+        criterion: str,
+        count: int,
+        rng: np.random.Generator,
+        alongside: Array | None = None,
+        progress: Progress = ignore,
+    ) -> Array:
+        """`alongside` are points about to be handed out with these."""
+        past, extra = self.history, [] if alongside is None else [alongside]
+        # A point that crashed will never report, but counting it as pending moves the search on.
+        pending = np.vstack([past.pending, past.crashed, *extra])
+        taken = np.vstack([past.x, pending])
+        if not targets_of(self.model):
+            return gap_points(self.measure, taken, count, rng)
+        x = Search(self.model, self.measure, CRITERIA[criterion], rng).points(
+            pending, count, progress
+        )
+        krigings = [response.kriging for response in self.model.responses]
+        noisy = any(k.noise_variance > _CLEARLY_NOISY * k.samples.span**2 for k in krigings)
+        return without_repeats(self.measure, x, pending if noisy else taken, rng)
+
+    def best_row(self) -> tuple[int, float, float]:
+        """For an extreme: the best point's index in the history, its result and its mean."""
+        assert isinstance(self.model, OptimumModel)
+        (best, mean), y = self.model.incumbent(), self.history.y[:, self.goal.outputs[0]]
+        there = (self.measure.space.to_unit(self.history.x) == self.samples[0].points[best]).all(
+            axis=1
+        )
+        index = int(np.argmax(there & ~np.isnan(y)))
+        return index, float(y[index]), float(self.model.responses[0].warp.inverse(np.array(mean)))

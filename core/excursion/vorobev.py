@@ -1,0 +1,19 @@
+"""The Vorob'ev expectation of a random set: the quantile set {p ≥ a} of the expected measure."""
+
+import numpy as np
+
+from core.arrays import Array
+
+
+def vorobev_level(probabilities: Array, weights: Array) -> float:
+    """The level a, midway across any range of levels that give the same set."""
+    order = np.argsort(-probabilities)
+    ranked = np.concatenate([[1.0], probabilities[order], [0.0]])
+    sizes = np.concatenate([[0.0], np.cumsum(weights[order])])
+    count = np.abs(sizes - weights @ probabilities).argmin()
+    return float(ranked[count] + ranked[count + 1]) / 2
+
+
+def vorobev_deviation(probabilities: Array, weights: Array, level: float) -> float:
+    """The expected measure of what the quantile set gets wrong."""
+    return float(weights @ np.where(probabilities >= level, 1 - probabilities, probabilities))
