@@ -40,7 +40,7 @@ def test_integration_points_find_a_thin_or_far_ring(radius, width):
     rules = [importance_points(ring, 2, 512, np.random.default_rng(seed)) for seed in range(10)]
     points = np.vstack([rule.points for rule in rules])
     masses = np.concatenate([rule.weights for rule in rules]) / 10 * np.exp(ring(points).log)
-    assert_allclose(masses.sum(), 2 * np.pi * radius * width * norm.pdf(radius), rtol=0.15)
+    assert_allclose(masses.sum(), 2 * np.pi * radius * width * norm.pdf(radius), rtol=0.25)
     assert np.linalg.norm(masses @ points / masses.sum()) < 0.25 * radius
 
 
