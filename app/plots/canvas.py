@@ -54,7 +54,7 @@ _lock = threading.Lock()
 
 def render(draw: Drawing, format: Format) -> bytes:
     with _lock:
-        figure = Figure(figsize=(5.6, 4), layout="constrained")
+        figure = Figure(figsize=(4.6, 4), layout="constrained")
         draw(figure)
         figure.savefig(stream := io.BytesIO(), format=format, dpi=200)
     return stream.getvalue()
@@ -102,6 +102,16 @@ def panels(figure: Figure, count: int, across: int = 4, width: float = 11.4) -> 
     for axes in grid[:count]:
         axes.grid()
     return grid[:count]
+
+
+def bar_axes(figure: Figure, names: list[str]) -> Axes:
+    """For a horizontal bar at 0, 1, 2 and so on from the top, one for each name."""
+    figure.set_figheight(max(4, 0.2 * len(names)))
+    axes = figure.subplots()
+    axes.set_yticks(range(len(names)), [short(name, 22) for name in names])
+    spare = max(0, 4 - len(names)) / 2
+    axes.set_ylim(len(names) - 0.4 + spare, -0.6 - spare)
+    return axes
 
 
 def caption(figure: Figure, text: str) -> None:

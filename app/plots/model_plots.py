@@ -1,49 +1,87 @@
 """What a trained model has learnt, and how far to trust it."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from app.errors import ConflictError, InvalidError
-from app.models import predictions
-from app.models import service as models
-from app.models.schemas import ModelReply, OutputPrediction, OutputReport, PredictionOptions
+from app.errors import InvalidError
+from app.models import analyses, stored
+from app.models.schemas import OutputReport
 from app.plots import canvas
 from app.plots.canvas import Drawing
 from app.plots.schemas import View
 from app.plots.slices import Slice
-from app.sample_sets import service as sample_sets
 from app.storage.database import Database
+from core.ensembles.ensemble import Ensemble
 
 _CURVE_STEPS, _MAP_STEPS = 101, 51
-_MOST_MEMBERS = 4
+_MOST_MEMBERS, _MOST_LABELS = 4, 8
 
 
 @dataclass(frozen=True)
 class _Subject:
-    database: Database
-    model: ModelReply
     output: str
     report: OutputReport
+    ensemble: Ensemble
     slice: Slice
 
     @classmethod
     def of(cls, database: Database, model_id: str, view: View) -> Self:
-        model = models.read(database, model_id)
-        if not model.outputs:
-            raise ConflictError(f"The model is {model.status}, not ready.")
-        output = view.output or next(iter(model.outputs))
-        if output not in model.outputs:
-            raise InvalidError(f"output: choose one of {', '.join(map(repr, model.outputs))}.")
-        space = sample_sets.space_of(database, model.sample_set_id)
-        return cls(database, model, output, model.outputs[output], Slice.of(space, view))
+        model = stored.ready_model(database, model_id)
+        output = view.output or model.output_names[0]
+        if not model.reports or output not in model.reports:
+            raise InvalidError(f"output: choose one of {', '.join(map(repr, model.output_names))}.")
+        report, ensemble = model.reports[output], stored.ensemble(database, model, output)
+        return cls(output, OutputReport(**report), ensemble, Slice.of(model.sample_set.space, view))
 
-    def predict(self, x: list[Any], **options: bool) -> OutputPrediction:
-        reply = predictions.predict(self.database, self.model.id, x, PredictionOptions(**options))
-        return reply.outputs[self.output]
+
+def fit(database: Database, model_id: str, view: View) -> Drawing:
+    output = _Subject.of(database, model_id, view).output
+    found = analyses.residuals(database, model_id, output).outputs[output]
+    rows, actual, predicted = map(np.array, (found.row, found.observed, found.predicted))
+    odd = np.array(found.outlier)
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        axes.grid()
+        centre = actual.mean(), actual.mean()
+        axes.axline(centre, slope=1, color=canvas.MUTED, lw=0.8, label="Perfect")
+        dots = axes.scatter(actual[~odd], predicted[~odd], 22, canvas.BLUE, linewidths=0)
+        dots.set(alpha=0.75, label="A run, left out", rasterized=len(rows) > 500)
+        if odd.any():
+            axes.scatter(actual[odd], predicted[odd], 34, canvas.RED, marker="D", label="Outlier")
+        for at in np.flatnonzero(odd)[:_MOST_LABELS]:
+            place = actual[at], predicted[at]
+            axes.annotate(f"row {rows[at]}", place, (6, 3), textcoords="offset points", size=8)
+        ends = *axes.get_xlim(), *axes.get_ylim()
+        axes.set(xlim=(min(ends), max(ends)), ylim=(min(ends), max(ends)))
+        axes.set(xlabel=f"Actual {canvas.short(output)}", ylabel="Predicted")
+        canvas.legend(figure, axes)
+
+    return draw
+
+
+def sensitivity(database: Database, model_id: str, view: View) -> Drawing:
+    output = _Subject.of(database, model_id, view).output
+    found = analyses.sensitivity(database, model_id, output).outputs[output]
+    ranked = sorted(found.items(), key=lambda entry: -entry[1].total)
+    totals = [indices.total for _, indices in ranked]
+    alone = [indices.first_order for _, indices in ranked]
+
+    def draw(figure: Figure) -> None:
+        axes = canvas.bar_axes(figure, [name for name, _ in ranked])
+        places = range(len(ranked))
+        bars = axes.barh(places, totals, 0.62, color=canvas.PALE_BLUE, label="With interactions")
+        axes.barh(places, alone, 0.36, color=canvas.BLUE, label="Alone")
+        axes.bar_label(bars, [f"{max(total, 0):.0%}" for total in totals], padding=5, size=8.5)
+        axes.set(xlim=(0, 1.12), xlabel=f"Share of the variance of {canvas.short(output, 24)}")
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        canvas.legend(figure, axes)
+
+    return draw
 
 
 def members(database: Database, model_id: str, view: View) -> Drawing:
@@ -55,14 +93,13 @@ def members(database: Database, model_id: str, view: View) -> Drawing:
     weights = ["", *(f" (weight {member.weight:.0%})" for _, member in ranked)]
 
     def draw(figure: Figure) -> None:
-        axes = figure.subplots()
+        axes = canvas.bar_axes(figure, names)
         colours = [canvas.BLUE] + [canvas.PALE_BLUE] * len(ranked)
-        bars = axes.barh(names, errors, height=0.62, color=colours)
+        bars = axes.barh(range(len(names)), errors, height=0.62, color=colours)
         labels = [f"{error:.3g}{weight}" for error, weight in zip(errors, weights, strict=True)]
         axes.bar_label(bars, labels, padding=5, fontsize=8.5)
         axes.set_xlabel(f"Leave-one-out RMSE of {canvas.short(subject.output, 24)}")
-        axes.set_xlim(0, 1.5 * max(errors) or 1)
-        axes.set_ylim(max(len(names), 4) - 0.4, -0.6)
+        axes.set_xlim(0, 1.6 * max(errors) or 1)
 
     return draw
 
@@ -71,13 +108,13 @@ def response(database: Database, model_id: str, view: View) -> Drawing:
     subject = _Subject.of(database, model_id, view)
     inputs = subject.slice.space.inputs
     grids = [subject.slice.along(j).grid(_CURVE_STEPS) for j in range(len(inputs))]
-    found = subject.predict([point for _, points in grids for point in points])
-    curves = np.array([found.lower, found.mean, found.upper]).reshape(3, len(inputs), -1)
+    found = subject.ensemble.predict(subject.slice.space.to_unit(np.vstack([x for _, x in grids])))
+    curves = np.array([found.mean, *found.interval()]).reshape(3, len(inputs), -1)
 
     def draw(figure: Figure) -> None:
         panels = canvas.panels(figure, len(inputs))
         for j, (axes, ([along], _)) in enumerate(zip(panels, grids, strict=True)):
-            lower, mean, upper = curves[:, j]
+            mean, lower, upper = curves[:, j]
             axes.plot(along, mean, color=canvas.BLUE, lw=1.8, label="Prediction")
             axes.fill_between(along, lower, upper, color=canvas.PALE_BLUE, label="95% interval")
             if len(inputs) > 1:
@@ -94,8 +131,8 @@ def weights(database: Database, model_id: str, view: View) -> Drawing:
     subject = _Subject.of(database, model_id, view)
     cut = subject.slice
     positions, x = cut.grid(_MAP_STEPS if len(cut.shown) > 1 else _CURVE_STEPS)
-    components = subject.predict(x, mean_only=True, components=True).components or {}
-    shares = {name: np.array(member.weight) for name, member in components.items()}
+    found = subject.ensemble.predict(cut.space.to_unit(x), with_sd=False)
+    shares = dict(zip(subject.ensemble.members, found.weights.T, strict=True))
     names = sorted(shares, key=lambda name: -shares[name].mean())
 
     def draw_curves(figure: Figure) -> None:

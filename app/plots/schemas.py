@@ -3,7 +3,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 Format = Literal["png", "svg"]
-ModelPlot = Literal["members", "response", "weights"]
+ModelPlot = Literal["fit", "members", "response", "weights", "sensitivity"]
 StudyPlot = Literal["map"]
 
 

@@ -10,6 +10,8 @@ def plot(database: Database, name: str, resource_id: str, view: View, format: Fo
 
     prepare = {
         "scatter": sample_plots.scatter,
+        "fit": model_plots.fit,
+        "sensitivity": model_plots.sensitivity,
         "members": model_plots.members,
         "response": model_plots.response,
         "weights": model_plots.weights,

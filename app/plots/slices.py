@@ -1,7 +1,7 @@
 """The line or plane through the inputs that a plot shows."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -47,7 +47,7 @@ class Slice:
     def along(self, j: int) -> "Slice":
         return Slice(self.space, [j], self.held)
 
-    def grid(self, steps: int) -> tuple[list[Array], list[Any]]:
+    def grid(self, steps: int) -> tuple[list[Array], Array]:
         """The positions on each axis, and the points there, with the one across varying fastest."""
         box = np.linspace(0, 1, steps)
         x = np.tile(self.held, (steps ** len(self.shown), 1))
@@ -57,7 +57,7 @@ class Slice:
             (np.geomspace if item.logarithmic else np.linspace)(*extent(item), steps)
             for item in self.inputs
         ]
-        return positions, points.to_points(x, self.space)
+        return positions, x
 
     def nearness(self, x: Array) -> Array:
         """1 for a point on the slice, falling to 0 for one half a range away."""

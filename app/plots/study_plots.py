@@ -114,5 +114,5 @@ def probability_map(database: Database, study_id: str, view: View) -> Drawing:
     for mark in ("Failed", "Running"):
         chosen = [trial.x for trial in found if _KINDS[trial.status] == mark]
         runs[mark] = points.to_x(chosen, cut.space, str)
-    predicted = analyses.predict(database, study.id, x)
+    predicted = analyses.predict(database, study.id, points.to_points(x, cut.space))
     return _Map(study, cut, positions, predicted, runs, results[~np.isnan(results)]).draw

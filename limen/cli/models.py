@@ -32,10 +32,11 @@ def train(
     if as_json:
         return print_json(info)
     print(f"Trained the model {name} ({info['id']}). Its leave-one-out scores:\n")
-    return print_table(
+    print_table(
         ["Output", "Samples", "R²", "RMSE"],
         [[key, at["sample_count"], at["r2"], at["rmse"]] for key, at in info["outputs"].items()],
     )
+    return print("", *(f"{key}: {at['summary']}" for key, at in info["outputs"].items()), sep="\n")
 
 
 def predict(

@@ -58,7 +58,7 @@ def test_from_a_dropped_file_to_a_live_map_behind_a_path_prefix(page, tmp_path):
         press(page, "Predict")
         predicted = page.locator(".answer strong").first.inner_text()
         assert float(predicted) == pytest.approx(stress(8, 4)["stress"], rel=0.03)
-        expect_plots(page, 3)
+        expect_plots(page, 5)
         with page.expect_download() as saved:
             page.evaluate(DROP, ["points.csv", "fillet,thickness\n4,8\n"])
         assert "stress_mean" in saved.value.path().read_text()
@@ -114,7 +114,7 @@ def test_every_kind_of_input_has_a_slider_and_names_stay_text(sqlite_service, pa
     page.goto(f"{sqlite_service.url}/?model={samples.train('kriging').id}")
     press(page, "Predict")
     assert float(page.locator(".answer strong").inner_text()) == pytest.approx(10, abs=1)
-    expect_plots(page, 3)
+    expect_plots(page, 5)
 
 
 def test_the_shell_is_open_and_its_content_is_not(service):
