@@ -17,7 +17,8 @@ from app.sample_sets import service as sample_sets
 from app.storage.database import Database
 from app.studies import analyses, trials
 from app.studies import service as studies
-from app.studies.schemas import StudyPredictions, StudyReply
+from app.studies.estimate_schemas import StudyPredictions
+from app.studies.schemas import StudyReply
 from app.studies.trial_schemas import TrialStatus
 from app.web.wording import aim
 from core.arrays import Array
@@ -74,7 +75,7 @@ class _Map:
         (along,), mean, sd = self.positions, np.array(self.found.mean), np.array(self.found.sd)
         axes.fill_between(along, mean - 1.96 * sd, mean + 1.96 * sd, color=canvas.PALE_BLUE, lw=0)
         axes.plot(along, mean, color=canvas.BLUE, lw=1.8, label="Prediction, with 95% interval")
-        for threshold in np.atleast_1d(self.study.threshold):
+        for threshold in np.array(self.study.threshold, dtype=float).flat:
             axes.axhline(threshold, color=canvas.INK, lw=1, ls="--")
         for mark, x in self.runs.items():
             up = self.results if mark == "Finished" else np.interp(x[:, 0], along, mean)

@@ -21,7 +21,7 @@ from app.storage.database import Database
 from app.storage.paging import Window
 from app.studies import analyses
 from app.studies import service as studies
-from app.studies.schemas import EstimateReply
+from app.studies.estimate_schemas import EstimateReply
 from app.web import listing, wording
 from limen.wording import first_free, input_values, run_command
 
