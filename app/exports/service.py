@@ -79,7 +79,13 @@ def study_predictions(
     space = sample_sets.space_of(database, studies.read(database, study_id).sample_set_id)
     table, x = _read_points(content, space, options)
     reply = analyses.predict(database, study_id, x)
-    return _beside(table, space, x, {k: v for k, v in reply if isinstance(v, list)})
+    beliefs = {
+        f"{output}_{statistic}": values
+        for output, belief in reply.outputs.items()
+        for statistic, values in belief
+    }
+    verdicts = reply.model_dump(exclude={"mean", "sd", "outputs"}, exclude_none=True)
+    return _beside(table, space, x, beliefs | verdicts)
 
 
 def _read_points(content: bytes, space: Space, options: FileOptions) -> tuple[Table, list[Any]]:

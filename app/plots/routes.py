@@ -7,6 +7,7 @@ from app.http import routing
 from app.http.parameters import Db, ModelId, Room, SampleSetId, StudyId
 from app.plots import service
 from app.plots.schemas import Format, ModelPlot, StudyPlot, View
+from app.storage.paging import Window
 from app.studies import routes as studies
 
 router = routing.router("Plots")
@@ -49,5 +50,9 @@ async def plot_study(
     state = await studies.estimate(database, room, study_id, request)
     if isinstance(state, Response):
         return state
+    if plot == "history":
+        steps = await studies.read_history(database, room, study_id, request, Response(), Window())
+        if steps.missing:
+            return Response(status_code=202, headers={"Retry-After": "1"})
     image = await run_in_threadpool(service.plot, database, plot, study_id, view, format)
     return Response(image, media_type=_TYPES[format])

@@ -4,7 +4,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 Format = Literal["png", "svg"]
 ModelPlot = Literal["fit", "members", "response", "weights", "sensitivity"]
-StudyPlot = Literal["map"]
+StudyPlot = Literal["map", "history"]
 
 
 class View(BaseModel):

@@ -6,7 +6,7 @@ from app.storage.database import Database
 
 def plot(database: Database, name: str, resource_id: str, view: View, format: Format) -> bytes:
     # Matplotlib takes half a second to import, which `serve` should not wait for.
-    from app.plots import canvas, model_plots, sample_plots, study_plots
+    from app.plots import canvas, model_plots, sample_plots, study_history, study_map
 
     prepare = {
         "scatter": sample_plots.scatter,
@@ -15,6 +15,7 @@ def plot(database: Database, name: str, resource_id: str, view: View, format: Fo
         "members": model_plots.members,
         "response": model_plots.response,
         "weights": model_plots.weights,
-        "map": study_plots.probability_map,
+        "map": study_map.study_map,
+        "history": study_history.estimates,
     }[name]
     return canvas.render(prepare(database, resource_id, view), format)

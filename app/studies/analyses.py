@@ -38,6 +38,13 @@ def estimate(database: Database, study_id: str, revision: int) -> EstimateReply 
     return Pending(revision=revision)
 
 
+def latest(database: Database, study_id: str) -> EstimateReply | None:
+    """The last estimate that was made, however many results have come since."""
+    with database.read() as session:
+        analysis = session.get(Analysis, study_id)
+    return EstimateReply(**analysis.estimate) if analysis and analysis.estimate else None
+
+
 def predict(database: Database, study_id: str, requested: list[Any]) -> StudyPredictions:
     with database.read() as session:
         study, analysis = Study.find(session, study_id), session.get_one(Analysis, study_id)

@@ -13,6 +13,7 @@ from app.storage.paging import Page, Window, page
 from app.studies import ledger, question
 from app.studies.schemas import NewStudy, Resumption, StudyChange, StudyReply
 from app.studies.tables import Study
+from core.space import Space
 
 
 def create(database: Database, body: NewStudy, key: RequestKey | None) -> StudyReply:
@@ -30,6 +31,12 @@ def create(database: Database, body: NewStudy, key: RequestKey | None) -> StudyR
 def read(database: Database, study_id: str) -> StudyReply:
     with database.read() as session:
         return StudyReply.model_validate(Study.find(session, study_id))
+
+
+def space_of(database: Database, study_id: str) -> Space:
+    """The inputs, with the study's own distributions."""
+    with database.read() as session:
+        return question.measure_of(Study.find(session, study_id)).space
 
 
 def list_all(database: Database, window: Window) -> Page[StudyReply]:

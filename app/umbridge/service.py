@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 from sqlalchemy import select
 
-from app.errors import InvalidError, NotFoundError
-from app.models import predictions
+from app.errors import InvalidError
+from app.models import predictions, stored
 from app.models.schemas import PredictionOptions
 from app.models.tables import Model
 from app.storage.database import Database
@@ -42,15 +42,15 @@ def names(database: Database) -> list[str]:
 
 
 def input_sizes(database: Database, call: Call) -> list[int]:
-    return [len(_ready(database, call).sample_set.inputs)]
+    return [len(stored.ready_model(database, call.name).sample_set.inputs)]
 
 
 def output_sizes(database: Database, call: Call) -> list[int]:
-    return [len(_ready(database, call).output_names)] * len(call.statistics)
+    return [len(stored.ready_model(database, call.name).output_names)] * len(call.statistics)
 
 
 def evaluate(database: Database, call: Call) -> list[list[float]]:
-    model = _ready(database, call)
+    model = stored.ready_model(database, call.name)
     inputs = model.sample_set.space.inputs
     if list(map(len, call.input)) != [len(inputs)]:
         names = ", ".join(item.name for item in inputs)
@@ -63,12 +63,3 @@ def evaluate(database: Database, call: Call) -> list[list[float]]:
     options = PredictionOptions(mean_only="sd" not in call.statistics)
     outputs = predictions.predict(database, model.id, [point], options).outputs.values()
     return [[getattr(output, name)[0] for output in outputs] for name in call.statistics]
-
-
-def _ready(database: Database, call: Call) -> Model:
-    with database.read() as session:
-        model = Model.find(session, call.name)
-        if model.status != "ready":
-            raise NotFoundError(f"The model is {model.status}, not ready.")
-        session.refresh(model, ["sample_set"])
-        return model

@@ -1,6 +1,5 @@
 """Renders each page from what the API's own services return."""
 
-from contextlib import suppress
 from pathlib import PurePath
 from typing import Any, get_args
 from urllib.parse import urlencode
@@ -8,7 +7,6 @@ from urllib.parse import urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import BaseModel, Field
 
-from app.errors import InvalidError
 from app.models import predictions
 from app.models import service as models
 from app.models.schemas import Method, PredictionRequest
@@ -21,7 +19,6 @@ from app.storage.database import Database
 from app.storage.paging import Window
 from app.studies import analyses
 from app.studies import service as studies
-from app.studies.estimate_schemas import EstimateReply
 from app.web import listing, wording
 from limen.wording import first_free, input_values, run_command
 
@@ -104,7 +101,8 @@ def _model(database: Database, name: str, place: Place) -> dict[str, Any]:
     model = models.read(database, name)
     outputs = list(model.outputs or [])
     return {
-        **_inputs(database, model.sample_set_id),
+        "set": sample_sets.read(database, model.sample_set_id),
+        "sliders": sliders(sample_sets.space_of(database, model.sample_set_id)),
         "model": model,
         "output": place.output if place.output in outputs else next(iter(outputs), None),
     }
@@ -112,23 +110,13 @@ def _model(database: Database, name: str, place: Place) -> dict[str, Any]:
 
 def _study(database: Database, name: str, place: Place) -> dict[str, Any]:
     study = studies.read(database, name)
-    estimate: EstimateReply | None = None
     # The page shows the latest analysis, and has a worker bring it up to date for the next look.
     analyses.request(database, study.id)
-    with suppress(InvalidError):
-        latest = analyses.estimate(database, study.id, revision=0)
-        estimate = latest if isinstance(latest, EstimateReply) else None
     return {
-        **_inputs(database, study.sample_set_id),
+        "set": sample_sets.read(database, study.sample_set_id),
+        "sliders": sliders(studies.space_of(database, study.id)),
         "study": study,
-        "estimate": estimate,
+        "estimate": analyses.latest(database, study.id),
         "trials": listing.newest_trials(database, study.id, place.window),
         "command": run_command(study.id, study.input_names),
-    }
-
-
-def _inputs(database: Database, sample_set_id: str) -> dict[str, Any]:
-    return {
-        "set": sample_sets.read(database, sample_set_id),
-        "sliders": sliders(sample_sets.space_of(database, sample_set_id)),
     }

@@ -1,6 +1,6 @@
 """How pages and plots write numbers and aims."""
 
-from app.studies.schemas import StudyReply
+from app.studies.schemas import Condition, StudyReply
 from limen.wording import brief
 
 
@@ -22,4 +22,14 @@ def probability(value: float) -> str:
 
 
 def aim(study: StudyReply) -> str:
-    return f"{study.output} {'≤' if study.side == 'below' else '≥'} {brief(study.threshold)}"
+    if study.goal != "threshold":
+        return f"the {'lowest' if study.goal == 'minimise' else 'highest'} {study.output}"
+    return (" and " if study.combine == "all" else " or ").join(map(_condition, study.conditions))
+
+
+def _condition(condition: Condition) -> str:
+    if isinstance(condition.threshold, list):
+        low, high = map(brief, condition.threshold)
+        return f"{low} ≤ {condition.output} ≤ {high}"
+    sign = "≤" if condition.side == "below" else "≥"
+    return f"{condition.output} {sign} {brief(condition.threshold)}"

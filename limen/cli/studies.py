@@ -163,6 +163,7 @@ def _finding(estimate: Json | str) -> str:
         return estimate
     if best := estimate.get("best"):
         point = ", ".join(f"{name}={brief(value)}" for name, value in best["x"].items())
-        return f"The best point is {point}."
+        return f"The best result is {brief(best['y'])}, at {point}."
     interval = f"{estimate['lower']:.4g} to {estimate['upper']:.4g}"
-    return f"Probability {estimate['probability']:.4g} (95% interval {interval})."
+    crashes = estimate["unknown"] and f" The simulator crashes on {estimate['unknown']:.4g}."
+    return f"Probability {estimate['probability']:.4g} (95% interval {interval}).{crashes or ''}"

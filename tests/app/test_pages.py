@@ -66,7 +66,7 @@ def test_from_a_dropped_file_to_a_live_map_behind_a_path_prefix(page, tmp_path):
         page.get_by_role("link", name="bracket").click()
         page.get_by_label("Threshold").fill("250")
         press(page, "Start a study")
-        expect_plots(page, 1)
+        expect_plots(page, 2)
         study, image = service.client.study("bracket"), page.get_by_alt_text("Map")
         expect(page.locator("#command")).to_contain_text(f"LIMEN_URL={url}\nlimen run {study.id}")
         before = image.get_attribute("src")
@@ -101,7 +101,7 @@ def test_every_kind_of_input_has_a_slider_and_names_stay_text(sqlite_service, pa
 
     page.goto(sqlite_service.client.sign_in_link(study))
     expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
-    expect_plots(page, 1)
+    expect_plots(page, 2)
     page.get_by_label("Up").select_option(r"$\no$=")
     page.get_by_role("slider", name="alloy").fill("2")
     with page.expect_response(lambda reply: "elements%3D9" in reply.url) as answered:

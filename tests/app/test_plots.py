@@ -6,7 +6,7 @@ import pytest
 from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
 
-from app.plots import study_plots
+from app.plots import study_map
 from app.plots.schemas import ModelPlot, StudyPlot, View
 from app.storage.database import Database
 from tests.support.problems import design, refusal
@@ -33,6 +33,11 @@ def test_every_plot_is_at_a_url(sqlite_service, dimension):
     for owner, plots in ((model, get_args(ModelPlot)), (study, get_args(StudyPlot))):
         for plot in plots:
             assert words(http.get(f"{owner.path}/plots/{plot}.svg")).strip()
+    for question in ({"goal": "maximise"}, {"threshold": [0.2, 0.7]}):
+        path = samples.create_study(**question).path
+        assert ("Best" in words(http.get(f"{path}/plots/map.svg"))) == ("goal" in question)
+        assert ("Best" in words(http.get(f"{path}/plots/history.svg"))) == ("goal" in question)
+        assert http.get("/fragments/page", params={"study": path.split("/")[-1]}).is_success
     assert http.get(f"{samples.path}/plots/scatter.png").content.startswith(b"\x89PNG")
 
 
@@ -40,7 +45,7 @@ def test_the_boundary_is_drawn_where_it_lies_on_the_chosen_slice(service):
     study = plane(service.client, 3).create_study(3)
     study.estimate()
     database, figure = Database(service.database), Figure(layout="constrained")
-    study_plots.probability_map(database, study.id, View(x="c", y="a", at=["b=0.25"]))(figure)
+    study_map.study_map(database, study.id, View(x="c", y="a", at=["b=0.25"]))(figure)
     database.close()
     _, boundary = (part for part in figure.axes[0].collections if isinstance(part, ContourSet))
     c, a = boundary.get_paths()[0].vertices.T

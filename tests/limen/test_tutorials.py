@@ -1,6 +1,7 @@
 """Runs each tutorial's `sh` blocks as they are written, in a copy of the examples."""
 
 import csv
+import json
 import re
 import shutil
 import subprocess
@@ -56,3 +57,10 @@ def test_mapping_a_safe_region_from_a_cluster(follow, tmp_path):
     assert "plate is active. 30 of 40" in printed
     assert [trial["trial_status"] for trial in rows(tmp_path / "trials.csv")] == ["completed"] * 30
     assert [check["inside"] for check in rows(tmp_path / "checks.csv")] == ["1", "0"]
+
+
+def test_estimating_a_failure_probability(follow, tmp_path):
+    follow("failure-probability")
+    for file, exact in (("estimate.json", 0.00299), ("heavier.json", 0.0276)):
+        estimate = json.loads((tmp_path / file).read_text())["estimate"]
+        assert estimate["probability"] == pytest.approx(exact, rel=0.1)
