@@ -35,6 +35,9 @@ class Samples:
             points, axis=0, return_index=True, return_inverse=True, return_counts=True
         )
         variances = np.full(len(values), np.nan) if noise_sd is None else noise_sd[known] ** 2
+        if len(values) and (size := np.ptp(values) or abs(values[0])):
+            # Noise beyond these limits acts the same as at them, and would overflow.
+            variances = np.minimum(variances, (1e9 * size) ** 2) * (variances > (1e-20 * size) ** 2)
         weights, least = _precisions(variances, group, len(distinct))
         totals = np.bincount(group, weights)
         shifts = values - values[first][group]

@@ -90,12 +90,12 @@ def _studentised(
     point_noise = (kriging.system.noise * kriging.variance)[group]
     own_noise = np.where(noise_sd > 0, noise_sd**2, point_noise * samples.counts[group])
     # The row's share of its point's mean. The rest of that mean is evidence about the row.
-    share = np.minimum(point_noise / own_noise, 1)
+    share = point_noise / np.maximum(own_noise, point_noise)
     latent = np.maximum(point_sd[group] ** 2 - point_noise, 0)
     apart = values - samples.values[group]
     pooled = point_noise + (1 - share) * latent
-    errors = (point_noise * (point_errors[group] + apart) + latent * apart) / pooled
-    squares = errors**2 / (own_noise + latent * point_noise / pooled)
+    errors = point_noise / pooled * (point_errors[group] + apart) + latent / pooled * apart
+    squares = errors**2 / (own_noise + point_noise / pooled * latent)
     freedom = kriging.system.freedom
     rest = max(kriging.system.misfit / kriging.variance, squares.max()) - squares
     return errors, np.sqrt(squares * (freedom - 1) / np.maximum(rest, 1e-12))
