@@ -1,0 +1,103 @@
+"""The measurements of accuracy. A problem's figure is the mean over its splits."""
+
+import time
+
+import numpy as np
+from scipy.stats import gmean
+
+from benchmarks.accuracy import problems
+from benchmarks.accuracy.markdown import heading, row
+from benchmarks.accuracy.peers import scores
+from core.ensembles.ensemble import Ensemble
+from core.ensembles.pool import AUTO_POOL
+from core.ensembles.scores import Scores
+from core.samples import Samples
+
+_PAPER_METHODS = ["prs", "rbf", "kriging", "eg", "sp", "ues", "auto"]
+# An exact fit has a ratio near 0, which would decide a geometric mean on its own.
+_LEAST_RATIO = 0.1
+
+
+def fit(split, method="auto", components=None):
+    return Ensemble.fit(Samples.merge(split.x, split.y), method, components=components)
+
+
+def tested(split, ensemble):
+    return Scores.of(split.test_y, split.test_y - ensemble.mean(split.test_x))
+
+
+def paper(share):
+    designs = [max(3, round(share * count)) for count in problems.PAPER_DESIGNS]
+    found = {
+        (problem.name, len(problem.splits)): [
+            [tested(split, fit(split, method)) for split in problem.splits]
+            for method in _PAPER_METHODS
+        ]
+        for problem in problems.paper(designs)
+    }
+    for title, metric, digits in [("R²", "r2", 4), ("NMAE", "nmae", 3)]:
+        heading(f"{title} on the paper's protocol", ["Function", "Designs", *_PAPER_METHODS])
+        for labels, methods in found.items():
+            means = [np.mean([getattr(score, metric) for score in runs]) for runs in methods]
+            row(*labels, *[f"{mean:.{digits}f}" for mean in means])
+
+
+def peers():
+    seen = _compare("Development functions", problems.paper() + problems.development())
+    unseen = _compare("Functions set aside", problems.set_aside())
+    columns = ["Geometric mean", f"With ratios of at least {_LEAST_RATIO}", "Median", "Worst"]
+    heading("Summary", ["", *columns, "Coverage", "Least coverage", "Median reported / test"])
+    for name, results in [("Development", seen), ("Set aside", unseen), ("All", seen + unseen)]:
+        ratios, coverages, honesty = np.transpose(results)
+        accuracy = gmean(ratios), _floored_mean(ratios), np.median(ratios), ratios.max()
+        row(name, *accuracy, f"{coverages.mean():.1%}", f"{min(coverages):.1%}", np.median(honesty))
+
+
+def tables(folder):
+    _compare("Real simulators", problems.tables(folder))
+
+
+def _compare(title, group):
+    columns = ["Problem", "Inputs", "Samples", "Splits", "Best peer", "Its RMSE", "`auto`'s"]
+    heading(title, [*columns, "Ratio", "Coverage", "Reported / test"])
+    results = []
+    for problem in group:
+        theirs, peer = _best_peer(problem)
+        runs = [_assess(split) for split in problem.splits]
+        ours, coverage, reported = np.mean(runs, axis=0)
+        size, dimension = problem.splits[0].x.shape
+        described = problem.name, dimension, size, len(runs), peer, theirs
+        row(*described, ours, ours / theirs, f"{coverage:.1%}", reported / ours)
+        results.append((ours / theirs, coverage, reported / ours))
+    return results
+
+
+def _assess(split):
+    ensemble = fit(split)
+    coverage = ensemble.predict(split.test_x).coverage(split.test_y)
+    return tested(split, ensemble).rmse, coverage, ensemble.scores().rmse
+
+
+def _best_peer(problem):
+    return min((np.mean(errors), name) for name, errors in scores(problem).items())
+
+
+def _floored_mean(ratios):
+    return gmean(np.maximum(ratios, _LEAST_RATIO))
+
+
+def ablation():
+    pools = {"`auto`": AUTO_POOL}
+    pools |= {f"without `{name}`": [n for n in AUTO_POOL if n != name] for name in AUTO_POOL}
+    pools |= {f"with `{name}`": [*AUTO_POOL, name] for name in ("prs", "rbf")}
+    group, full = problems.paper() + problems.development(), None
+    columns = ["Pool", "Geometric mean", "Worst", "Most changed", "By the factor", "CPU seconds"]
+    heading("Ablation on the development functions", columns)
+    for name, pool in pools.items():
+        start = time.process_time()
+        errors = [np.mean([tested(s, fit(s, "auto", pool)).rmse for s in p.splits]) for p in group]
+        ratios = np.maximum(np.divide(errors, [_best_peer(p)[0] for p in group]), 1e-3)
+        full = ratios if full is None else full
+        most = np.abs(np.log(ratios / full)).argmax()
+        change = ("", "") if ratios is full else (group[most].name, ratios[most] / full[most])
+        row(name, _floored_mean(ratios), ratios.max(), *change, time.process_time() - start)

@@ -1,0 +1,16 @@
+from contextlib import nullcontext
+
+import pytest
+
+from benchmarks.soak import soak
+from tests.conftest import need
+from tests.support.postgres import PROGRAMS, Postgres
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+def test_a_short_soak_loses_nothing(database, tmp_path):
+    need("PostgreSQL", PROGRAMS or database == "sqlite")
+    # This server gets crashed, so it is not the shared one.
+    with Postgres() if database == "postgresql" else nullcontext() as postgres:
+        report = soak(tmp_path, postgres, clients=12, trials=120, pause=4, lease=6, seconds=240)
+    assert len(report["kills"]) >= 3
