@@ -9,6 +9,10 @@ class UnauthorisedError(RefusalError):
     status = 401
 
 
+class ForbiddenError(RefusalError):
+    status = 403
+
+
 class NotFoundError(RefusalError):
     status = 404
 
@@ -25,5 +29,9 @@ class InvalidError(RefusalError):
     status = 422
 
 
+class QueueFullError(RefusalError):
+    status = 429
+
+
 class SetupError(Exception):
-    """The service cannot start as configured."""
+    """A command cannot do its work as configured."""

@@ -7,7 +7,7 @@ from app.jobs import tables as jobs
 from app.models import tables as models
 from app.sample_sets import tables as sample_sets
 from app.storage import idempotency, signals
-from app.storage.schema import Table
+from app.storage.schema import Table as Table
 from app.studies import tables as studies
 
 _DECLARING = access, idempotency, jobs, models, sample_sets, signals, studies

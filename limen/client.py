@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import quote
 
 from limen import discovery
 from limen.errors import LimenError
 from limen.resources import Model, SampleSet
 from limen.study import Study, Trial
-from limen.transport import Transport, to_json
+from limen.transport import Json, Transport, to_json
 
 
 class Client:
@@ -99,6 +100,17 @@ class Client:
 
     def studies(self) -> list[Study]:
         return Study.fetch_all(self.transport)
+
+    def create_token(self, name: str, role: str, study: str | None = None) -> str:
+        """`role` is "owner", "read_only", or "simulator" with the id of its `study`."""
+        body = {"name": name, "role": role, "study_id": study}
+        return str(self.transport.call("POST", "/v1/tokens", body)["token"])
+
+    def tokens(self) -> list[Json]:
+        return list(self.transport.items("/v1/tokens"))
+
+    def revoke_token(self, name: str) -> None:
+        self.transport.call("DELETE", f"/v1/tokens/{quote(name, safe='')}")
 
     def sign_in_link(self, study: Study | None = None) -> str:
         """A link that signs one browser in, and opens the dashboard or a study's page."""

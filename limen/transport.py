@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
+import re
 import uuid
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
@@ -21,8 +22,8 @@ Json = dict[str, Any]
 
 _TEMPORARY = {408, 429, 502, 503, 504}
 _POLL_SECONDS = 20
-# Clusters often set a proxy for the internet, which must not see local traffic or its token.
-NO_PROXY = dict.fromkeys(["all://localhost", "all://127.0.0.1", "all://[::1]"])
+# Clusters often set a proxy for the internet, which would read the token in plain HTTP.
+NO_PROXY = dict.fromkeys(["http://", "all://localhost", "all://127.0.0.1", "all://[::1]"])
 
 
 class Transport:
@@ -31,6 +32,9 @@ class Transport:
 
         if not url.startswith(("http://", "https://")):
             raise LimenError(f"The service's URL must start with http:// or https://, not {url!r}.")
+        # httpx would quote a malformed header in its error, and so put the token in a log.
+        if not re.fullmatch(r"[!-~]+", token := token.strip()):
+            raise LimenError("The token must be printable ASCII with no spaces.")
         self.url, self.patience = url.rstrip("/"), patience
         self._http = httpx.Client(
             base_url=self.url,
@@ -110,6 +114,9 @@ class Transport:
             if response.status_code in _TEMPORARY:
                 response.raise_for_status()
         except httpx.HTTPError as error:
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                advice = "Set SSL_CERT_FILE to the certificate that signed it"
+                raise LimenError(f"{self.url} is not trusted. {advice}: {error}") from error
             cause = _detail(error.response) if isinstance(error, httpx.HTTPStatusError) else error
             message = f"Cannot reach Limen at {self.url}: {cause}"
             if tries == 4:

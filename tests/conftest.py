@@ -72,7 +72,7 @@ def page():
     faults = []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
-        page = browser.new_page(viewport={"width": 1280, "height": 900})
+        page = browser.new_context(viewport={"width": 1280, "height": 900}).new_page()
         page.on("pageerror", faults.append)
         page.on("console", lambda entry: entry.type == "error" and faults.append(entry.text))
         local = ("http://127.0.0.1:", "data:", "blob:")

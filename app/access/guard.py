@@ -1,16 +1,17 @@
-"""Refuses a request without a valid token, before its body is read."""
+"""Refuses a request whose token is missing, wrong or too weak, before its body is read."""
 
 from base64 import b64decode
 from contextlib import suppress
 
-from cachetools import TTLCache
 from fastapi import Request
 from fastapi.security.utils import get_authorization_scheme_param
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from app.access import service
-from app.errors import UnauthorisedError
+from app.access import permissions, service
+from app.access.tables import Token
+from app.errors import RefusalError, UnauthorisedError
 from app.http.problems import respond_to
 from app.storage.database import OUTAGES, Database
 
@@ -19,34 +20,35 @@ _OPEN_PATHS = {"/", "/docs", "/health", "/openapi.json", "/sign-in"}
 _OPEN_FOLDERS = ("/assets/",)
 # A browser would repeat Basic credentials unasked, so they open only routes that change nothing.
 _BASIC_FOLDER = "/umbridge/"
-_TRUSTED_SECONDS = 1.0
 
 
 class Guard:
     def __init__(self, app: ASGIApp, database: Database) -> None:
         self._app, self._database = app, database
-        self._accepted: TTLCache[str, bool] = TTLCache(maxsize=4096, ttl=_TRUSTED_SECONDS)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        responder = self._app
-        path = scope.get("path", "/").removeprefix(scope.get("root_path", ""))
+        responder, path = self._app, scope.get("path", "/")
         if path not in _OPEN_PATHS and not path.startswith(_OPEN_FOLDERS):
-            request = Request(scope)
+            secret = _secret(Headers(scope=scope).get("authorization"), path)
             try:
-                await self._check(_secret(request.headers.get("authorization"), path))
-            except (UnauthorisedError, *OUTAGES) as error:
-                responder = respond_to(request, error)
+                scope["auth"] = await self._admit(secret, scope["method"], path)
+            except (RefusalError, *OUTAGES) as error:
+                responder = respond_to(Request(scope), error)
         await responder(scope, receive, send)
 
-    async def _check(self, secret: str | None) -> None:
+    async def _admit(self, secret: str | None, method: str, path: str) -> Token:
         if not secret:
             raise UnauthorisedError(
                 "Send the header Authorization: Bearer TOKEN. `limen token` prints the token."
             )
-        if secret not in self._accepted:
-            if not await run_in_threadpool(service.is_valid, self._database, secret):
-                raise UnauthorisedError("The token is wrong or has expired.")
-            self._accepted[secret] = True
+        token = service.recently_accepted(secret)
+        token = token or await run_in_threadpool(service.authenticate, self._database, secret)
+        if token.role == "read_only":
+            permissions.check_reader(method, path)
+        elif token.role != "owner":
+            check = permissions.check_simulator
+            await run_in_threadpool(check, self._database, token, method, path)
+        return token
 
 
 def _secret(header: str | None, path: str) -> str | None:

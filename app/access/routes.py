@@ -1,15 +1,39 @@
-from app.access import service
-from app.access.schemas import BrowserToken, SignIn, SignInLink
-from app.http import routing
-from app.http.parameters import Db
+from typing import Annotated
 
-router = routing.router("Service")
-open_router = routing.router("Service")
+from fastapi import Path, Request
+
+from app.access import service
+from app.access.schemas import BrowserToken, IssuedToken, NewToken, SignIn, SignInLink, TokenReply
+from app.http import routing
+from app.http.parameters import Db, Paging
+from app.storage.paging import Page
+
+router = routing.router("Access")
+open_router = routing.router("Access")
+
+_TokenId = Annotated[str, Path(openapi_examples={"By name": {"value": "cluster"}})]
+
+
+@router.post("/tokens", status_code=201, summary="Make a named token")
+def create_token(database: Db, body: NewToken) -> IssuedToken:
+    return service.create(database, body)
+
+
+@router.get("/tokens", summary="List the tokens, and the browsers that are signed in")
+def list_tokens(database: Db, window: Paging) -> Page[TokenReply]:
+    return service.list_all(database, window)
+
+
+@router.delete("/tokens/{token_id}", status_code=204)
+def revoke_token(database: Db, token_id: _TokenId) -> None:
+    """The browsers that it signed in go with it."""
+    service.revoke(database, token_id)
 
 
 @router.post("/sign-in-links", status_code=201, summary="Make a link that signs a browser in")
-def create_sign_in_link(database: Db) -> SignInLink:
-    return service.create_link(database)
+def create_sign_in_link(database: Db, request: Request) -> SignInLink:
+    """The browser gets the role of the token that made the link."""
+    return service.create_link(database, request.auth)
 
 
 @open_router.post("/sign-in", include_in_schema=False)

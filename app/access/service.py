@@ -1,67 +1,132 @@
-"""The owner's token, and the one-time links that sign a browser in.
+"""Tokens, and the one-time links that sign a browser in.
 
-A link ends up in terminals and logs, so it carries a code that works once, and never the token.
+A link ends up in terminals and logs, so it carries a code that works once, and never a token.
 """
 
 import hashlib
 import os
 import secrets
+import threading
 from pathlib import Path
 
+from cachetools import TTLCache
 from sqlalchemy import delete, or_, select, text
 from sqlalchemy.orm import Session
 
-from app.access.schemas import BrowserToken, SignInLink
-from app.access.tables import Token, TokenKind
-from app.errors import SetupError, UnauthorisedError
+from app.access.schemas import (
+    BrowserToken,
+    IssuedToken,
+    NewToken,
+    SignInLink,
+    TokenKind,
+    TokenReply,
+)
+from app.access.tables import Token
+from app.errors import ConflictError, SetupError, UnauthorisedError
 from app.storage.database import Database
+from app.storage.paging import Page, Window, page
 from app.storage.schema import Now, now
+from app.studies.tables import Study
 
 _DAY = 24 * 3600
 _LIFETIMES: dict[TokenKind, int] = {"link": _DAY, "browser": 30 * _DAY}
 _UNEXPIRED = or_(Token.expires_at.is_(None), Token.expires_at > Now())
+_OWN_NAME = "owner"
+
+# Another API process learns of a revocation within this second.
+_accepted: TTLCache[str, Token] = TTLCache(maxsize=4096, ttl=1.0)
+_accepted_lock = threading.Lock()
 
 
-def set_up_owner(database: Database, chosen: str | None, file: Path) -> None:
+def set_up_owner(database: Database, chosen: str | None, file: Path) -> Token:
     """`chosen` replaces the owner's token. Without it, the first start keeps one in `file`."""
     if chosen and not (chosen.isascii() and chosen.isprintable() and " " not in chosen):
         raise SetupError("LIMEN_TOKEN must be printable ASCII with no spaces, to fit in a header.")
     with database.write() as session:
-        if not database.file:
-            session.execute(text("LOCK TABLE tokens IN EXCLUSIVE MODE"))
-        owner = session.get(Token, "owner")
+        _lock_names(session)
+        owner = session.scalar(select(Token).where(Token.kind == "installation"))
         if owner and (not chosen or owner.digest == _digest(chosen)):
-            return
-        # Browsers that the old token signed in go with it.
-        session.execute(delete(Token))
-        session.add(Token(name="owner", kind="owner", digest=_digest(chosen or _kept_in(file))))
+            return owner
+        digest = _digest(chosen or _kept_in(file))
+        session.execute(delete(Token).where(Token.kind == "installation"))
+        if taken := session.scalar(select(Token.id).where(Token.digest == digest)):
+            raise SetupError(f"LIMEN_TOKEN is {taken}, which must not become the owner's token.")
+        session.add(
+            owner := Token(name=_OWN_NAME, kind="installation", role="owner", digest=digest)
+        )
+        return owner
 
 
-def is_valid(database: Database, secret: str) -> bool:
-    query = select(Token.name).where(Token.digest == _digest(secret), Token.kind != "link")
+def recently_accepted(secret: str) -> Token | None:
+    with _accepted_lock:
+        return _accepted.get(secret)
+
+
+def authenticate(database: Database, secret: str) -> Token:
+    query = select(Token).where(Token.digest == _digest(secret), Token.kind != "link", _UNEXPIRED)
     with database.read() as session:
-        return session.scalar(query.where(_UNEXPIRED)) is not None
+        token = session.scalar(query)
+    if token is None:
+        raise UnauthorisedError("The token is wrong, revoked or too old.")
+    with _accepted_lock:
+        _accepted[secret] = token
+    return token
 
 
-def create_link(database: Database) -> SignInLink:
+def create(database: Database, body: NewToken) -> IssuedToken:
+    with database.write() as session:
+        _lock_names(session)
+        if session.scalar(select(Token.id).where(Token.name == body.name)):
+            raise ConflictError(f"A token is named {body.name!r}. Revoke it, or use another name.")
+        study_id = None if body.study_id is None else Study.find(session, body.study_id, True).id
+        token, secret = _issue(session, "named", name=body.name, role=body.role, study_id=study_id)
+        session.flush()
+        return IssuedToken(**dict(TokenReply.model_validate(token)), token=secret)
+
+
+def list_all(database: Database, window: Window) -> Page[TokenReply]:
+    query = select(Token).where(_UNEXPIRED).order_by(Token.created_at, Token.id)
+    with database.read() as session:
+        return page(session, query, window, TokenReply.model_validate)
+
+
+def revoke(database: Database, token_id: str) -> None:
+    with database.write() as session:
+        token = Token.find(session, token_id, lock=True)
+        if token.kind == "installation":
+            raise ConflictError("To replace the owner's token, restart with a new LIMEN_TOKEN.")
+        session.delete(token)
+    with _accepted_lock:
+        _accepted.clear()
+
+
+def create_link(database: Database, caller: Token) -> SignInLink:
     with database.write() as session:
         session.execute(delete(Token).where(~_UNEXPIRED))
-        return SignInLink(path=f"/#code={_issue(session, 'link')}")
+        parent = Token.find(session, caller.parent_id or caller.id, lock=True)
+        _, code = _issue(session, "link", role=parent.role, parent_id=parent.id)
+        return SignInLink(path=f"/#code={code}")
 
 
 def sign_in(database: Database, code: str) -> BrowserToken:
     spend = delete(Token).where(Token.digest == _digest(code), Token.kind == "link", _UNEXPIRED)
     with database.write() as session:
-        if session.scalar(spend.returning(Token.name)) is None:
+        if (link := session.execute(spend.returning(Token.role, Token.parent_id)).first()) is None:
             raise UnauthorisedError("This link is used or too old. `limen link` prints a new one.")
-        return BrowserToken(token=_issue(session, "browser"))
+        return BrowserToken(token=_issue(session, "browser", **link._asdict())[1])
 
 
-def _issue(session: Session, kind: TokenKind) -> str:
-    secret, name = secrets.token_hex(24), f"{kind}-{secrets.token_hex(8)}"
-    expires_at = now(session) + _LIFETIMES[kind]
-    session.add(Token(name=name, kind=kind, digest=_digest(secret), expires_at=expires_at))
-    return secret
+def _issue(session: Session, kind: TokenKind, **columns: object) -> tuple[Token, str]:
+    secret = secrets.token_hex(24)
+    expires_at = now(session) + _LIFETIMES[kind] if kind in _LIFETIMES else None
+    session.add(token := Token(kind=kind, digest=_digest(secret), expires_at=expires_at, **columns))
+    return token, secret
+
+
+def _lock_names(session: Session) -> None:
+    """On SQLite, a writer already has the whole file."""
+    if session.get_bind().dialect.name == "postgresql":
+        session.execute(text("LOCK TABLE tokens IN EXCLUSIVE MODE"))
 
 
 def _kept_in(file: Path) -> str:

@@ -1,19 +1,22 @@
 """Secrets, stored as hashes."""
 
-from typing import Literal
-
-from sqlalchemy import Text
+from sqlalchemy import ForeignKey, Text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from app.storage.schema import PrimaryText, Table
+from app.access.schemas import Role, TokenKind
+from app.storage.schema import Resource
+from app.studies.tables import Study
 
-TokenKind = Literal["owner", "link", "browser"]
 
-
-class Token(Table):
+class Token(Resource):
     __tablename__ = "tokens"
+    noun = "token"
 
-    name: Mapped[PrimaryText]
+    name: Mapped[str | None] = mapped_column(unique=True)
     kind: Mapped[TokenKind] = mapped_column(Text)
+    role: Mapped[Role] = mapped_column(Text)
+    study_id: Mapped[str | None] = mapped_column(ForeignKey(Study.id, ondelete="CASCADE"))
+    # A link or a browser goes with the token that signed it in.
+    parent_id: Mapped[str | None] = mapped_column(ForeignKey("tokens.id", ondelete="CASCADE"))
     digest: Mapped[str] = mapped_column(unique=True)
     expires_at: Mapped[float | None]

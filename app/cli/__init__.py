@@ -3,9 +3,10 @@
 The server stack takes a second to import, so each subcommand imports it for itself.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
@@ -23,6 +24,10 @@ DatabaseUrl = Annotated[
 ]
 
 
+def _file_option(variable: str, help: str) -> Any:
+    return typer.Option(envvar=variable, exists=True, dir_okay=False, help=help)
+
+
 @cli.app.command(rich_help_panel="Service")
 def serve(
     host: Annotated[str, typer.Option(envvar="LIMEN_HOST")] = "127.0.0.1",
@@ -33,12 +38,20 @@ def serve(
     workers: Annotated[
         int, typer.Option(envvar="LIMEN_WORKERS", min=0, help="0 makes an API-only node.")
     ] = 1,
+    tls_certificate: Annotated[
+        Path | None, _file_option("LIMEN_TLS_CERTIFICATE", "Serve HTTPS with this PEM chain.")
+    ] = None,
+    tls_key: Annotated[
+        Path | None, _file_option("LIMEN_TLS_KEY", "Its key, unless it is in the same file.")
+    ] = None,
 ) -> None:
     """Migrate the database, then run the API and its workers."""
     from app.cli import processes
+    from app.cli.listener import tls_context
 
     with _explained():
-        processes.serve(host, port, database or _default_database(), workers)
+        tls = tls_context(tls_certificate, tls_key)
+        processes.serve(host, port, database or _default_database(), workers, tls)
 
 
 @cli.app.command(rich_help_panel="Service")
@@ -48,6 +61,31 @@ def worker(database: DatabaseUrl = None) -> None:
 
     with _explained():
         processes.work(database or _default_database())
+
+
+@cli.app.command(rich_help_panel="Service")
+def backup(file: Path, database: DatabaseUrl = None) -> None:
+    """Copy everything into one new file. The service may keep running."""
+    from app import backups
+
+    with _explained():
+        print(f"Saved {_contents(backups.backup(database or _default_database(), file))}.")
+
+
+@cli.app.command(rich_help_panel="Service")
+def restore(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)], database: DatabaseUrl = None
+) -> None:
+    """Copy a backup into an empty database, of either kind."""
+    from app import backups
+
+    with _explained():
+        print(f"Restored {_contents(backups.restore(database or _default_database(), file))}.")
+
+
+def _contents(counts: Mapping[str, int]) -> str:
+    tables = "sample_sets", "samples", "models", "studies", "trials", "tokens"
+    return ", ".join(f"{table.replace('_', ' ')}: {counts[table]:,}" for table in tables)
 
 
 def _default_database() -> str:

@@ -1,6 +1,7 @@
 """Runs the HTTP application on uvicorn."""
 
 import socket
+import ssl
 
 import uvicorn
 from threadpoolctl import threadpool_limits
@@ -9,7 +10,9 @@ from app.api import create_app
 from app.storage.database import Database
 
 
-def run_server(database: Database, listener: socket.socket, greeting: str) -> None:
+def run_server(
+    database: Database, listener: socket.socket, tls: ssl.SSLContext | None, greeting: str
+) -> None:
     app = create_app(database)
 
     class Server(uvicorn.Server):
@@ -29,5 +32,7 @@ def run_server(database: Database, listener: socket.socket, greeting: str) -> No
         timeout_keep_alive=75,
         timeout_graceful_shutdown=10,
     )
+    config.load()
+    config.ssl = tls
     with threadpool_limits(1):
         Server(config).run([listener])

@@ -10,8 +10,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from sqlalchemy.exc import SQLAlchemyError
+
 from app.jobs import presence
-from app.storage.database import OUTAGES, Database
+from app.storage.database import Database
 
 logger = logging.getLogger(__name__)
 
@@ -55,7 +57,7 @@ def _keep_one(database: Database, stop: threading.Event) -> None:
             process.communicate(timeout=_GRACE_SECONDS)
         process.kill()
         process.wait()
-        with suppress(*OUTAGES), database.write() as session:
+        with suppress(SQLAlchemyError), database.write() as session:
             presence.retire(session, worker_id)
         if not stop.is_set():
             logger.warning("Worker %s ended with %s: replacing it", worker_id, process.returncode)

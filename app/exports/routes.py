@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from fastapi import Query, Request, Response
+from fastapi import Query, Response
 from starlette.concurrency import run_in_threadpool
 
 from app.exports import service
@@ -37,10 +37,10 @@ def predict_for_a_file(database: Db, model_id: ModelId, content: File, options: 
 
 @router.post("/studies/{study_id}/predictions.csv", response_class=Csv, openapi_extra=FILE_BODY)
 async def classify_a_file(
-    database: Db, room: Room, study_id: StudyId, content: File, options: _Options, request: Request
+    database: Db, room: Room, study_id: StudyId, content: File, options: _Options
 ) -> Response:
     """After a 202, poll the `Location` until it answers 200, then send the file again."""
-    state = await estimate(database, room, study_id, request)
+    state = await estimate(database, room, study_id)
     if isinstance(state, Response):
         return state
     return Csv(

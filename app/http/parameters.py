@@ -109,9 +109,9 @@ def unfinished(model: type) -> dict[int | str, dict[str, Any]]:
     return {202: {"model": model, "description": "Not finished yet. Poll the `Location`."}}
 
 
-def locate(request: Request, response: Response, path: str, finished: bool = True) -> None:
+def locate(response: Response, path: str, finished: bool = True) -> None:
     """Points to a resource, with the status 202 if it is still being worked on."""
-    response.headers["Location"] = request.scope.get("root_path", "") + path
+    response.headers["Location"] = path
     if not finished:
         response.status_code = 202
         response.headers["Retry-After"] = "1"

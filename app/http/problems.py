@@ -17,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
 _FAULTS_SHOWN = 5
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "30"}}
 
 
 class Problem(BaseModel):
@@ -43,8 +44,7 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) 
 def respond_to(request: Request, error: Exception) -> Response:
     match error:
         case RefusalError():
-            challenge = {"WWW-Authenticate": "Bearer"} if error.status == 401 else None
-            return problem(error.status, str(error), challenge)
+            return problem(error.status, str(error), _HEADERS.get(error.status))
         case RequestValidationError():
             faults = [_describe(fault["loc"][1:], fault) for fault in error.errors()]
             return problem(422, " ".join(faults[:_FAULTS_SHOWN]))

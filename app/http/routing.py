@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
 from starlette.datastructures import MutableHeaders
 
-from app import limits
+from app import limits, sizes
 from app.errors import InvalidError, TooLargeError
 from app.http import problems
 
@@ -25,9 +25,10 @@ class _BoundedRequest(Request):
         return self._body
 
     async def json(self) -> Any:
+        sizes.check_json(content := await self.body())
         try:
             # NaN and Infinity pass, as lax writers emit them, for the checks to name.
-            return pydantic_core.from_json((await self.body()).removeprefix(b"\xef\xbb\xbf"))
+            return pydantic_core.from_json(content.removeprefix(b"\xef\xbb\xbf"))
         except ValueError as error:
             raise InvalidError(
                 f"The body is not JSON: {error}. A table needs the header Content-Type: text/csv."

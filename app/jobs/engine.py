@@ -4,6 +4,7 @@ import copy
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -36,7 +37,9 @@ class Engine:
     ) -> None:
         self._database, self._id, self._handlers = database, worker_id, handlers
         self._totals = {kind.value: {"count": 0.0, "seconds": 0.0} for kind in handlers}
-        self._connected_since = time.monotonic()
+        self._connected_since = self._beaten_at = time.monotonic()
+        self._ended: deque[str] = deque()  # jobs whose work is stored
+        self._ended_earlier: set[str] = set()  # those that ended before the last heartbeat
 
     def run(self, stop: threading.Event, chores: Callable[[Database], None]) -> None:
         """Takes jobs until `stop`, and does `chores` with each heartbeat."""
@@ -94,6 +97,7 @@ class Engine:
                 through_outages(handler.give_up, self._database, job_id, reason)
             seconds = time.monotonic() - started
             logger.info("Job %s for %s took %.3f s", kind, subject_of(job_id), seconds)
+            self._ended.append(job_id)
             self._totals[kind]["count"] += 1
             self._totals[kind]["seconds"] += seconds
             for delay in _SLOT_FREED_SECONDS:
@@ -109,8 +113,11 @@ class Engine:
     def _beat(self) -> None:
         with self._database.write() as session:
             presence.beat(session, self._id, copy.deepcopy(self._totals))
-            # Just after an outage every worker looks silent.
-            if time.monotonic() - self._connected_since > presence.SILENCE_SECONDS / 2:
+            # Just after an outage, or a long wait for a lock, every worker looks silent.
+            before, self._beaten_at = self._beaten_at, time.monotonic()
+            if self._beaten_at - before > presence.SILENCE_SECONDS / 2:
+                self._connected_since = self._beaten_at
+            if self._beaten_at - self._connected_since > presence.SILENCE_SECONDS / 2:
                 presence.retire_silent(session)
 
     def _recover(self) -> None:
@@ -135,5 +142,7 @@ class Engine:
                 reason = f"The job lost its worker {TRIES} times, perhaps for lack of memory."
                 logger.error("Giving up job %s %s: %s", job.name, job.workflow_id, job.status)
                 self._handlers[JobKind(job.name)].give_up(self._database, job.workflow_id, reason)
-        if finished:
-            DBOS.delete_workflows([job.workflow_id for job in finished])
+        # On a full disk, DBOS fails to record a job's end, and would leave it running for ever.
+        if cleared := {job.workflow_id for job in finished} | self._ended_earlier:
+            DBOS.delete_workflows(list(cleared))
+        self._ended_earlier = {self._ended.popleft() for _ in range(len(self._ended))} - cleared

@@ -1,7 +1,7 @@
 from functools import partial
 from typing import Annotated
 
-from fastapi import Query, Request, Response
+from fastapi import Query, Response
 from starlette.concurrency import run_in_threadpool
 
 from app.http import routing
@@ -47,13 +47,12 @@ async def create_model(
     room: Room,
     key: Key,
     body: NewModel,
-    request: Request,
     response: Response,
     wait: OptionalWait = None,
 ) -> ModelReply:
     """The model sees the set's rows as they are now, and never changes."""
     model_id = await run_in_threadpool(service.create, database, body, key)
-    return await read_model(database, room, model_id, request, response, wait or 0)
+    return await read_model(database, room, model_id, response, wait or 0)
 
 
 @router.get(
@@ -91,14 +90,13 @@ async def read_model(
     database: Db,
     room: Room,
     model_id: ModelId,
-    request: Request,
     response: Response,
     wait: OptionalWait = None,
 ) -> ModelReply:
     """Without `wait`, the reply is 200 whatever the model's status."""
     read = partial(service.read, database, model_id)
     model = await room.until(model_id, read, lambda model: model.finished, wait or 0)
-    locate(request, response, f"/v1/models/{model.id}", model.finished or wait is None)
+    locate(response, f"/v1/models/{model.id}", model.finished or wait is None)
     return model
 
 

@@ -1,11 +1,10 @@
 """Creating, reading, cancelling and deleting models."""
 
-import numpy as np
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app import limits
-from app.errors import ConflictError, InvalidError
+from app.errors import ConflictError, InvalidError, QueueFullError
 from app.jobs.queue import JobKind, enqueue
 from app.models.schemas import ModelReply, ModelStatus, NewModel
 from app.models.tables import Model
@@ -33,6 +32,9 @@ def create(database: Database, body: NewModel, key: RequestKey | None) -> str:
     with database.write() as session:
 
         def insert() -> str:
+            waiting = select(func.count()).where(Model.status.in_(UNFINISHED))
+            if session.execute(waiting).scalar_one() >= limits.QUEUED_MODELS:
+                raise QueueFullError(f"At most {limits.QUEUED_MODELS:,} models may wait to train.")
             model = Model(
                 name=body.name,
                 sample_set=SampleSet.find(session, sample_set.id, lock=True),
@@ -50,7 +52,7 @@ def create(database: Database, body: NewModel, key: RequestKey | None) -> str:
 
 
 def _check_sample_count(seen: rows.Rows, column: int, output: str) -> None:
-    count = len({point.tobytes() for point in seen.x[~np.isnan(seen.y[:, column])] + 0.0})
+    count = seen.distinct_points(column)
     if not FEWEST_SAMPLES <= count <= limits.SAMPLES_PER_MODEL:
         raise InvalidError(
             f"A model needs at least {FEWEST_SAMPLES} samples and takes at most "

@@ -1,6 +1,6 @@
 from typing import Annotated, Any
 
-from fastapi import Query, Request, Response
+from fastapi import Query, Response
 from starlette.concurrency import run_in_threadpool
 
 from app.http import routing
@@ -44,14 +44,13 @@ async def plot_study(
     plot: StudyPlot,
     format: Format,
     view: _View,
-    request: Request,
 ) -> Response:
     """Waits for every result so far to be analysed. After a 202, ask again."""
-    state = await studies.estimate(database, room, study_id, request)
+    state = await studies.estimate(database, room, study_id)
     if isinstance(state, Response):
         return state
     if plot == "history":
-        steps = await studies.read_history(database, room, study_id, request, Response(), Window())
+        steps = await studies.read_history(database, room, study_id, Response(), Window())
         if steps.missing:
             return Response(status_code=202, headers={"Retry-After": "1"})
     image = await run_in_threadpool(service.plot, database, plot, study_id, view, format)

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from app import limits
-from app.errors import InvalidError
+from app import limits, sizes
+from app.errors import InvalidError, TooLargeError
 from app.schemas import QueryPoint
 from core.arrays import Array, Mask
 from core.space import Input, Space
@@ -27,8 +27,8 @@ def rows_of(field: str) -> RowLabel:
 
 def to_matrix(points: list[Any], names: list[str], label: RowLabel, gaps: bool = False) -> Array:
     """One row for each point. With `gaps`, a null or an absent name becomes NaN."""
-    if len(points) > limits.ROWS_PER_REQUEST:
-        raise InvalidError(f"A request may hold at most {limits.ROWS_PER_REQUEST:,} rows.")
+    sizes.check_rows(len(points))
+    sizes.check_values(len(points) * len(names))
     if not (set(map(type, points)) <= {list} and set(map(len, points)) <= {len(names)}):
         points = [_in_order(point, names, label, index, gaps) for index, point in enumerate(points)]
     allowed = {int, float, type(None)} if gaps else {int, float}
@@ -49,6 +49,7 @@ def to_matrix(points: list[Any], names: list[str], label: RowLabel, gaps: bool =
 
 def to_x(points: list[Any], space: Space, label: RowLabel) -> Array:
     """Like `to_matrix`, with each category replaced by its index."""
+    sizes.check_rows(len(points))
     if categorical := [(j, item) for j, item in enumerate(space.inputs) if item.categories]:
         points = [list(_in_order(p, space.names, label, i, False)) for i, p in enumerate(points)]
         for j, item in categorical:
@@ -102,7 +103,7 @@ def check_noise(noise_sd: Array, names: list[str], label: RowLabel) -> None:
 def to_predict(points: list[Any], space: Space, outputs: int) -> Array:
     """Points at which to predict, which may lie outside the bounds."""
     if len(points) * outputs > limits.PREDICTED_VALUES:
-        raise InvalidError(f"Points times outputs may be at most {limits.PREDICTED_VALUES:,}.")
+        raise TooLargeError(f"Points times outputs may be at most {limits.PREDICTED_VALUES:,}.")
     label = rows_of("x")
     if points and isinstance(points[0], QueryPoint):
         points = [_split(text, space) for text in points]

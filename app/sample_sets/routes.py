@@ -40,10 +40,10 @@ _UPLOAD_BODY = {
 
 @router.post("/sample-sets", status_code=201, summary="1. Declare the inputs and outputs")
 def create_sample_set(
-    database: Db, key: Key, body: NewSampleSet, request: Request, response: Response
+    database: Db, key: Key, body: NewSampleSet, response: Response
 ) -> SampleSetReply:
     sample_set = service.create(database, body, key)
-    locate(request, response, f"/v1/sample-sets/{sample_set.id}")
+    locate(response, f"/v1/sample-sets/{sample_set.id}")
     return sample_set
 
 
@@ -78,12 +78,11 @@ def create_sample_set_from_a_file(
     key: Key,
     content: File,
     options: Annotated[NewFromFile, Query()],
-    request: Request,
     response: Response,
 ) -> SampleSetFromFile:
     """The body is a text table, a workbook or JSON. The reply shows what was understood."""
     sample_set = uploads.create_from_file(database, content, options, key)
-    locate(request, response, f"/v1/sample-sets/{sample_set.id}")
+    locate(response, f"/v1/sample-sets/{sample_set.id}")
     return sample_set
 
 

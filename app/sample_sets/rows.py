@@ -20,6 +20,10 @@ class Rows:
     y: Array
     noise_sd: Array  # shaped like y, with NaN where none is declared
 
+    def distinct_points(self, column: int) -> int:
+        """Among the rows that have a result in this column."""
+        return len({point.tobytes() for point in self.x[~np.isnan(self.y[:, column])] + 0.0})
+
 
 def append(session: Session, sample_set: SampleSet, encoded: list[Encoded]) -> int:
     """Returns the first new row's number. The caller holds the set's lock."""

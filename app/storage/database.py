@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from sqlalchemy import URL, Engine, create_engine, event, exc, make_url
+from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.orm import Session, sessionmaker
 
 from app.errors import SetupError
@@ -13,6 +14,21 @@ from app.errors import SetupError
 OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
 
 _BUSY_SECONDS = 60
+# In the URL, so that the job engine's connections get them too. By default, libpq would take
+# hours to notice a server that has vanished.
+_CONNECTION_OPTIONS = {
+    "connect_timeout": "5",
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "25000",
+    "target_session_attrs": "read-write",
+}
+# A commit is on disk whatever the server's default, and a host that vanishes in mid-transaction
+# does not keep its study locked.
+_SESSION_OPTIONS = "-c synchronous_commit=on -c idle_in_transaction_session_timeout=60s"
+# That time-out, and a server that has become a standby. psycopg calls both internal errors.
+_PASSING_STATES = ("25P03", "25006")
 
 
 class Database:
@@ -34,6 +50,11 @@ class Database:
         """The URL with its password, for other processes."""
         return self.url.render_as_string(hide_password=False)
 
+    @property
+    def shown(self) -> str:
+        """The URL with no password, wherever it was written."""
+        return str(self.url.set(query={}))
+
     def read(self) -> AbstractContextManager[Session]:
         """One consistent snapshot, which never blocks a writer."""
         return self._reads.begin()
@@ -54,7 +75,7 @@ def _parse(text: str) -> URL:
     except (exc.ArgumentError, ValueError) as error:
         raise SetupError(expected) from error
     if url.get_backend_name() in ("postgres", "postgresql"):
-        return url.set(drivername="postgresql+psycopg")
+        return url.set(drivername="postgresql+psycopg", query={**_CONNECTION_OPTIONS, **url.query})
     if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
         raise SetupError(expected)
     return URL.create("sqlite", database=str(Path(str(url.database)).expanduser().resolve()))
@@ -79,15 +100,20 @@ def _sqlite_engine(url: URL, begin: str, connections: int) -> Engine:
 
 
 def _postgresql_engine(url: URL) -> Engine:
-    return create_engine(
+    engine = create_engine(
         url,
         pool_size=8,
         max_overflow=0,
         pool_pre_ping=True,
         hide_parameters=True,
-        # A host that vanishes in mid-transaction must not keep its study locked.
-        connect_args={
-            "connect_timeout": 5,
-            "options": f"{url.query.get('options', '')} -c idle_in_transaction_session_timeout=60s",
-        },
+        connect_args={"options": f"{_SESSION_OPTIONS} {url.query.get('options', '')}"},
     )
+
+    @event.listens_for(engine, "handle_error")
+    def as_outage(context: ExceptionContext) -> Exception | None:
+        if getattr(context.original_exception, "sqlstate", None) not in _PASSING_STATES:
+            return None
+        context.is_disconnect = True
+        return exc.OperationalError(None, None, context.original_exception)
+
+    return engine

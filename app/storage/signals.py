@@ -83,7 +83,7 @@ def _polled(file: Path, stop: threading.Event) -> Iterator[str]:
 
 def _notified(database: Database, stop: threading.Event) -> Iterator[str]:
     _, parameters = database.writer.dialect.create_connect_args(database.url)
-    with psycopg.connect(**{**parameters, "autocommit": True, "connect_timeout": 5}) as connection:
+    with psycopg.connect(**parameters, autocommit=True) as connection:
         connection.execute(f"LISTEN {_CHANNEL}")
         while not stop.is_set():
             yield from (notice.payload for notice in connection.notifies(timeout=0.25))

@@ -33,7 +33,7 @@ def open_database(url: str) -> Iterator[Database]:
             _migrate(database)
         except (OSError, sqlite3.Error, exc.DBAPIError) as error:
             cause = getattr(error, "orig", error)
-            raise SetupError(f"Cannot open the database {database.url}: {cause}") from error
+            raise SetupError(f"Cannot open the database {database.shown}: {cause}") from error
         yield database
 
 
@@ -64,6 +64,6 @@ def _migrate(database: Database) -> None:
         config = alembic_config(connection=connection)
         known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
         if MigrationContext.configure(connection).get_current_revision() not in {None, *known}:
-            raise SetupError(f"A newer Limen wrote {database.url}. Upgrade Limen to open it.")
+            raise SetupError(f"A newer Limen wrote {database.shown}. Upgrade Limen to open it.")
         command.upgrade(config, "head")
     migrate_engine(database)

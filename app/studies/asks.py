@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
+from app import limits
+from app.errors import QueueFullError
 from app.storage import signals
 from app.storage.database import Database
 from app.storage.schema import now
@@ -26,6 +28,8 @@ def submit(database: Database, study_id: str, body: NewAsk) -> AskReply:
         if study.pause_reason or not (waiting or study.budget_left):
             # Idle simulators poll for hours, so an ask that gets nothing leaves no record.
             return _describe(session, study, None)
+        if study.job_id and session.scalar(queued(study).offset(limits.QUEUED_ASKS - 1).limit(1)):
+            raise QueueFullError(f"At most {limits.QUEUED_ASKS:,} asks may wait on one study.")
         lease_seconds = body.lease_seconds or study.lease_seconds
         ask = Ask(**body.model_dump() | {"lease_seconds": lease_seconds}, study_id=study.id)
         session.add(ask)

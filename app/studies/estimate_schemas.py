@@ -59,7 +59,7 @@ class Pending(Reply):
 class StudyPredictionRequest(Body):
     x: list[Point]
 
-    model_config = ConfigDict(json_schema_extra={"examples": [{"x": [[3, 3], [0, 10]]}]})
+    model_config = ConfigDict(json_schema_extra={"examples": [{"x": [[3, 2], [-4, 2]]}]})
 
 
 class OutputBelief(Reply):

@@ -1,7 +1,7 @@
 from functools import partial
 from typing import Annotated
 
-from fastapi import Depends, Query, Request, Response
+from fastapi import Depends, Query, Response
 from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 
@@ -44,11 +44,9 @@ _WAIT = 30
 
 
 @router.post("/studies", status_code=201, summary="6. Start a study of a threshold")
-def create_study(
-    database: Db, key: Key, body: NewStudy, request: Request, response: Response
-) -> StudyReply:
+def create_study(database: Db, key: Key, body: NewStudy, response: Response) -> StudyReply:
     study = service.create(database, body, key)
-    locate(request, response, f"/v1/studies/{study.id}")
+    locate(response, f"/v1/studies/{study.id}")
     return study
 
 
@@ -60,7 +58,6 @@ async def ask(
     room: Room,
     key: Key,
     study_id: StudyId,
-    request: Request,
     response: Response,
     body: NewAsk | None = None,
     wait: Wait = _WAIT,
@@ -70,7 +67,7 @@ async def ask(
     body.key = body.key or (key.key if key else None)
     reply = await run_in_threadpool(asks.submit, database, study_id, body)
     if reply.id and reply.status == "queued":
-        return await read_ask(database, room, reply.id, request, response, wait)
+        return await read_ask(database, room, reply.id, response, wait)
     return reply
 
 
@@ -90,7 +87,6 @@ async def estimate(
     database: Db,
     room: Room,
     study_id: StudyId,
-    request: Request,
     wait: Wait = _WAIT,
     revision: Annotated[int | None, Query(ge=0, description="Set by a 202's `Location`.")] = None,
 ) -> EstimateReply | Response:
@@ -101,7 +97,7 @@ async def estimate(
     if isinstance(state, EstimateReply):
         return state
     response = JSONResponse(state.model_dump())
-    locate(request, response, f"/v1/studies/{study_id}/estimate?revision={revision}", False)
+    locate(response, f"/v1/studies/{study_id}/estimate?revision={revision}", False)
     return response
 
 
@@ -116,11 +112,10 @@ async def predict(
     room: Room,
     study_id: StudyId,
     body: StudyPredictionRequest,
-    request: Request,
     wait: Wait = _WAIT,
 ) -> StudyPredictions | Response:
     """After a 202, poll the `Location` until it answers 200, then send the points again."""
-    state = await estimate(database, room, study_id, request, wait)
+    state = await estimate(database, room, study_id, wait)
     if isinstance(state, Response):
         return state
     return await run_in_threadpool(analyses.predict, database, study_id, body.x)
@@ -131,7 +126,6 @@ async def read_history(
     database: Db,
     room: Room,
     study_id: StudyId,
-    request: Request,
     response: Response,
     window: Annotated[Window, Depends()],
     wait: Wait = _WAIT,
@@ -141,7 +135,7 @@ async def read_history(
     read = partial(history.read, database, study_id, window)
     reply = await room.until(study_id, read, lambda reply: not reply.missing, wait)
     query = f"limit={window.limit}&offset={window.offset}"
-    locate(request, response, f"/v1/studies/{study_id}/history?{query}", not reply.missing)
+    locate(response, f"/v1/studies/{study_id}/history?{query}", not reply.missing)
     return reply
 
 
@@ -198,13 +192,12 @@ async def read_ask(
     database: Db,
     room: Room,
     ask_id: AskId,
-    request: Request,
     response: Response,
     wait: Wait = _WAIT,
 ) -> AskReply:
     read = partial(asks.read, database, ask_id)
     reply = await room.until(ask_id, read, lambda reply: reply.status != "queued", wait)
-    locate(request, response, f"/v1/asks/{ask_id}", reply.status != "queued")
+    locate(response, f"/v1/asks/{ask_id}", reply.status != "queued")
     return reply
 
 

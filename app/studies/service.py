@@ -3,8 +3,10 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.errors import ConflictError
+from app import limits
+from app.errors import ConflictError, InvalidError
 from app.jobs.queue import JobKind, enqueue
+from app.sample_sets import rows
 from app.sample_sets.tables import SampleSet
 from app.storage import signals
 from app.storage.database import Database
@@ -23,9 +25,21 @@ def create(database: Database, body: NewStudy, key: RequestKey | None) -> StudyR
             sample_set = SampleSet.find(session, body.sample_set_id, lock=True)
             columns = question.columns_of(body, sample_set)
             session.add(study := Study(**columns, starting_rows=sample_set.sample_count))
+            _check_size(session, sample_set, study.watched_outputs)
             return study.id
 
         return StudyReply.model_validate(Study.find(session, once(session, key, insert)))
+
+
+def _check_size(session: Session, sample_set: SampleSet, outputs: list[str]) -> None:
+    if sample_set.sample_count > limits.SAMPLES_PER_MODEL:
+        seen = rows.load_current(session, sample_set)
+        count = max(seen.distinct_points(sample_set.output_index(name)) for name in outputs)
+        if count > limits.SAMPLES_PER_MODEL:
+            raise InvalidError(
+                f"A study's model takes at most {limits.SAMPLES_PER_MODEL:,} samples, "
+                f"but the set has {count:,} at distinct points."
+            )
 
 
 def read(database: Database, study_id: str) -> StudyReply:

@@ -7,7 +7,8 @@ from fastapi import Response
 from fastapi.responses import JSONResponse
 from pydantic import ValidationError
 
-from app.errors import InvalidError, RefusalError
+from app import sizes
+from app.errors import InvalidError, RefusalError, TooLargeError
 from app.http import routing
 from app.http.parameters import Db, File
 from app.storage.database import Database
@@ -42,11 +43,12 @@ def umbridge_call(database: Db, operation: str, content: File) -> Response:
         return _error("UnsupportedFeature", f"These models offer only {', '.join(_OPERATIONS)}.")
     field, answer = _OPERATIONS[operation]
     try:
+        sizes.check_json(content)
         return JSONResponse({field: answer(database, service.Call.model_validate_json(content))})
     except ValidationError as error:
         fault = error.errors()[0]
         return _error("InvalidInput", f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}.")
-    except InvalidError as error:
+    except (InvalidError, TooLargeError) as error:
         return _error("InvalidInput", str(error))
     except RefusalError as error:
         return _error("ModelNotFound", str(error))

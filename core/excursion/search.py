@@ -21,7 +21,7 @@ _NODE_CANDIDATES, _OTHER_CANDIDATES = 192, 64
 _POINTS_PER_SURVEY = 16  # after these, the uncertainty left has moved elsewhere
 _STARTS, _CLOUD = 3, 16
 _POLISH_STEPS = (0.1, 0.04, 0.015, 0.005)
-_SPACING = 0.03  # of the box
+_SPACING, _TOUCHING = 0.03, 0.004  # of the box
 _PLAUSIBLE = 3.0  # standard deviations from the threshold
 
 
@@ -135,5 +135,5 @@ class Search:
 def _worth(criterion: Criterion, sites: Sites) -> Array:
     """Runs close to a pending one lose worth: they pay only if the kernel is exactly right."""
     squares = squared_distances(sites.now.points, criterion.lookahead.pending.points)
-    apart = -np.expm1(-squares.min(axis=1, initial=1) / _SPACING**2)
+    apart = -np.expm1(np.minimum(_TOUCHING**2 - squares.min(axis=1, initial=1), 0) / _SPACING**2)
     return np.asarray(criterion.log_worth(sites) + 4 * np.log(apart + 1e-300))

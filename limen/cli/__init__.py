@@ -26,7 +26,7 @@ _PANELS: dict[str, list[Any]] = {
         stored.export,
     ],
     "Simulators": [run.run, trials.ask, trials.tell, trials.release, trials.deliver],
-    "Service": [demo.demo, access.token, access.link],
+    "Service": [demo.demo, access.link],
 }
 for panel, commands in _PANELS.items():
     for command in commands:
@@ -34,6 +34,7 @@ for panel, commands in _PANELS.items():
         settings = {"ignore_unknown_options": command is trials.tell}
         app.command(rich_help_panel=panel, context_settings=settings)(command)
 app.command("list", rich_help_panel="Samples and models")(stored.list_resources)
+app.add_typer(access.tokens, name="token", rich_help_panel="Service")
 app.add_typer(studies.app, name="study", rich_help_panel="Simulators")
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 from itertools import chain, islice
 from typing import Any
 
@@ -9,7 +10,7 @@ import httpx
 
 from limen.errors import LimenError
 from limen.runner.simulators import Run, failure
-from limen.transport import NO_PROXY, Json
+from limen.transport import Json
 
 
 class UmBridge:
@@ -27,11 +28,14 @@ class UmBridge:
         self._http = httpx.Client(
             base_url=url,
             timeout=httpx.Timeout(time_limit, connect=10),
-            # A kept connection that the server has since closed would look like its death.
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=0),
-            mounts=NO_PROXY,
+            transport=httpx.HTTPTransport(
+                # A kept connection that the server has since closed would look like its death.
+                limits=httpx.Limits(max_connections=None, max_keepalive_connections=0),
+                # Otherwise a host that vanishes in mid-run is waited for for ever.
+                socket_options=[(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)],
+            ),
         )
-        self._inputs, self._outputs = inputs, outputs
+        self._inputs, self._outputs, self._overrun = inputs, outputs, False
         models = self._describe("GET", "/Info", None, "models")
         if model not in models and (model or len(models) != 1):
             raise LimenError(f"Choose --umbridge-model from {', '.join(models)}.")
@@ -45,16 +49,20 @@ class UmBridge:
             )
 
     def __call__(self, run: Run) -> Json:
+        # The server goes on with a run that timed out, and runs behind it would seem to crash.
+        if self._overrun:
+            raise LimenError("The UM-Bridge server may still be busy with a run that timed out.")
         values = (run.x[name] for name in self._inputs)
         vectors = [list(islice(values, size)) for size in self._sizes]
         try:
             response = self._http.post("/Evaluate", json={**self._request, "input": vectors})
         except httpx.ReadTimeout:
+            self._overrun = True
             return failure(f"The run passed its time limit of {self._http.timeout.read:g} s.")
         except httpx.HTTPError as error:
             # A server that has gone says nothing about this point, so the trial is handed back.
             raise LimenError(f"The UM-Bridge server stopped answering: {error}") from error
-        if response.status_code in (502, 503, 504):
+        if response.is_error and not _blames_the_point(response):
             raise LimenError(f"The UM-Bridge server stopped answering: {response.status_code}")
         if response.is_error:
             return failure(f"The model failed: {' '.join(response.text.split())}")
@@ -65,6 +73,13 @@ class UmBridge:
     def _describe(self, method: str, path: str, body: Json | None, field: str) -> Any:
         try:
             response = self._http.request(method, path, json=body, timeout=60)
-            return response.raise_for_status().json()[field]
+            if response.is_error:  # httpx's own message has the URL, with any password in it
+                raise ValueError(f"{response.status_code} {response.reason_phrase}")
+            return response.json()[field]
         except (httpx.HTTPError, KeyError, ValueError) as error:
             raise LimenError(f"No UM-Bridge server answers {path}: {error}") from error
+
+
+def _blames_the_point(response: httpx.Response) -> bool:
+    absent = any(kind in response.text for kind in ("ModelNotFound", "UnsupportedFeature"))
+    return response.status_code in (400, 500) and not absent

@@ -22,11 +22,16 @@ def test_the_migrations_build_the_tables(new_database):
         assert compare_metadata(context, Table.metadata) == []
 
 
-def test_a_database_from_a_newer_release_is_refused(new_database):
+def test_a_database_from_a_newer_release_is_refused_untouched(new_database):
     with open_database(url := new_database()) as database, database.write() as session:
         session.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    before = database.file and database.file.read_bytes()
     with pytest.raises(SetupError, match="newer Limen"), open_database(url):
         pass
+    assert before == (database.file and database.file.read_bytes())
+    with database.read() as session:
+        assert session.scalar(text("SELECT version_num FROM alembic_version")) == "9999"
+    database.close()
 
 
 def test_a_locked_row_loses_no_update_while_others_read(new_database):

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from limen import Client, PausedError, RefusedError
+from limen import Client, LimenError, PausedError, RefusedError
 from tests.support.problems import branin_set, simulate
 
 
@@ -73,3 +73,17 @@ def test_writes_whose_replies_are_lost_take_effect_once(service):
             samples.delete()
         finally:
             proxy.shutdown()
+
+
+def test_the_token_reaches_neither_a_proxy_nor_an_error_message(sqlite_service, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        monkeypatch.delenv("no_proxy", raising=False)
+        monkeypatch.delenv("NO_PROXY", raising=False)
+        # 127.1 is loopback too, but stands here for a host that is not exempt by name.
+        url = f"http://127.1:{sqlite_service.port}"
+        with Client(url, f"{sqlite_service.token}\r\n", timeout=1, patience=0) as direct:
+            assert direct.tokens()[0]["name"] == "owner"
+    with pytest.raises(LimenError, match="printable ASCII") as refused:
+        Client(url, "two halves")
+    assert "halves" not in str(refused.value)

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from app import limits
+from app import limits, sizes
 from app.errors import InvalidError
 from app.sample_sets.files.layout import Layout
 
@@ -17,6 +17,7 @@ def json_layout(text: str) -> Layout:
     header = list(dict.fromkeys(name for record in records for name in record))
     if len(header) > limits.FILE_COLUMNS:
         raise InvalidError(f"A table may have at most {limits.FILE_COLUMNS:,} columns.")
+    sizes.check_values(len(records) * len(header))
     rows = [[_cell(record.get(name)) for name in header] for record in records]
     return Layout([header], lambda _: enumerate(rows, 1), unit="record")
 
@@ -52,6 +53,7 @@ def _records(documents: list[Any]) -> list[Any]:
     if len(set(map(len, columns.values()))) > 1:
         lengths = {name: len(values) for name, values in columns.items()}
         raise InvalidError(f"The JSON columns differ in length: {str(lengths)[:500]}.")
+    sizes.check_rows(max(map(len, columns.values())))
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app import limits
+from app import limits, sizes
 from app.errors import InvalidError
 from app.sample_sets.files import json_table, workbook
 from app.sample_sets.files.header import Header, Wanted, find_header, given_header, positions
@@ -81,13 +81,18 @@ def _layouts(content: bytes, options: FileOptions) -> list[Layout]:
     text = content.decode("utf-8-sig", errors="replace")
     if "\0" in text:
         raise InvalidError("This is not UTF-8 text. Save it as CSV in UTF-8, or as .xlsx.")
-    return [json_table.json_layout(text)] if json_table.START.match(text) else text_layouts(text)
+    if json_table.START.match(text):
+        sizes.check_json(content)
+        return [json_table.json_layout(text)]
+    sizes.check_lines(content)
+    return text_layouts(text)
 
 
 def _below(header: Header) -> Table:
     layout, width = header.layout, len(header.names)
     repeated = layout.head[header.start - 1] if header.start else None
     records, lines, skipped = [], [], []
+    most = min(limits.ROWS_PER_REQUEST, limits.VALUES_PER_REQUEST // max(width, 1))
     for number, cells in layout.records(header.start):
         if is_blank(cells):
             continue
@@ -101,8 +106,9 @@ def _below(header: Header) -> Table:
             cells = cells + [""] * (width - len(cells))
         records.append(cells)
         lines.append(number)
-        if len(records) > limits.ROWS_PER_REQUEST:
-            raise InvalidError(f"A request may hold at most {limits.ROWS_PER_REQUEST:,} rows.")
+        if len(records) > most:
+            sizes.check_rows(len(records))
+            sizes.check_values(len(records) * width)
     return Table(header, records, lines, _notes(header, skipped))
 
 

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from app.errors import InvalidError
+from app import limits
+from app.errors import InvalidError, TooLargeError
 from app.sample_sets.files.layout import HEADER_WITHIN, Layout, Record
 
 _DELIMITERS = ",;\t| "
@@ -14,6 +15,8 @@ _DELIMITERS = ",;\t| "
 
 def text_layouts(text: str) -> list[Layout]:
     lines = io.StringIO(text, newline=None).readlines()
+    if max(map(len, lines), default=0) > limits.LINE_CHARACTERS:
+        raise TooLargeError(f"A line may have at most {limits.LINE_CHARACTERS:,} characters.")
     head = [line[: csv.field_size_limit()] for line in lines[:HEADER_WITHIN]]
     return [
         Layout(

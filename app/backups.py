@@ -1,0 +1,114 @@
+"""Moves everything between installations.
+
+A backup is a SQLite database with Limen's tables, so the migrations bring an old one up to date.
+"""
+
+import shutil
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sqlalchemy import delete, exc, insert, select
+from sqlalchemy.orm import Session
+
+from app.access.tables import Token
+from app.errors import SetupError
+from app.jobs.queue import JobKind, enqueue
+from app.models.service import UNFINISHED
+from app.models.tables import Model
+from app.sample_sets.tables import SampleSet
+from app.storage.database import Database
+from app.storage.startup import open_database
+from app.studies.tables import Study
+from app.tables import Table
+
+# These belong to one installation's processes, as the job engine's tables do.
+_LOCAL_TABLES = {"signals", "workers"}
+_BATCH_ROWS = 500
+
+
+def backup(url: str, file: Path) -> Counter[str]:
+    """One consistent snapshot, which the service need not stop for. Returns each table's rows."""
+    if file.exists():
+        raise SetupError(f"{file} exists, and a backup never overwrites.")
+    if (source_file := Database(url).file) and not source_file.exists():
+        raise SetupError(f"There is no database at {source_file}.")
+    with _explained(), open_database(url) as source, TemporaryDirectory(dir=file.parent) as folder:
+        draft = Path(folder) / "backup.db"
+        with (
+            open_database(f"sqlite:///{draft}") as target,
+            source.read() as reading,
+            target.write() as writing,
+        ):
+            counts = _copy(reading, writing)
+        # This folds the write-ahead log into the one file.
+        with closing(sqlite3.connect(draft)) as connection:
+            connection.execute("PRAGMA journal_mode = DELETE")
+        draft.rename(file)
+    return counts
+
+
+def restore(url: str, file: Path) -> Counter[str]:
+    """All or nothing, into a database that has no sample set."""
+    with _explained(), TemporaryDirectory() as folder:
+        _check_is_backup(file)
+        upgraded = shutil.copyfile(file, Path(folder) / file.name)
+        with (
+            open_database(f"sqlite:///{upgraded}") as source,
+            open_database(url) as target,
+            source.read() as reading,
+            target.write() as writing,
+        ):
+            if writing.scalar(select(SampleSet.id).limit(1)):
+                raise SetupError(f"{target.shown} has data. Restore into an empty database.")
+            writing.execute(delete(Table.metadata.tables["receipts"]))
+            counts = _copy(reading, writing)
+            _queue_unfinished_work(target, writing)
+    return counts
+
+
+def _copy(source: Session, target: Session) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for table in Table.metadata.sorted_tables:
+        if table.name in _LOCAL_TABLES:
+            continue
+        query = select(table).execution_options(yield_per=_BATCH_ROWS)
+        if table is Token.__table__:
+            # The owner's token, and the browsers signed in, stay with their installation.
+            query = query.where(Token.kind == "named")
+        for rows in source.execute(query).mappings().partitions():
+            target.execute(insert(table), [dict(row) for row in rows])
+            counts[table.name] += len(rows)
+    return counts
+
+
+def _queue_unfinished_work(database: Database, session: Session) -> None:
+    for model_id in session.scalars(select(Model.id).where(Model.status.in_(UNFINISHED))).all():
+        enqueue(database, session, JobKind.TRAIN_MODEL, model_id)
+    for study in session.scalars(select(Study).where(Study.job_id.is_not(None))).all():
+        study.job_id = enqueue(database, session, JobKind.ADVANCE_STUDY, study.id)
+
+
+def _check_is_backup(file: Path) -> None:
+    """The migrations would turn any other SQLite file, or an empty one, into an empty backup."""
+    if file.with_name(f"{file.name}-wal").exists():
+        raise SetupError(f"{file} is a database in use. Run `limen backup` on it first.")
+    try:
+        with closing(sqlite3.connect(f"{file.resolve().as_uri()}?immutable=1", uri=True)) as found:
+            found.execute("SELECT version_num FROM alembic_version, sample_sets")
+            (verdict,) = found.execute("PRAGMA quick_check(1)").fetchone()
+    except sqlite3.Error as error:
+        verdict = str(error)
+    if verdict != "ok":
+        raise SetupError(f"{file} is not a whole Limen backup: {verdict}.")
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, exc.DBAPIError) as error:
+        raise SetupError(f"Nothing was copied: {getattr(error, 'orig', error)}") from error
