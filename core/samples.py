@@ -1,6 +1,6 @@
 """One output's results, with repeated inputs merged."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -91,7 +91,9 @@ class Samples:
     def mapped(self, values: Array, slopes: Array | float) -> Self:
         """The samples under a map that gives these values, and has these slopes at them."""
         scatter, noise = self.scatter * slopes * slopes, self.noise * slopes * slopes
-        return replace(self, values=values, scatter=scatter, noise=noise)
+        mapped = type(self)(self.points, values, self.counts, scatter, noise)
+        vars(mapped).update(declared=self.declared, repeats=self.repeats)  # tuning maps often
+        return mapped
 
     def standardised(self) -> Self:
         """The same samples with values that span [0, 1], whatever their unit and zero."""

@@ -14,40 +14,64 @@ from typing import Literal, Self
 import numpy as np
 
 from core.arrays import Array
+from core.compiled import compiled
 from core.samples import Samples
 
 # How far log(1 + g u) runs past its values on [0, 1] before the straight line takes over.
 _MARGIN_BELOW, _MARGIN_ABOVE = 3.0, 1.5
 _WEAKEST = 1e-6  # stands in for c = 0, where the formulas are 0/0
+_FORWARD, _INVERSE, _SLOPE, _SHIFT, _STRETCH = range(5)
 
 
 class Bend:
     """One strength, or one for each column."""
 
-    def __init__(self, strength: Array | float) -> None:
-        self._c = np.where(np.abs(strength) < _WEAKEST, _WEAKEST, strength)
-        self._g = np.expm1(self._c)
-        self._ends = np.minimum(self._c, 0) - _MARGIN_BELOW, np.maximum(self._c, 0) + _MARGIN_ABOVE
+    def __init__(self, strength: Array | list[float] | float) -> None:
+        self._strengths = np.array(strength, dtype=float, ndmin=1)
 
     def forward(self, u: Array) -> Array:
-        curved = self._curved(u)
-        return np.asarray((np.log1p(curved) + (self._g * u - curved) / (1 + curved)) / self._c)
+        return self._map(_FORWARD, u)
 
     def inverse(self, bent: Array) -> Array:
-        curved = np.clip(self._c * bent, *self._ends)
-        return np.asarray((np.expm1(curved) + np.exp(curved) * (self._c * bent - curved)) / self._g)
+        return self._map(_INVERSE, bent)
 
     def slope(self, u: Array) -> Array:
-        return np.asarray(self._g / self._c / (1 + self._curved(u)))
+        return self._map(_SLOPE, u)
 
-    def sensitivities(self, u: Array, bent: Array) -> tuple[Array, Array]:
-        """∂b/∂c and ∂log b′/∂c, for u in [0, 1] and `bent` = b(u)."""
-        share = u * (1 + self._g) / (1 + self._g * u)
-        return (share - bent) / self._c, 1 + 1 / self._g - 1 / self._c - share
+    def shift(self, u: Array) -> Array:
+        """∂b/∂c, for u in [0, 1]."""
+        return self._map(_SHIFT, u)
 
-    def _curved(self, u: Array) -> Array:
-        lowest, highest = np.expm1(self._ends)
-        return np.asarray(np.minimum(np.maximum(self._g * u, lowest), highest))
+    def stretch(self, u: Array) -> Array:
+        """∂log b′/∂c, for u in [0, 1]."""
+        return self._map(_STRETCH, u)
+
+    def _map(self, quantity: int, values: Array) -> Array:
+        table = np.array(values, dtype=float, order="C")
+        _bend_in_place(quantity, self._strengths, table.reshape(-1, len(self._strengths)))
+        return table
+
+
+@compiled
+def _bend_in_place(quantity: int, strengths: Array, table: Array) -> None:
+    for j, strength in enumerate(strengths):
+        c = _WEAKEST if abs(strength) < _WEAKEST else strength
+        first, last = min(c, 0) - _MARGIN_BELOW, max(c, 0) + _MARGIN_ABOVE
+        g, lowest, highest = np.expm1(c), np.expm1(first), np.expm1(last)
+        for i, u in enumerate(table[:, j]):
+            curved = min(max(g * u, lowest), highest)
+            if quantity == _FORWARD:
+                table[i, j] = (np.log1p(curved) + (g * u - curved) / (1 + curved)) / c
+            elif quantity == _INVERSE:
+                logarithm = min(max(c * u, first), last)
+                grown = np.expm1(logarithm)
+                table[i, j] = (grown + (1 + grown) * (c * u - logarithm)) / g
+            elif quantity == _SLOPE:
+                table[i, j] = g / c / (1 + curved)
+            elif quantity == _SHIFT:
+                table[i, j] = (u * (1 + g) / (1 + curved) - np.log1p(curved) / c) / c
+            else:
+                table[i, j] = 1 + 1 / g - 1 / c - u * (1 + g) / (1 + curved)
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,11 @@ def umbridge_info(database: Db) -> dict[str, Any]:
     return {"protocolVersion": 1.0, "models": service.names(database)}
 
 
-@router.post("/{operation}", summary="ModelInfo, InputSizes, OutputSizes or Evaluate")
+@router.post(
+    "/{operation}",
+    summary="ModelInfo, InputSizes, OutputSizes or Evaluate",
+    responses={400: {"description": "The protocol's error.", "model": dict[str, dict[str, str]]}},
+)
 def umbridge_call(database: Db, operation: str, content: File) -> Response:
     if operation not in _OPERATIONS:
         return _error("UnsupportedFeature", f"These models offer only {', '.join(_OPERATIONS)}.")

@@ -5,28 +5,25 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.accuracy import sections, speed
+from benchmarks.accuracy import sections
+from benchmarks.speed import surrogates
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument(
     "sections",
     nargs="*",
-    help="paper, peers, tables and speed by default; also ablation and kriging-speed",
+    help="paper, peers, tables and speed by default; also ablation",
 )
 parser.add_argument("--data", type=Path, help="the folder that holds the tables of real runs")
 parser.add_argument("--share", type=float, default=0.2, help="of the paper's numbers of designs")
-parser.add_argument("--patience", type=float, default=60, help="seconds that a peer's fit is given")
-parser.add_argument("--cpu", action="store_true", help="count CPU time, for a busy machine")
 options = parser.parse_args()
 
-timer = speed.Timer(options.cpu, options.patience)
 runs = {
     "paper": lambda: sections.paper(options.share),
     "peers": sections.peers,
     "tables": lambda: sections.tables(options.data),
-    "speed": lambda: speed.auto(timer),
+    "speed": surrogates.auto,
     "ablation": sections.ablation,
-    "kriging-speed": lambda: speed.kriging(timer),
 }
 if unknown := set(options.sections) - set(runs):
     parser.error(f"there is no section {min(unknown)!r}")

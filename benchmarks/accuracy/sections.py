@@ -6,8 +6,8 @@ import numpy as np
 from scipy.stats import gmean
 
 from benchmarks.accuracy import problems
-from benchmarks.accuracy.markdown import heading, row
 from benchmarks.accuracy.peers import scores
+from benchmarks.markdown import heading, row
 from core.ensembles.ensemble import Ensemble
 from core.ensembles.pool import AUTO_POOL
 from core.ensembles.scores import Scores

@@ -16,7 +16,7 @@ import numpy as np
 from scipy.special import softmax
 
 from core.arrays import Array
-from core.ensembles.weights import Weighting, acar, global_share, normalise
+from core.ensembles.weights import Weighting, normalise
 
 _SHARPNESSES = (4.0, 2.0, 8.0)  # the usual one first
 _TRUSTS = (0.5, 1.0)
@@ -59,6 +59,6 @@ class AdaptiveWeighting(Weighting):
             weights[..., kriging] = (weights[..., kriging] + share * evidence) / 2
         return np.asarray(weights)
 
-    def _mix(self, overall: Array, squares: Array) -> Array:
-        local = normalise(overall * (acar(squares, self._winners) + 1e-3))
-        return np.asarray(overall + self.trust * (1 - global_share(squares)) * (local - overall))
+    def _mix(self, overall: Array, local: Array, share: Array) -> Array:
+        earned = normalise(overall * (local + 1e-3))
+        return np.asarray(overall + self.trust * (1 - share) * (earned - overall))

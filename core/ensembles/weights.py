@@ -1,8 +1,7 @@
 """Members' weights from one matrix of leave-one-out errors (Luo, Qiu and Zhang, 2019).
 
 errors   (n, s)  of each of s members at each of n samples
-squares  (m, n)  squared distances from m points to the samples
-weights  (m, s)  each row sums to 1
+weights  (m, s)  at m points; each row sums to 1
 """
 
 from dataclasses import dataclass
@@ -10,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 from scipy.optimize import nnls
-from scipy.spatial.distance import cdist
 
-from core.arrays import Array, blocks
+from core.arrays import Array
+from core.compiled import compiled, compiled_sum
 
 _GOEL_ALPHA = 0.05
 
@@ -24,16 +23,42 @@ def goel(mean_squares: Array) -> Array:
     return normalise(1 / (relative + _GOEL_ALPHA))
 
 
-def acar(squares: Array, winners: Array) -> Array:
-    """w_i ∝ Σ_k W_ik / d_k². At a sample, its own term swamps the rest."""
-    return normalise((1 / np.maximum(squares, 1e-150)) @ winners)
+@compiled_sum
+def neighbourhood(points: Array, axes: Array, winners: Array, own: bool) -> tuple[Array, Array]:
+    """Acar's weights w_i ∝ Σ_k W_ik / d_k², and λ = sin(π/2 · d₁/d₂) for the two nearest samples.
+
+    `axes` and `winners` have a column for each sample. If the points are those samples, `own`
+    leaves each one out. At a sample, its own term swamps the rest.
+    """
+    weights, shares = np.empty((len(points), len(winners))), np.empty((len(points), 1))
+    squares = np.empty(axes.shape[1])
+    for i in range(len(points)):
+        squares[:] = 0
+        for j in range(len(axes)):
+            for k in range(len(squares)):
+                squares[k] += (points[i, j] - axes[j, k]) ** 2
+        if own:
+            squares[i] = np.inf
+        nearest, second = _two_least(squares)
+        shares[i] = np.sin(np.pi / 2 * np.sqrt(nearest / second)) if second > 0 else 0.0
+        for k in range(len(squares)):
+            squares[k] = 1 / (squares[k] + 1e-150)
+        for member in range(len(winners)):
+            total = 0.0
+            for k in range(len(squares)):
+                total += squares[k] * winners[member, k]
+            weights[i, member] = total
+        weights[i] /= weights[i].sum()
+    return weights, shares
 
 
-def global_share(squares: Array) -> Array:
-    """λ = sin(π/2 · d₁/d₂), for the two nearest samples."""
-    nearest, second = np.partition(squares, 1, axis=1)[:, :2].T
-    ratio = np.divide(nearest, second, out=np.zeros_like(nearest), where=second > 0)
-    return np.asarray(np.sin(np.pi / 2 * np.sqrt(ratio)))[:, None]
+@compiled
+def _two_least(values: Array) -> tuple[float, float]:
+    least = second = np.inf
+    for value in values:
+        if value < second:
+            least, second = min(least, value), max(least, value)
+    return least, second
 
 
 def least_error(gram: Array) -> Array:
@@ -71,10 +96,11 @@ class Weighting:
         return np.asarray((self.held_out() * self.errors).sum(axis=1))
 
     @cached_property
-    def _winners(self) -> Array:
-        """W: 1 for the smallest error at each sample, shared between ties."""
+    def _by_sample(self) -> tuple[Array, Array]:
+        """The points, and W: 1 for the smallest error at each sample, shared between ties."""
         sizes = np.abs(self.errors)
-        return normalise((sizes == sizes.min(axis=1, keepdims=True)).astype(float))
+        winners = normalise((sizes == sizes.min(axis=1, keepdims=True)).astype(float))
+        return np.ascontiguousarray(self.sample_points.T), np.ascontiguousarray(winners.T)
 
     def _overall(self, leave_out: bool) -> Array:
         if self.rule != "optimized":
@@ -93,20 +119,14 @@ class Weighting:
         totals[:-1] += np.cumsum(losses[:0:-1], axis=0)[::-1]
         return totals
 
-    def _mix(self, overall: Array, squares: Array) -> Array:
-        share = global_share(squares) if self.rule == "ues" else 0.0
-        return np.asarray(share * overall + (1 - share) * acar(squares, self._winners))
+    def _mix(self, overall: Array, local: Array, share: Array) -> Array:
+        return np.asarray(local + share * (overall - local)) if self.rule == "ues" else local
 
     def _blend(self, points: Array, overall: Array, leave_out: bool) -> Array:
-        weights = np.broadcast_to(overall, (len(points), self.errors.shape[1])).copy()
         if not self.varies:
-            return weights
-        for block in blocks(len(points), len(self.sample_points)):
-            squares = cdist(points[block], self.sample_points, "sqeuclidean")
-            if leave_out:
-                np.fill_diagonal(squares[:, block], np.inf)
-            weights[block] = self._mix(weights[block], squares)
-        return weights
+            return overall * np.ones((len(points), 1))
+        points = np.ascontiguousarray(points)
+        return self._mix(overall, *neighbourhood(points, *self._by_sample, leave_out))
 
 
 def normalise(weights: Array) -> Array:

@@ -11,9 +11,9 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import blas
 
-from core.arrays import Array, Indices
+from core.arrays import Array, Indices, add_product
 from core.surrogates.kriging.posterior import Kriging, Projection
 
 # Posterior covariances carry rounding of about this share of the prior variance.
@@ -65,17 +65,14 @@ class Lookahead:
 
     def sites(self, points: Array) -> Sites:
         now = self.kriging.project(points)
-        if not len(self.factor):
-            return Sites(now, np.empty((len(points), 0)))
+        if not (len(self.factor) and len(points)):
+            return Sites(now, np.empty((len(points), len(self.factor))))
         covariance = self.kriging.covariance(now, self.pending).T
-        return Sites(
-            now, solve_triangular(self.factor, covariance, lower=True, check_finite=False).T
-        )
+        return Sites(now, blas.dtrsm(1.0, self.factor.T, covariance, trans_a=1, overwrite_b=1).T)
 
     def covariance(self, a: Sites, b: Sites) -> Array:
         covariance = self.kriging.covariance(a.now, b.now)
-        if len(self.factor):
-            covariance -= a.whitened @ b.whitened.T
+        add_product(covariance, -1.0, a.whitened, b.whitened)
         return covariance
 
     def influence(self, new: Sites, on: Sites) -> Array:
@@ -83,8 +80,9 @@ class Lookahead:
         return np.asarray(self.covariance(new, on)[0] / np.sqrt(new.variance + self.noise_variance))
 
     def including(self, new: Sites) -> Self:
-        factor = np.pad(self.factor, (0, 1))
-        factor[-1] = [*new.whitened[0], np.sqrt(new.variance[0] + self.noise_variance)]
+        factor = np.zeros((len(self.factor) + 1,) * 2)
+        factor[:-1, :-1] = self.factor
+        factor[-1] = np.append(new.whitened[0], np.sqrt(new.variance[0] + self.noise_variance))
         return type(self)(self.kriging, self.pending.join(new.now), factor)
 
 

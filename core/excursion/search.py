@@ -19,7 +19,7 @@ from core.progress import Progress, ignore
 _NODES, _POPULATION = 512, 2048
 _NODE_CANDIDATES, _OTHER_CANDIDATES = 192, 64
 _POINTS_PER_SURVEY = 16  # after these, the uncertainty left has moved elsewhere
-_STARTS, _CLOUD = 3, 16
+_LEADERS, _STARTS, _CLOUD = 96, 3, 16
 _POLISH_STEPS = (0.1, 0.04, 0.015, 0.005)
 _SPACING, _TOUCHING = 0.03, 0.004  # of the box
 _PLAUSIBLE = 3.0  # standard deviations from the threshold
@@ -91,8 +91,12 @@ class Search:
         box = np.vstack([near, self.rng.random((_OTHER_CANDIDATES, self.measure.dimension))])
         candidates, bias = self._locate(box, survey, lookahead)
         chosen = np.empty((count, self.measure.dimension))
+        worth, leading = np.empty(len(box)), np.arange(len(box))
         for point in chosen:
-            point[:] = self._polish(criterion, survey, box, _worth(criterion, candidates) + bias)
+            worth[leading] = _worth(criterion, candidates.take(leading)) + bias[leading]
+            point[:] = self._polish(criterion, survey, box[leading], worth[leading])
+            # A pending point seldom raises another's worth, so only the leaders need a new look.
+            leading = np.argsort(-worth, kind="stable")[:_LEADERS]
             best = self._locate(point[None], survey, criterion.lookahead)[0]
             candidates = candidates.widened(criterion.lookahead.influence(best, candidates))
             criterion = criterion.including(best)
@@ -109,7 +113,9 @@ class Search:
         for step in _POLISH_STEPS:
             shifts = step * self.rng.standard_normal((_STARTS, _CLOUD // 2, box.shape[1]))
             clouds = np.clip(box[:, None] + np.hstack([shifts, -shifts]), 0, 1)
-            sites, bias = self._locate(np.vstack(list(clouds)), survey, criterion.lookahead)
+            sites, bias = self._locate(
+                clouds.reshape(-1, box.shape[1]), survey, criterion.lookahead
+            )
             scores = (_worth(criterion, sites) + bias).reshape(_STARTS, _CLOUD)
             better = scores.max(axis=1) > worth
             box[better] = clouds[np.arange(_STARTS), scores.argmax(axis=1)][better]

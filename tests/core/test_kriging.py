@@ -9,10 +9,12 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern
 
 from benchmarks.functions import branin, hartmann3
+from core.compiled import decay
 from core.samples import Samples
 from core.surrogates.kriging.kernels import KERNELS
 from core.surrogates.kriging.likelihood import Cost
 from core.surrogates.kriging.posterior import Hyperparameters, Kriging
+from core.surrogates.kriging.terms import terms_of
 from core.surrogates.kriging.tuning import cold_starts, fit_kriging, rank, tune, tune_with_warp
 from core.warps import Warp
 from tests.support.problems import design, sampled
@@ -21,6 +23,24 @@ from tests.support.reference import each_reference_case
 SCALES = [0.4, 0.7, 0.3]
 RICH = {"trend": "quadratic", "additive": True, "bends": [1.0, -2.0, 0.0]}
 NOISE_SD = np.array([0.1, 1e-8, 0.3, *[np.nan] * 9, 0.2, 0.05, np.nan])
+
+
+def prior_correlation(prior, a, b):
+    stationary = KERNELS[prior.kernel].correlation(prior.scale(a), prior.scale(b))
+    return stationary + prior.features(a) @ prior.features(b).T
+
+
+def test_the_vectorised_exponential_is_exact_to_rounding():
+    s = np.concatenate([[0, 1e-300], np.random.default_rng(0).uniform(0, 300, 2000)])
+    assert_allclose(list(map(decay, s)), np.exp(-s), rtol=5e-16)
+    assert 0 < decay(np.inf) < 1e-100
+
+
+def test_the_terms_are_chebyshev_polynomials_and_products():
+    x = np.random.default_rng(0).uniform(-1, 1, (5, 3))
+    singles = np.polynomial.chebyshev.chebvander(x, 16)[..., 1:].reshape(5, -1)
+    expected = np.c_[singles, x[:, [0, 0, 1]] * x[:, [1, 2, 2]]]
+    assert_allclose(terms_of(3, "quadratic", True).at((x + 1) / 2), expected, atol=1e-12)
 
 
 def repeated_rows():
@@ -82,7 +102,7 @@ def test_the_likelihood_is_the_density_of_the_contrasts_whatever_the_structure()
 
     def mismatch(fixed):
         kriging, cost = Kriging.condition(samples, fixed), Cost(samples, fixed)
-        covariance = kriging.variance * fixed.correlation(points, points)
+        covariance = kriging.variance * prior_correlation(fixed, points, points)
         covariance += kriging.noise_variance * np.eye(len(values))
         density = multivariate_normal(cov=contrasts @ covariance @ contrasts.T)
         return cost.likelihood(cost.first)[0] + density.logpdf(contrasts @ values)
@@ -97,7 +117,7 @@ def test_a_rich_prior_with_declared_noise_matches_the_textbook_formulas_on_all_r
     ours = Kriging.condition(Samples.merge(points, values, NOISE_SD), fixed, 2.0)
 
     def prior(a, b):
-        return 2.0 * fixed.correlation(a, b) + 1e6
+        return 2.0 * prior_correlation(fixed, a, b) + 1e6
 
     noise = np.nan_to_num(NOISE_SD**2, nan=0.02 * fixed.amplitude)
     gain = np.linalg.solve(prior(points, points) + np.diag(noise), prior(points, new)).T

@@ -10,13 +10,14 @@ has one row for each candidate.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 from scipy.special import ndtr, ndtri, owens_t
 
 from core.arrays import Array, blocks
+from core.compiled import compiled, compiled_sum
 from core.excursion.criteria.criterion import Boundary
 from core.excursion.feasibility import feasibility_series
 from core.excursion.lookahead import Lookahead, Sites
@@ -30,16 +31,20 @@ def sur_bichon(
     t: Array, sd: Array, weights: Array, alpha: float = 1.0, tolerance: float = 1e-3
 ) -> Total:
     """∫ EFF(m, σ, α σ₊) of Duhamel et al. (2021), which is a power series in ρ."""
-    series = feasibility_series(t, alpha, weights * sd, tolerance)
+    return partial(_power_series, feasibility_series(t, alpha, weights * sd, tolerance))
 
-    def total(ratio: Array) -> Array:
-        result, power = ratio @ series[0], ratio.copy()
-        for coefficients in series[1:]:
-            power *= ratio
-            result += power @ coefficients
-        return np.asarray(result)
 
-    return total
+@compiled_sum
+def _power_series(series: Array, ratio: Array) -> Array:
+    totals, powers = np.empty(len(ratio)), np.empty(ratio.shape[1])
+    for i in range(len(ratio)):
+        powers[:], total = 1, 0.0
+        for k in range(len(series)):
+            for node in range(len(powers)):
+                powers[node] *= ratio[i, node]
+                total += series[k, node] * powers[node]
+        totals[i] = total
+    return totals
 
 
 def relative_sur_bichon(t: Array, sd: Array, weights: Array) -> Total:
@@ -102,15 +107,12 @@ class Integral:
 
     def expected_uncertainty(self, candidates: Sites) -> Array:
         """J at each candidate."""
-        expected = np.empty(len(candidates.variance))
-        for block in blocks(len(expected), len(self.nodes.variance)):
+        expected, nodes = np.empty(len(candidates.whitened)), self.nodes
+        for block in blocks(len(expected), len(nodes.variance)):
             part = candidates.take(block)
-            ratio = self.lookahead.covariance(part, self.nodes)
-            ratio /= np.sqrt(part.variance + self.lookahead.noise_variance)[:, None]
-            ratio *= ratio
-            np.subtract(self.nodes.variance, ratio, out=ratio)
-            ratio /= self.nodes.now.variance
-            expected[block] = self.total(np.maximum(ratio, 0, out=ratio))
+            ratio, noise = self.lookahead.covariance(part, nodes), self.lookahead.noise_variance
+            _to_ratios(ratio, part.variance + noise, nodes.variance, 1 / nodes.now.variance)
+            expected[block] = self.total(ratio)
         return expected
 
     def log_worth(self, candidates: Sites) -> Array:
@@ -121,3 +123,14 @@ class Integral:
     def including(self, new: Sites) -> Self:
         nodes = self.nodes.widened(self.lookahead.influence(new, self.nodes))
         return type(self)(self.total, self.lookahead.including(new), nodes)
+
+
+@compiled
+def _to_ratios(covariance: Array, of_results: Array, left: Array, precision_now: Array) -> None:
+    for i in range(len(of_results)):
+        gain = 1 / of_results[i]
+        for node in range(len(left)):
+            ratio = (left[node] - covariance[i, node] * gain * covariance[i, node]) * precision_now[
+                node
+            ]
+            covariance[i, node] = ratio if ratio > 0 else 0.0

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from core.arrays import Array
-from core.surrogates.kriging.kernels import KERNELS
+from core.compiled import compiled
 from core.surrogates.kriging.terms import Terms, Trend, terms_of
 from core.warps import Bend
 
@@ -47,19 +47,22 @@ class Hyperparameters:
     @cached_property
     def amplitude(self) -> float:
         """The largest R(a, a) within the bounds."""
-        return 1 + float(self.term_variances.sum())
+        return 1 + float(self.term_variances.sum()) if self.terms.degree else 1.0
 
     def scale(self, points: Array) -> Array:
         """z"""
-        bent = points if self.bends is None else Bend(np.array(self.bends)).forward(points)
-        return np.asarray((bent - 0.5) / self.length_scales)
+        bent = points if self.bends is None else Bend(self.bends).forward(points)
+        return _scaled(np.ascontiguousarray(bent), np.array(self.length_scales, dtype=float))
 
     def features(self, points: Array) -> Array:
         """√s φ"""
         return self.terms.at(points) * np.sqrt(self.term_variances)
 
-    def correlation(self, a: Array, b: Array) -> Array:
-        correlation = KERNELS[self.kernel].correlation(self.scale(a), self.scale(b))
-        if self.terms.degree:
-            correlation += self.features(a) @ self.features(b).T
-        return correlation
+
+@compiled
+def _scaled(points: Array, length_scales: Array) -> Array:
+    scaled = np.empty_like(points)
+    for i in range(len(points)):
+        for j in range(len(length_scales)):
+            scaled[i, j] = (points[i, j] - 0.5) / length_scales[j]
+    return scaled

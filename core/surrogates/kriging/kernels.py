@@ -1,131 +1,144 @@
-"""Correlation functions of points that are already divided by their length scales."""
+"""Correlation functions of points that are already divided by their length scales.
+
+All but the product form are k(r), with r the Euclidean distance, so that
+
+    −∂k(a, b)/∂a_j = slope · (a_j − b_j),   slope = −k′(r) / r
+
+The loops take one point at a time against all the others, which they hold one input a row.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
-from core.arrays import Array, squared_distances
+from core.arrays import Array
+from core.compiled import compiled, compiled_sum, decay
 
-# Maps a matrix W, which it may overwrite, to ∂(Σ_ab W_ab R_ab)/∂z, with no n × n × d tensor.
+# Maps an upper triangle W to ∂(Σ_{a<b} W_ab R_ab)/∂zᵀ, with no n × n × d tensor.
 Contraction = Callable[[Array], Array]
 
-
-class Kernel(Protocol):
-    def correlation(self, a: Array, b: Array) -> Array: ...
-
-    def differentiate(self, z: Array) -> tuple[Array, Contraction]:
-        """The correlation matrix R of `z`, the caller's to change, and the way to its gradient."""
+_SQUARED_EXPONENTIAL, _MATERN52, _MATERN32, _PRODUCT, _RATIONAL_QUADRATIC = range(5)
+_ROOT5 = 5**0.5
+_FARTHEST = 300.0  # caps each factor of the product form, which keeps it finite
 
 
 @dataclass(frozen=True)
-class Radial:
-    """k(r), with r the Euclidean distance. Then ∂k(a, b)/∂a_j = k′(r)/r · (a_j − b_j)."""
-
-    profile: Callable[[Array, bool], tuple[Array, Array]]
+class Kernel:
+    form: int
 
     def correlation(self, a: Array, b: Array) -> Array:
-        return self.profile(squared_distances(a, b), False)[0]
+        return _matrix(self.form, np.ascontiguousarray(a), np.ascontiguousarray(b.T))
+
+    def weighted_sum(self, a: Array, b: Array, weights: Array) -> Array:
+        """`correlation(a, b) @ weights`, without the matrix."""
+        return _sums(self.form, np.ascontiguousarray(a), np.ascontiguousarray(b.T), weights)
 
     def differentiate(self, z: Array) -> tuple[Array, Contraction]:
-        correlation, slope = self.profile(squared_distances(z, z), True)
-
-        def contract(weights: Array) -> Array:
-            weights *= slope
-            padded = np.column_stack([z, np.ones(len(z))])
-            sums = weights @ padded + weights.T @ padded
-            return np.asarray(sums[:, :-1] - sums[:, -1:] * z)
-
-        return correlation.copy() if correlation is slope else correlation, contract
+        """The upper triangle of the correlation matrix R of `z`, and the way to its gradient."""
+        axes = np.ascontiguousarray(z.T)
+        correlation, slopes = np.zeros((len(z), len(z))), np.empty((len(z), len(z)))
+        _fill_triangles(self.form, np.ascontiguousarray(z), axes, correlation, slopes)
+        return correlation, lambda weights: _contract(self.form, axes, weights, slopes)
 
 
-# Each profile overwrites r² and returns k, then −k′(r)/r if `with_slope` and scratch if not.
-
-
-def _squared_exponential(squares: Array, with_slope: bool) -> tuple[Array, Array]:
-    squares *= -0.5
-    correlation = np.exp(squares, out=squares)
-    return correlation, correlation
-
-
-def _matern32(squares: Array, with_slope: bool) -> tuple[Array, Array]:
-    """(1 + s) e⁻ˢ, with s = √3 r."""
-    negative_s = np.sqrt(squares, out=squares)
-    negative_s *= -np.sqrt(3)
-    decay = np.exp(negative_s)
-    correlation = np.subtract(1, negative_s, out=negative_s)
-    correlation *= decay
-    if with_slope:
-        decay *= 3
-    return correlation, decay
-
-
-def _matern52(squares: Array, with_slope: bool) -> tuple[Array, Array]:
-    """(1 + s + s²/3) e⁻ˢ, with s = √5 r."""
-    negative_s = np.sqrt(squares)
-    negative_s *= -np.sqrt(5)
-    decay = np.exp(negative_s)
-    linear = np.subtract(1, negative_s, out=negative_s)
-    squares *= 5 / 3
-    squares += linear
-    squares *= decay
-    if with_slope:
-        linear *= decay
-        linear *= 5 / 3
-    return squares, linear
-
-
-def _rational_quadratic(squares: Array, with_slope: bool) -> tuple[Array, Array]:
-    """(1 + r²/4)⁻², a mixture of squared exponentials over length scales."""
-    squares += 4
-    root = np.divide(4, squares, out=squares)
-    correlation = root * root
-    if with_slope:
-        root *= correlation
-    return correlation, root
-
-
-class ProductMatern52:
-    """Π_j (1 + s_j + s_j²/3) exp(−s_j), with s_j = √5 |Δ_j|."""
-
-    def correlation(self, a: Array, b: Array) -> Array:
-        shape = len(a), len(b)
-        exponent, product, factor = np.zeros(shape), np.ones(shape), np.empty(shape)
-        # In units of √3, the factor is (s + √3/2)² + 1/4. The cap keeps the product finite.
-        for left, right in zip(a.T * np.sqrt(5 / 3), b.T * np.sqrt(5 / 3), strict=True):
-            np.abs(np.subtract(left[:, None], right, out=factor), out=factor)
-            np.minimum(factor, 500.0, out=factor)
-            exponent += factor
-            factor += np.sqrt(3) / 2
-            factor *= factor
-            factor += 0.25
-            product *= factor
-        exponent *= -np.sqrt(3)
-        product *= np.exp(exponent, out=exponent)
-        return product
-
-    def differentiate(self, z: Array) -> tuple[Array, Contraction]:
-        correlation = self.correlation(z, z)
-
-        def contract(weights: Array) -> Array:
-            weights *= correlation
-            terms, gradient = weights + weights.T, np.empty(z.shape)
-            for axis, column in enumerate(z.T * np.sqrt(5)):
-                signed = column - column[:, None]
-                linear = 1 + np.abs(signed)
-                # −∂log k/∂s = s (1 + s) / (3 + 3s + s²)
-                slope = signed * linear / (3 * linear + signed * signed)
-                gradient[:, axis] = np.einsum("ij,ij->i", terms, slope)
-            return np.asarray(np.sqrt(5) * gradient)
-
-        return correlation.copy(), contract
-
-
-KERNELS: dict[str, Kernel] = {
-    "squared_exponential": Radial(_squared_exponential),
-    "matern52": Radial(_matern52),
-    "matern32": Radial(_matern32),
-    "matern52_product": ProductMatern52(),
-    "rational_quadratic": Radial(_rational_quadratic),
+KERNELS = {
+    "squared_exponential": Kernel(_SQUARED_EXPONENTIAL),
+    "matern52": Kernel(_MATERN52),
+    "matern32": Kernel(_MATERN32),
+    "matern52_product": Kernel(_PRODUCT),
+    "rational_quadratic": Kernel(_RATIONAL_QUADRATIC),
 }
+
+
+@compiled
+def _apply_profile(form: int, values: Array, slopes: Array) -> None:
+    """Turns each r² in `values` into k."""
+    if form == _SQUARED_EXPONENTIAL:
+        for k in range(len(values)):
+            values[k] = slopes[k] = decay(0.5 * values[k])
+    elif form == _MATERN52:
+        for k in range(len(values)):
+            s = np.sqrt(5 * values[k])
+            tail = decay(s)
+            values[k], slopes[k] = (1 + s + 5 / 3 * values[k]) * tail, 5 / 3 * (1 + s) * tail
+    elif form == _MATERN32:
+        for k in range(len(values)):
+            s = np.sqrt(3 * values[k])
+            tail = decay(s)
+            values[k], slopes[k] = (1 + s) * tail, 3 * tail
+    else:  # (1 + r²/4)⁻², a mixture of squared exponentials over length scales
+        for k in range(len(values)):
+            root = 4 / (4 + values[k])
+            values[k], slopes[k] = root * root, root * root * root
+
+
+@compiled
+def _fill_row(form: int, point: Array, axes: Array, values: Array, slopes: Array) -> None:
+    """The correlations of `point` with the last `len(values)` points of `axes`."""
+    first = np.uintp(axes.shape[1] - len(values))  # unsigned, so that it needs no check for −1
+    if form != _PRODUCT:
+        values[:] = 0
+        for j in range(len(point)):
+            x = point[j]
+            for k in range(len(values)):
+                values[k] += (x - axes[j, first + np.uintp(k)]) ** 2
+        _apply_profile(form, values, slopes)
+        return
+    # Π_j (1 + s_j + s_j²/3) exp(−s_j), with s_j = √5 |Δ_j|. For its gradient, slope = k.
+    values[:], slopes[:] = 1, 0
+    for j in range(len(point)):
+        x = point[j]
+        for k in range(len(values)):
+            s = _ROOT5 * abs(x - axes[j, first + np.uintp(k)])
+            s = s if s < _FARTHEST else _FARTHEST
+            values[k] *= 1 + s * (1 + s * (1 / 3))
+            slopes[k] += s
+    for k in range(len(values)):
+        values[k] = slopes[k] = values[k] * decay(slopes[k]) * (slopes[k] < _FARTHEST)
+
+
+@compiled
+def _matrix(form: int, points: Array, axes: Array) -> Array:
+    matrix, unused = np.empty((len(points), axes.shape[1])), np.empty(axes.shape[1])
+    for i in range(len(points)):
+        _fill_row(form, points[i], axes, matrix[i], unused)
+    return matrix
+
+
+@compiled_sum
+def _sums(form: int, points: Array, axes: Array, weights: Array) -> Array:
+    sums, values, unused = np.empty(len(points)), np.empty(len(weights)), np.empty(len(weights))
+    for i in range(len(points)):
+        _fill_row(form, points[i], axes, values, unused)
+        total = 0.0
+        for k in range(len(weights)):
+            total += values[k] * weights[k]
+        sums[i] = total
+    return sums
+
+
+@compiled
+def _fill_triangles(form: int, points: Array, axes: Array, values: Array, slopes: Array) -> None:
+    for i in range(len(points)):
+        _fill_row(form, points[i], axes, values[i, i:], slopes[i, i:])
+
+
+@compiled_sum
+def _contract(form: int, axes: Array, weights: Array, slopes: Array) -> Array:
+    gradient, pulls = np.zeros(axes.shape), np.empty(axes.shape[1])
+    for i in range(axes.shape[1]):
+        count, first = axes.shape[1] - i, np.uintp(i)
+        for k in range(count):
+            pulls[k] = weights[i, first + np.uintp(k)] * slopes[i, first + np.uintp(k)]
+        for j in range(len(axes)):
+            x, total = axes[j, i], 0.0
+            for k in range(count):
+                step = x - axes[j, first + np.uintp(k)]
+                if form == _PRODUCT:  # −∂log k/∂s = s (1 + s) / (3 + 3s + s²)
+                    s = _ROOT5 * abs(step)
+                    step *= 5 * (1 + s) / (3 + s * (3 + s))
+                total += pulls[k] * step
+                gradient[j, first + np.uintp(k)] += pulls[k] * step
+            gradient[j, i] -= total
+    return gradient

@@ -8,10 +8,14 @@ With N results at n points and the level profiled out (`system` defines the symb
 σ² is profiled too, as misfit / (N − 1), unless some noise is declared.
 """
 
+import math
+from itertools import accumulate
+
 import numpy as np
 from scipy.linalg import blas
 
 from core.arrays import Array
+from core.compiled import compiled
 from core.samples import Samples
 from core.surrogates.kriging.hyperparameters import Hyperparameters
 from core.surrogates.kriging.kernels import KERNELS
@@ -48,47 +52,46 @@ class Cost:
         self._terms = start.terms.at(samples.points)
         self._jacobian_weights = jacobian_weights(samples)
         floor = smallest_nugget(len(samples))
-        groups: list[tuple[Array | list[float], tuple[float, float]]] = [
-            (np.log(start.length_scales), _LENGTH_SCALES),
-            (np.log([max(start.nugget, floor)]), (np.log(floor), np.log(_LARGEST_NUGGET))),
-            (start.bends or [], (-7, 7)),
-            (start.weights, (-6, 6)),
-            ([] if start.variance is None else np.log([start.variance]), (-40, 25)),
-            ([] if warp is None else [warp], (-14, 14)),
+        usual = np.log(usual_length_scale(samples.dimension))
+        noise, variance = np.log([max(start.nugget, floor)]), start.variance
+        nuggets, flat = (np.log(floor), np.log(_LARGEST_NUGGET)), (0, np.inf, np.inf)
+        # The values, their bounds, and their prior's mode, sd below it, sd above it, and tilt.
+        groups: list[tuple[Array | list[float], tuple[float, float], tuple[float, ...]]] = [
+            (np.log(start.length_scales), _LENGTH_SCALES, (usual, _SPREAD_BELOW, _SPREAD_ABOVE, 0)),
+            (noise, nuggets, (*flat, _NOISE_COST)),
+            (start.bends or [], (-7, 7), (0, _BEND_SD, _BEND_SD, 0)),
+            (start.weights, (-6, 6), (0, 1, 1, 0)),
+            ([] if variance is None else np.log([variance]), (-40, 25), (*flat, 0)),
+            ([] if warp is None else [warp], (-14, 14), (0, _WARP_SD, _WARP_SD, 0)),
         ]
-        self.bounds = [bounds for values, bounds in groups for _ in values]
-        self.first: Array = np.concatenate([values for values, _ in groups])
-        ends = np.cumsum([len(values) for values, _ in groups])
+        self.bounds = [bounds for values, bounds, _ in groups for _ in values]
+        self.first: Array = np.concatenate([values for values, *_ in groups])
+        self._prior = np.array([prior for values, _, prior in groups for _ in values], dtype=float)
+        optional = len(start.bends or []) + len(start.weights) + (warp is not None)
+        self._entry_cost = _PARAMETER_COST * optional
+        ends = list(accumulate(len(values) for values, *_ in groups))
         self._groups = list(map(slice, [0, *ends], ends))
 
     def decode(self, theta: Array) -> tuple[Hyperparameters, float | None]:
         """The hyperparameters, and the strength of the output's bend."""
-        scales, nugget, bends, weights, variance, warp = (theta[part] for part in self._groups)
+        scales, nugget, bends, weights, variance, warp = map(
+            theta.tolist().__getitem__, self._groups
+        )
         hyperparameters = Hyperparameters(
             self._start.kernel,
-            np.exp(scales).tolist(),
-            float(np.exp(nugget[0])),
+            list(map(math.exp, scales)),
+            math.exp(nugget[0]),
             self._start.trend,
             self._start.additive,
-            bends.tolist() or None,
-            weights.tolist() or None,
-            float(np.exp(variance[0])) if len(variance) else None,
+            bends or None,
+            weights or None,
+            math.exp(variance[0]) if variance else None,
         )
-        return hyperparameters, float(warp[0]) if len(warp) else None
+        return hyperparameters, warp[0] if warp else None
 
     def __call__(self, theta: Array) -> tuple[float, Array]:
         value, gradient = self.likelihood(theta)
-        scales, nugget, bends, weights, _, warp = self._groups
-        offsets = theta.copy()
-        offsets[scales] -= np.log(usual_length_scale(self._samples.dimension))
-        precisions = np.zeros(len(theta))
-        precisions[scales] = np.where(offsets[scales] < 0, _SPREAD_BELOW**-2, _SPREAD_ABOVE**-2)
-        precisions[bends], precisions[weights], precisions[warp] = _BEND_SD**-2, 1, _WARP_SD**-2
-        gradient += precisions * offsets
-        gradient[nugget] += _NOISE_COST
-        value += 0.5 * precisions @ offsets**2 + _NOISE_COST * theta[nugget][0]
-        optional = sum(part.stop - part.start for part in (bends, weights, warp))
-        return value + _PARAMETER_COST * optional, gradient
+        return value + _add_prior(theta, self._prior, gradient) + self._entry_cost, gradient
 
     def likelihood(self, theta: Array) -> tuple[float, Array]:
         """−log L and its gradient, in O(n²d) after the factorisation."""
@@ -99,49 +102,60 @@ class Cost:
             slopes = bend.slope(samples.values)
             samples = samples.mapped(bend.forward(samples.values), slopes)
             value -= float(self._jacobian_weights @ np.log(slopes))
-        z, features = prior.scale(samples.points), self._terms * np.sqrt(prior.term_variances)
+        z = prior.scale(samples.points)
         correlation, contract = KERNELS[prior.kernel].differentiate(z)
-        if prior.terms.degree:
-            correlation += features @ features.T
+        if self._terms.size:
+            features = self._terms * np.sqrt(prior.term_variances)
+            blas.dsyrk(1.0, features.T, 1.0, correlation.T, trans=1, lower=1, overwrite_c=1)
         system = System.solve(correlation, samples, prior)
         nugget = prior.nugget * prior.amplitude
         variance = prior.variance or system.misfit / system.freedom
-        value += np.log(system.factor.diagonal()).sum() + 0.5 * (
-            system.freedom * np.log(variance)
+        value += system.half_log_determinant + 0.5 * (
+            system.freedom * math.log(variance)
             + system.misfit / variance
-            + np.log(system.trend_precision)
-            + samples.repeats * np.log(nugget)
+            + math.log(system.trend_precision)
+            + samples.repeats * math.log(nugget)
         )
 
         # One triangle of W, with its diagonal halved, is half of the sum over all of it.
-        half = blas.dsyr(
-            -1 / variance, system.alpha, a=system.precision(), lower=1, overwrite_a=1
-        ).T
-        by_diagonal = 0.5 * half.diagonal()
-        np.fill_diagonal(half, by_diagonal)
-        by_noise = by_diagonal * system.noise
-        by_scatter = 0.5 * samples.scatter / (nugget * variance)
-        by_declared = by_diagonal * np.where(samples.declared, samples.noise, 0) / variance
-        by_repeats = 0.5 * samples.repeats - by_scatter.sum()
+        half = blas.dsyr(-1 / variance, system.alpha, a=system.precision(), lower=1, overwrite_a=1)
+        by_diagonal = half.T.ravel()[:: len(half) + 1]
+        by_diagonal *= 0.5
+        by_noise, by_scatter, by_declared = by_diagonal @ system.noise, 0.0, 0.0
+        by_nugget, by_stretch = by_noise, -self._jacobian_weights
+        if samples.repeats or prior.variance:
+            scatters = 0.5 * samples.scatter / (nugget * variance)
+            declared = by_diagonal * np.nan_to_num(samples.noise) / variance
+            by_scatter, by_declared = 0.5 * samples.repeats - scatters.sum(), declared.sum()
+            by_nugget = (by_diagonal * system.noise)[~samples.declared].sum() + by_scatter
+            by_stretch = by_stretch + 2 * (scatters + declared)
 
-        gradient = np.empty_like(theta)
+        gradient, by_z = np.empty_like(theta), contract(half.T)
         scales, noise, bends, weights, process, output = self._groups
-        gradient[noise] = by_noise[~samples.declared].sum() + by_repeats
-        if prior.terms.degree:
-            by_amplitude = (by_noise.sum() - by_declared.sum() + by_repeats) / prior.amplitude
-            by_terms = np.einsum("ij,ij->j", features, half @ features)
-            by_terms += by_amplitude * prior.term_variances
-            gradient[weights] = by_terms @ prior.terms.loadings
-        np.fill_diagonal(half, 0)
-        by_z = contract(half)
-        gradient[scales] = -np.einsum("ij,ij->j", by_z, z)
+        gradient[scales], gradient[noise] = -np.vecdot(by_z, z.T), by_nugget
+        gradient[process] = 0.5 * (system.freedom - system.misfit / variance) - by_declared
+        if self._terms.size:
+            by_amplitude = (by_noise - by_declared + by_scatter) / prior.amplitude
+            by_terms = np.vecdot(features.T, blas.dtrmm(1.0, half, features, lower=1).T)
+            gradient[weights] = (
+                by_terms + by_amplitude * prior.term_variances
+            ) @ prior.terms.loadings
         if prior.bends is not None:
-            bent = z * prior.length_scales + 0.5
-            moves, _ = Bend(theta[bends]).sensitivities(samples.points, bent)
-            gradient[bends] = np.einsum("ij,ij->j", by_z, moves) / prior.length_scales
-        gradient[process] = 0.5 * (system.freedom - system.misfit / variance) - by_declared.sum()
+            shifts = Bend(theta[bends]).shift(samples.points)
+            gradient[bends] = np.vecdot(by_z, shifts.T) / prior.length_scales
         if warp is not None:
-            moves, stretches = bend.sensitivities(self._samples.values, samples.values)
-            by_stretch = 2 * (by_scatter + by_declared) - self._jacobian_weights
-            gradient[output] = system.alpha @ moves / variance + by_stretch @ stretches
+            shifts, stretches = bend.shift(self._samples.values), bend.stretch(self._samples.values)
+            gradient[output] = system.alpha @ shifts / variance + by_stretch @ stretches
         return float(value), gradient
+
+
+@compiled
+def _add_prior(theta: Array, prior: Array, gradient: Array) -> float:
+    """Returns the prior's cost, and adds its gradient."""
+    total = 0.0
+    for k, (mode, below, above, tilt) in enumerate(prior):
+        offset = theta[k] - mode
+        pull = offset / (below if offset < 0 else above) ** 2
+        gradient[k] += pull + tilt
+        total += (pull / 2 + tilt) * offset
+    return total

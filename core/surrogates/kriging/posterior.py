@@ -13,26 +13,27 @@ from typing import Self
 import numpy as np
 from scipy.linalg import blas
 
-from core.arrays import Array, Indices, blocks
+from core.arrays import Array, Indices, add_product, blocks
+from core.compiled import compiled_sum
 from core.samples import Samples
 from core.surrogates.kriging.hyperparameters import Hyperparameters as Hyperparameters
 from core.surrogates.kriging.kernels import KERNELS
 from core.surrogates.kriging.system import System, smallest_nugget
 
-_RESOLUTION = (
-    1e-15  # of R(a, a) − vᵀv as a share of the amplitude, which is all rounding below this
-)
+# As a share of the amplitude, R(a, a) − vᵀv is all rounding below this.
+_RESOLUTION = 1e-15
 
 
 @dataclass(frozen=True)
 class Projection:
-    """The posterior at some points, with what their covariance with any others needs."""
+    """The posterior at some points, one a row, with what their covariance with others needs."""
 
     points: Array
     mean: Array
     variance: Array
-    whitened: Array  # v, one row a point
-    trend_share: Array  # h
+    scaled: Array  # z
+    features: Array  # √s φ, then h
+    whitened: Array  # v
 
     def take(self, rows: Indices | slice) -> Self:
         return type(self)(*(column[rows] for column in vars(self).values()))
@@ -87,11 +88,11 @@ class Kriging:
 
     def mean(self, points: Array) -> Array:
         prior, mean = self.hyperparameters, np.empty(len(points))
+        kernel = KERNELS[prior.kernel]
         for chunk in blocks(len(points), self.samples.dimension + len(self._coefficients) // 4):
-            scaled, part = prior.scale(points[chunk]), mean[chunk]
-            part[:] = prior.terms.at(points[chunk]) @ self._coefficients
-            for block in blocks(len(scaled), len(self.samples)):
-                part[block] += self._stationary(scaled[block]) @ self.alpha
+            mean[chunk] = kernel.weighted_sum(prior.scale(points[chunk]), self._scaled, self.alpha)
+            if prior.terms.degree:
+                mean[chunk] += prior.terms.at(points[chunk]) @ self._coefficients
         return mean + self.trend
 
     def predict(self, points: Array) -> tuple[Array, Array]:
@@ -104,21 +105,19 @@ class Kriging:
 
     def project(self, points: Array) -> Projection:
         system, prior = self.system, self.hyperparameters
-        correlation, features = self._stationary(prior.scale(points)), prior.features(points)
-        if prior.terms.degree:
-            correlation += features @ self._features.T
+        scaled, features = prior.scale(points), prior.features(points)
+        correlation = KERNELS[prior.kernel].correlation(scaled, self._scaled)
+        add_product(correlation, 1.0, features, self._features)
         mean = self.trend + correlation @ self.alpha
         whitened = blas.dtrsm(1.0, system.factor, correlation.T, lower=1, overwrite_b=1).T
-        share = (1 - whitened @ system.whitened_ones) / np.sqrt(system.trend_precision)
-        left = 1 + _squared_norms(features) - _squared_norms(whitened) + share**2
+        features, left = _unexplained(features, whitened, system.whitened_ones)
         variance = self.variance * np.maximum(left, _RESOLUTION * prior.amplitude)
-        return Projection(points, mean, variance, whitened, share)
+        return Projection(points, mean, variance, scaled, features, whitened)
 
     def covariance(self, a: Projection, b: Projection) -> Array:
-        covariance = self.hyperparameters.correlation(a.points, b.points)
-        covariance -= a.whitened @ b.whitened.T
-        covariance += a.trend_share[:, None] * b.trend_share
-        covariance *= self.variance
+        covariance = KERNELS[self.hyperparameters.kernel].correlation(a.scaled, b.scaled)
+        add_product(covariance, 1.0, a.features, b.features)
+        add_product(covariance, -self.variance, a.whitened, b.whitened, kept=self.variance)
         return covariance
 
     def leave_one_out(self) -> tuple[Array, Array]:
@@ -142,12 +141,23 @@ class Kriging:
         """Of the terms φ."""
         return np.asarray(self.alpha @ self._features * self.hyperparameters.term_variances**0.5)
 
-    def _stationary(self, scaled: Array) -> Array:
-        return KERNELS[self.hyperparameters.kernel].correlation(scaled, self._scaled)
 
-
-def _squared_norms(rows: Array) -> Array:
-    return np.asarray(np.einsum("ij,ij->i", rows, rows))
+@compiled_sum
+def _unexplained(features: Array, whitened: Array, ones: Array) -> tuple[Array, Array]:
+    """The features with h added, and R(a, a) − vᵀv + h²."""
+    count, terms = features.shape
+    extended, left, norm = np.empty((count, terms + 1)), np.empty(count), np.sum(ones * ones) ** 0.5
+    for i in range(count):
+        prior, explained, level = 1.0, 0.0, 0.0
+        for k in range(terms):
+            extended[i, k] = features[i, k]
+            prior += features[i, k] ** 2
+        for k in range(len(ones)):
+            explained += whitened[i, k] ** 2
+            level += whitened[i, k] * ones[k]
+        extended[i, terms] = (1 - level) / norm
+        left[i] = prior - explained + extended[i, terms] ** 2
+    return extended, left
 
 
 def _rough(samples: Samples, hyperparameters: Hyperparameters) -> float:
@@ -157,12 +167,8 @@ def _rough(samples: Samples, hyperparameters: Hyperparameters) -> float:
     return max(Kriging.condition(undeclared, hyperparameters).variance, least)
 
 
-def _solve(samples: Samples, hyperparameters: Hyperparameters) -> System:
-    scaled, features = (
-        hyperparameters.scale(samples.points),
-        hyperparameters.features(samples.points),
-    )
-    correlation = features @ features.T
-    for block in blocks(len(samples), len(samples)):
-        correlation[block] += KERNELS[hyperparameters.kernel].correlation(scaled[block], scaled)
-    return System.solve(correlation, samples, hyperparameters)
+def _solve(samples: Samples, prior: Hyperparameters) -> System:
+    scaled, features = prior.scale(samples.points), prior.features(samples.points)
+    correlation = KERNELS[prior.kernel].correlation(scaled, scaled)
+    add_product(correlation, 1.0, features, features)
+    return System.solve(correlation, samples, prior)

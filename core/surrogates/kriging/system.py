@@ -5,6 +5,7 @@ C  (n, n)  R + diag(noise) / σ² = L Lᵀ       β  the unknown level
 α  (n,)    C⁻¹ (y − β)                       P  C⁻¹ − C⁻¹11ᵀC⁻¹ / 1ᵀC⁻¹1, so α = P y
 """
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,6 +13,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from core.arrays import Array
+from core.compiled import compiled
 from core.samples import Samples
 from core.surrogates.kriging.hyperparameters import Hyperparameters
 
@@ -40,19 +42,14 @@ class System:
             floor = smallest_nugget(len(samples)) * prior.amplitude
             noise = np.where(samples.declared, samples.noise / prior.variance + floor, noise)
         factor, jitter = _cholesky(correlation, noise, prior.amplitude)
-        # Centring first keeps the digits of outputs that sit far from zero.
-        level = samples.values[0]
-        ones = blas.dtrsv(factor, np.ones(len(samples)), lower=1)
-        values = blas.dtrsv(factor, samples.values - level, lower=1)
-        shift = ones @ values / (ones @ ones)
-        residuals = values - shift * ones
-        scatter = samples.scatter.sum()
+        ones, trend, residuals = _whiten(factor.T, samples.values)
+        scatter = samples.repeats and samples.scatter.sum()
         return cls(
             factor=factor,
             noise=noise,
             jitter=jitter,
             whitened_ones=ones,
-            trend=float(level + shift),
+            trend=trend,
             alpha=blas.dtrsv(factor, residuals, lower=1, trans=1),
             misfit=float(residuals @ residuals + (scatter and scatter / nugget)),
             freedom=len(samples) + samples.repeats - 1,
@@ -63,6 +60,10 @@ class System:
         """1ᵀC⁻¹1"""
         return float(self.whitened_ones @ self.whitened_ones)
 
+    @property
+    def half_log_determinant(self) -> float:
+        return math.fsum(np.log(self.factor.diagonal()).tolist())
+
     def precision(self) -> Array:
         """The lower triangle of P, with zeros above."""
         inverse, _ = lapack.dpotri(self.factor, lower=1)
@@ -70,11 +71,26 @@ class System:
         return blas.dsyr(-1 / self.trend_precision, solved, a=inverse, lower=1, overwrite_a=1)
 
 
+@compiled
+def _whiten(upper: Array, values: Array) -> tuple[Array, float, Array]:
+    """L⁻¹1, β and L⁻¹(y − β), from Lᵀ."""
+    # Centring first keeps the digits of outputs that sit far from zero.
+    ones, centred = np.ones(len(values)), values - values[0]
+    for i in range(len(values)):
+        one, value = ones[i] / upper[i, i], centred[i] / upper[i, i]
+        for k in range(np.uintp(i), np.uintp(len(values))):
+            ones[k] -= one * upper[i, k]
+            centred[k] -= value * upper[i, k]
+        ones[i], centred[i] = one, value
+    shift = np.sum(ones * centred) / np.sum(ones * ones)
+    return ones, values[0] + shift, centred - shift * ones
+
+
 def _cholesky(correlation: Array, diagonal: Array, amplitude: float) -> tuple[Array, float]:
     jitter = 0.0
     while jitter < 1:
         matrix = correlation.copy()
-        np.fill_diagonal(matrix, correlation.diagonal() + diagonal + jitter * amplitude)
+        matrix.ravel()[:: len(matrix) + 1] += diagonal + jitter * amplitude if jitter else diagonal
         factor, failed = lapack.dpotrf(matrix.T, lower=1, clean=1, overwrite_a=1)
         if not failed:
             return factor, jitter

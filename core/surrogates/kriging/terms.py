@@ -15,9 +15,9 @@ from functools import cache, cached_property
 from typing import Literal
 
 import numpy as np
-from numpy.polynomial.chebyshev import chebvander
 
 from core.arrays import Array, Indices
+from core.compiled import compiled
 
 Trend = Literal["constant", "linear", "quadratic"]
 
@@ -37,14 +37,7 @@ class Terms:
 
     def at(self, points: Array) -> Array:
         """φ, one row a point. Outside the bounds only the terms up to degree 2 go on growing."""
-        if not self.degree:
-            return np.empty((len(points), 0))
-        centred = 2 * points - 1
-        single = chebvander(np.clip(centred, -1, 1), self.degree)[..., 1:]
-        single[..., :2] = np.stack([centred, 2 * centred**2 - 1], axis=-1)[..., : self.degree]
-        first, second = self._pairs
-        flat = single.reshape(len(points), self.dimension * self.degree)
-        return np.hstack([flat, centred[:, first] * centred[:, second]])
+        return _terms_at(np.ascontiguousarray(points), self.degree, self.pairs)
 
     def variances(self, weights: Array) -> Array:
         return np.asarray(np.exp(self._means + self.loadings @ weights))
@@ -80,6 +73,25 @@ class Terms:
         means = _LEVEL + _DECAY * self._steps
         means[self.dimension * self.degree :] += _INTERACTION
         return means
+
+
+@compiled
+def _terms_at(points: Array, degree: int, pairs: bool) -> Array:
+    count, dimension = points.shape
+    terms = np.empty((count, dimension * degree + pairs * dimension * (dimension - 1) // 2))
+    for i in range(count if degree else 0):
+        product = dimension * degree
+        for j in range(dimension):
+            x = 2 * points[i, j] - 1
+            within = min(max(x, -1), 1)
+            before, term = 1.0, within
+            for k in range(degree):
+                terms[i, j * degree + k] = x if k == 0 else 2 * x * x - 1 if k == 1 else term
+                before, term = term, 2 * within * term - before
+            for other in range(j + 1, dimension if pairs else 0):
+                terms[i, product] = x * (2 * points[i, other] - 1)
+                product += 1
+    return terms
 
 
 @cache

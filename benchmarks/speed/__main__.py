@@ -1,0 +1,38 @@
+"""Every path's speed beside its peer: `python -m benchmarks.speed [SECTION ...]`.
+
+Needs the `bench` extra and the program `wrk`. Everything runs on one thread, and on loopback.
+"""
+
+import argparse
+
+from threadpoolctl import threadpool_limits
+
+from benchmarks.harness import DATABASES
+from benchmarks.speed import growth, interfaces, serving, studies, surrogates
+
+IN_PROCESS = {
+    "fit": surrogates.fit,
+    "auto": surrogates.auto,
+    "predict": surrogates.predict,
+    "large": surrogates.large,
+    "growth": growth.in_core,
+}
+SERVED = {
+    "steps": studies.steps,
+    "probability": studies.probability,
+    "requests": serving.requests,
+    "bulk": serving.bulk,
+    "idle": serving.idle,
+    "interfaces": interfaces.every_feature,
+    "storage": growth.in_storage,
+}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("sections", nargs="*", help=", ".join([*IN_PROCESS, *SERVED]))
+parser.add_argument("--database", choices=DATABASES, default=DATABASES[0])
+options = parser.parse_args()
+if unknown := set(options.sections) - {*IN_PROCESS, *SERVED}:
+    parser.error(f"there is no section {min(unknown)!r}")
+with threadpool_limits(1):
+    for name in options.sections or [*IN_PROCESS, *SERVED]:
+        IN_PROCESS[name]() if name in IN_PROCESS else SERVED[name](options.database)

@@ -1,0 +1,139 @@
+"""Fitting and predicting in `core`, beside the peers."""
+
+import multiprocessing
+import tracemalloc
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+from scipy.linalg import blas
+from threadpoolctl import threadpool_limits
+
+from benchmarks import functions
+from benchmarks.accuracy import peers, problems
+from benchmarks.markdown import heading, row
+from benchmarks.speed.timing import best, once, speed_up
+from core.ensembles.ensemble import Ensemble
+from core.ensembles.residuals import Residuals
+from core.samples import Samples
+from core.surrogates.kriging.tuning import fit_kriging
+
+POINTS = 20_000
+OWN = {"Branin": (functions.branin, 2), "Hartmann-6": (functions.hartmann6, 6)}
+USUAL = [("Branin", 30), ("Hartmann-6", 200), ("Borehole", 1000)]
+MORE = [("Piston", 200), ("RobotArm", 500), ("WingWeight", 2000)]
+# Not looked at while the code was being made faster.
+SET_ASIDE = [("OTLCircuit", 300), ("DampedOscillator", 700), ("SolarCell", 1500)]
+
+
+def split_of(name, size):
+    return problems.sampled(name, *OWN.get(name) or problems.from_library(name), size, 1).splits[0]
+
+
+def rmse(mean, split):
+    return np.sqrt(np.mean((np.ravel(mean(split.test_x)) - split.test_y) ** 2))
+
+
+def train(x, y):
+    """What the service does for one output."""
+    ensemble, count = Ensemble.fit(Samples.merge(x, y), "auto"), len(y)
+    Residuals.of(ensemble, np.arange(count), x, y, np.full(count, np.nan))
+    return ensemble
+
+
+def over_smt(ours, split, enough):
+    import_module("smt.surrogate_models")  # so that its import is not timed
+    return speed_up(ours, partial(peers.smt, split.x, split.y, False), enough)
+
+
+def fit():
+    columns = ["Problem", "Seconds", "Speed-up on libKriging", "RMSE over libKriging's"]
+    heading("Fit one Kriging", [*columns, "Speed-up on SMT"])
+    for name, size in sorted(USUAL[1:] + MORE, key=lambda case: case[1]) + SET_ASIDE:
+        split = split_of(name, size)
+        ours, model = best(fit_kriging, Samples.merge(split.x, split.y))
+        theirs, peer = best(peers.libkriging, split.x, split.y, False)
+        errors = rmse(model.mean, split) / rmse(peer, split)
+        row(f"{name}, {size}", ours, theirs / ours, errors, over_smt(ours, split, 25))
+
+
+def auto():
+    heading("Train `auto`, with its report", ["Problem", "Seconds", "Speed-up on SMT's Kriging"])
+    for name, size in [*USUAL, ("OTLCircuit", 60)]:
+        split = split_of(name, size)
+        ours = best(train, split.x, split.y)[0]
+        row(f"{name}, {size}", ours, over_smt(ours, split, 25 if size < 500 else 8))
+
+
+def _peers_predictors(x, y):
+    """The mean, and the mean and sd. Their time does not depend on the length scales."""
+    import openturns as ot
+    from pylibkriging import Kriging
+    from sklearn.gaussian_process import GaussianProcessRegressor, kernels
+
+    scales = np.ones(x.shape[1])
+    scikit = GaussianProcessRegressor(kernels.Matern(scales, nu=2.5), optimizer=None).fit(x, y)
+    library = Kriging("matern5_2")
+    library.fit(y, np.asfortranarray(x), "constant", False, "none", "LL", {"theta": scales[None]})
+    ot.TBB.SetThreadsNumber(1)
+    basis = ot.ConstantBasisFactory(x.shape[1]).build()
+    fitter = ot.GaussianProcessFitter(x, y[:, None], ot.MaternModel(scales, 2.5), basis)
+    fitter.setOptimizeParameters(False)
+    fitter.run()
+    (regression := ot.GaussianProcessRegression(fitter.getResult())).run()
+    turns = regression.getResult()
+
+    def in_blocks(with_sd, points):
+        for block in np.split(points, 40):
+            library.predict(np.asfortranarray(block), with_sd, False, False)
+
+    means = {"libKriging": partial(in_blocks, False), "OpenTURNS": turns.getMetaModel()}
+    spreads = {
+        "libKriging": partial(in_blocks, True),
+        "OpenTURNS": ot.GaussianProcessConditionalCovariance(turns).getConditionalMarginalVariance,
+    }
+    return (
+        means | {"scikit-learn": scikit.predict},
+        spreads | {"scikit-learn": partial(scikit.predict, return_std=True)},
+    )
+
+
+def predict():
+    columns = ["Problem", "Mean: seconds", "Speed-up", "With sd: seconds", "Speed-up"]
+    heading(f"Predict at {POINTS:,} points", [*columns, "Over the triangular product"])
+    for name, size in [*USUAL, SET_ASIDE[0]]:
+        split, cells = split_of(name, size), []
+        model = fit_kriging(Samples.merge(split.x, split.y))
+        points = np.random.default_rng(0).random((POINTS, split.x.shape[1]))
+        rivals = _peers_predictors(split.x, split.y)
+        for call, others in zip((model.mean, model.predict), rivals, strict=True):
+            ours = best(call, points)[0]
+            theirs, peer = min((best(other, points)[0], peer) for peer, other in others.items())
+            cells += [ours, f"{theirs / ours:.3g} ({peer})"]
+        product = partial(blas.dtrmm, 1.0, model.system.factor, lower=1, overwrite_b=1)
+        row(f"{name}, {size}", *cells, ours / best(product, np.zeros((size, POINTS), order="F"))[0])
+
+
+def _train_alone(x, y, test_x):
+    with threadpool_limits(1):
+        seconds, ensemble = once(train, x, y)
+    peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
+    return seconds, int(peak) / 2**20, ensemble.mean(test_x)
+
+
+def large():
+    heading("Train `auto` on 5,000 samples", ["Problem", "Seconds", "Peak GiB", "RMSE over sd"])
+    split = split_of("WingWeight", 5000)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        seconds, peak, mean = pool.submit(_train_alone, split.x, split.y, split.test_x).result()
+    row("WingWeight, 10 inputs", seconds, peak, rmse(lambda _: mean, split) / split.y.std())
+
+
+def peak_bytes(work, *arguments):
+    tracemalloc.start()
+    work(*arguments)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
