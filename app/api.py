@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import Any
 
-from fastapi import Depends, FastAPI
-from fastapi.security import HTTPBearer
+from fastapi import FastAPI
 
 from app.access import routes as access
 from app.access.guard import Guard
@@ -34,6 +34,15 @@ put in your simulator's output at the point that step 7 returned.
 """
 
 
+class _Api(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """The guard checks the token before any route runs, so no route declares it."""
+        document = super().openapi()
+        document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        document["paths"]["/health"]["get"]["security"] = []
+        return document | {"security": [{"token": []}]}
+
+
 def create_app(database: Database) -> FastAPI:
     room = WaitingRoom()
 
@@ -43,25 +52,24 @@ def create_app(database: Database) -> FastAPI:
         with signals.listening(database, lambda topic: loop.call_soon_threadsafe(room.wake, topic)):
             yield
 
-    app = FastAPI(
+    app = _Api(
         title="Limen",
         version=__version__,
         description=_DESCRIPTION,
         lifespan=lifespan,
         docs_url=None,
         redoc_url=None,
+        openapi_tags=[{"name": name} for name in ("Sample sets", "Models", "Studies")],
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.database, app.state.waiting_room = database, room
     app.add_middleware(Guard, database=database)
     app.add_middleware(RequestTimer)
     problems.install(app)
-    # The guard checks the token. This only tells the OpenAPI document about it.
-    bearer = Depends(HTTPBearer(auto_error=False))
-    for routes in (sample_sets, models, studies, exports, plots, access):
-        app.include_router(routes.router, prefix="/v1", dependencies=[bearer])
-    app.include_router(umbridge.router, prefix="/umbridge", dependencies=[bearer])
-    app.include_router(status.router, dependencies=[bearer])
+    for routes in (models, sample_sets, studies, exports, plots, access):
+        app.include_router(routes.router, prefix="/v1")
+    app.include_router(umbridge.router, prefix="/umbridge")
+    app.include_router(status.router)
     app.include_router(status.open_router)
     app.include_router(access.open_router)
     web.install(app)

@@ -17,7 +17,7 @@ def check_rows(count: int) -> None:
 
 
 def check_json(content: bytes) -> None:
-    if len(content) > limits.ROWS_PER_REQUEST:
+    if len(content) > limits.VALUES_PER_REQUEST:  # a shorter text is safe to parse first
         # A row is at most three arrays or objects: x, y and noise_sd.
         check_rows((content.count(b"[") + content.count(b"{")) // 3 - _SPARE)
         check_values(content.count(b",") - _SPARE)

@@ -1,10 +1,12 @@
 """The worker process. `app.cli.supervisor` starts it, with its id as the argument."""
 
+import gc
 import logging
 import os
 import signal
 import sys
 import threading
+from importlib import import_module
 
 from threadpoolctl import threadpool_limits
 
@@ -32,8 +34,10 @@ def do_chores(database: Database) -> None:
 def main() -> None:
     worker_id = sys.argv[1]
     logs.configure()
-    isolation.prepare(["app.models.fitting"])
+    isolation.prepare(["app.models.fitting", "core.warm_up"])
     threadpool_limits(1)
+    threading.Thread(target=import_module, args=["core.warm_up"], daemon=True).start()
+    gc.freeze()  # so that a collection does not walk the libraries' objects
     stop = threading.Event()
 
     def stop_with_supervisor() -> None:

@@ -41,24 +41,10 @@ class Input:
         return [self.name]
 
     def to_box(self, x: Array) -> Array:
-        lower, upper = self._on_scale(np.array([self.lower, self.upper], dtype=float))
-        return np.asarray((self._on_scale(x) - lower) / (upper - lower))
+        return Space((self,)).to_box(x[:, None])[:, 0]
 
     def from_box(self, box: Array) -> Array:
-        # Each whole number owns the half unit on either side, the end ones too.
-        margin = 0.5 if self.whole else 0.0
-        lower, upper = self._on_scale(np.array([self.lower - margin, self.upper + margin]))
-        x = lower + box * (upper - lower)
-        x = np.exp(x) if self.logarithmic else x
-        return np.asarray(np.clip(np.round(x) if self.whole else x, self.lower, self.upper))
-
-    def features(self, x: Array) -> Array:
-        if len(self.categories) > 2:
-            return np.equal.outer(x, np.arange(len(self.categories))).astype(float)
-        return self.to_box(x)[:, None]
-
-    def _on_scale(self, x: Array) -> Array:
-        return np.log(np.maximum(x, 1e-300)) if self.logarithmic else x
+        return Space((self,)).from_box(box[:, None])[:, 0]
 
 
 @dataclass(frozen=True)
@@ -75,13 +61,31 @@ class Space:
 
     def to_unit(self, x: Array) -> Array:
         """The features of each point."""
-        return np.hstack([item.features(x[:, j]) for j, item in enumerate(self.inputs)])
+        box = self.to_box(x)
+        if len(self.feature_names) == len(self.inputs):
+            return box
+        return np.hstack(
+            [
+                np.equal.outer(x[:, j], range(len(item.categories)))
+                if len(item.categories) > 2
+                else box[:, j : j + 1]
+                for j, item in enumerate(self.inputs)
+            ],
+            dtype=float,
+        )
 
     def to_box(self, x: Array) -> Array:
-        return np.column_stack([item.to_box(x[:, j]) for j, item in enumerate(self.inputs)])
+        lower, width = self._ranges
+        return np.asarray((self._on_scale(x) - lower) / width)
 
     def from_box(self, box: Array) -> Array:
-        return np.column_stack([item.from_box(box[:, j]) for j, item in enumerate(self.inputs)])
+        lower, width = self._owned_ranges
+        x = lower + box * width
+        if self._logarithmic:
+            x[:, self._logarithmic] = np.exp(x[:, self._logarithmic])
+        if whole := [j for j, item in enumerate(self.inputs) if item.whole]:
+            x[:, whole] = np.round(x[:, whole])
+        return np.asarray(np.minimum(np.maximum(x, self._bounds[0]), self._bounds[1]))
 
     def from_design(self, uniform: Array) -> Array:
         """Turns uniform points into draws of x, which follow any distributions."""
@@ -92,5 +96,32 @@ class Space:
         return x
 
     def outside(self, x: Array, margin: float = _ROUNDING) -> Mask:
-        """Which values lie past their bounds by more than `margin` times the range."""
-        return np.asarray(np.abs(self.to_box(x) - 0.5) > 0.5 + margin)
+        """Which values are NaN, or lie past their bounds by more than `margin` times the range."""
+        return np.asarray(~(np.abs(self.to_box(x) - 0.5) <= 0.5 + margin))
+
+    @cached_property
+    def _logarithmic(self) -> list[int]:
+        return [j for j, item in enumerate(self.inputs) if item.logarithmic]
+
+    @cached_property
+    def _bounds(self) -> Array:
+        return np.array([(item.lower, item.upper) for item in self.inputs], dtype=float).T
+
+    @cached_property
+    def _ranges(self) -> tuple[Array, Array]:
+        """Each input's lower bound and width, on its own scale."""
+        lower, upper = self._on_scale(self._bounds)
+        return lower, upper - lower
+
+    @cached_property
+    def _owned_ranges(self) -> tuple[Array, Array]:
+        """Each whole number owns the half unit on either side, the end ones too."""
+        margins = np.outer([-0.5, 0.5], [item.whole for item in self.inputs])
+        lower, upper = self._on_scale(self._bounds + margins)
+        return lower, upper - lower
+
+    def _on_scale(self, x: Array) -> Array:
+        if self._logarithmic:
+            x = x.astype(float)
+            x[:, self._logarithmic] = np.log(np.maximum(x[:, self._logarithmic], 1e-300))
+        return x

@@ -1,5 +1,6 @@
 """Runs the HTTP application on uvicorn."""
 
+import gc
 import socket
 import ssl
 
@@ -19,6 +20,10 @@ def run_server(
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
             await super().startup(sockets)
             print(greeting, flush=True)
+            # A large body is a great many small lists, which the collector would walk again and
+            # again, with all of the libraries' objects.
+            gc.freeze()
+            gc.set_threshold(100_000)
 
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
             app.state.waiting_room.close()
@@ -28,6 +33,7 @@ def run_server(
         app,
         log_config=None,
         access_log=False,
+        proxy_headers=False,
         ws="none",
         timeout_keep_alive=75,
         timeout_graceful_shutdown=10,

@@ -58,32 +58,33 @@ def _id(placeholder: str) -> Any:
 Db = Annotated[Database, Depends(_database)]
 
 
-async def _identify(database: Database, kind: type[Resource], id_or_name: str) -> str:
+async def _identify(request: Request, kind: type[Resource], id_or_name: str) -> str:
     """Routes get ids, never names, because ids are also the topics and keys that they use."""
 
     def look_up() -> str:
-        with database.read() as session:
+        with request.app.state.database.read() as session:
             return kind.find(session, id_or_name).id
 
     return id_or_name if kind.is_id(id_or_name) else await run_in_threadpool(look_up)
 
 
-async def _set_id(database: Db, sample_set_id: Annotated[str, _id("SAMPLE_SET_ID")]) -> str:
-    return await _identify(database, SampleSet, sample_set_id)
+async def _set_id(request: Request, sample_set_id: Annotated[str, _id("SAMPLE_SET_ID")]) -> str:
+    return await _identify(request, SampleSet, sample_set_id)
 
 
-async def _model_id(database: Db, model_id: Annotated[str, _id("MODEL_ID")]) -> str:
-    return await _identify(database, Model, model_id)
+async def _model_id(request: Request, model_id: Annotated[str, _id("MODEL_ID")]) -> str:
+    return await _identify(request, Model, model_id)
 
 
-async def _study_id(database: Db, study_id: Annotated[str, _id("STUDY_ID")]) -> str:
-    return await _identify(database, Study, study_id)
+async def _study_id(request: Request, study_id: Annotated[str, _id("STUDY_ID")]) -> str:
+    return await _identify(request, Study, study_id)
 
 
 File = Annotated[bytes, Depends(_file)]
+BINARY_TYPE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 FILE_TYPES = {
     "text/csv": {"schema": {"type": "string"}, "example": "a,b,f\n8,13,148.51\n7,1,17.29\n"},
-    "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
+    **BINARY_TYPE,
 }
 FILE_BODY = {"requestBody": {"required": True, "content": FILE_TYPES}}
 Room = Annotated[WaitingRoom, Depends(_waiting_room)]

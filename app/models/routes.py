@@ -5,8 +5,19 @@ from fastapi import Query, Response
 from starlette.concurrency import run_in_threadpool
 
 from app.http import routing
-from app.http.parameters import Db, Key, ModelId, OptionalWait, Paging, Room, locate, unfinished
-from app.models import analyses, predictions, service
+from app.http.parameters import (
+    BINARY_TYPE,
+    Db,
+    File,
+    Key,
+    ModelId,
+    OptionalWait,
+    Paging,
+    Room,
+    locate,
+    unfinished,
+)
+from app.models import analyses, bursts, predictions, service
 from app.models.schemas import (
     ModelReply,
     NewModel,
@@ -39,6 +50,10 @@ _TestSet = Annotated[
 ]
 
 
+class _Npy(Response):
+    media_type = "application/octet-stream"
+
+
 @router.post(
     "/models", status_code=201, responses=unfinished(ModelReply), summary="3. Train a model"
 )
@@ -60,7 +75,7 @@ async def create_model(
     response_model_exclude_none=True,
     summary="4. Predict at a few points",
 )
-def predict_from_query(
+async def predict_from_query(
     database: Db,
     model_id: ModelId,
     x: _QueryPoints,
@@ -68,7 +83,7 @@ def predict_from_query(
     components: bool = False,
 ) -> Predictions:
     options = PredictionOptions(mean_only=mean_only, components=components)
-    return predictions.predict(database, model_id, [QueryPoint(text) for text in x], options)
+    return await bursts.predict(database, model_id, list(map(QueryPoint, x)), options)
 
 
 @router.post(
@@ -76,8 +91,25 @@ def predict_from_query(
     response_model_exclude_none=True,
     summary="5. Predict at many points",
 )
-def predict_from_body(database: Db, model_id: ModelId, body: PredictionRequest) -> Predictions:
-    return predictions.predict(database, model_id, body.x, body)
+async def predict_from_body(
+    database: Db, model_id: ModelId, body: PredictionRequest
+) -> Predictions:
+    return await bursts.predict(database, model_id, body.x, body)
+
+
+@router.post(
+    "/models/{model_id}/predictions.npy",
+    response_class=_Npy,
+    openapi_extra={"requestBody": {"required": True, "content": BINARY_TYPE}},
+    summary="Predict at a NumPy array of points",
+)
+def predict_from_array(
+    database: Db, model_id: ModelId, content: File, mean_only: bool = False
+) -> Response:
+    """The body is a matrix with a row for each point. The reply is a record array with the fields
+    `mean`, `sd`, `lower` and `upper`, which have a column for each output, and `extrapolation`.
+    """
+    return _Npy(predictions.predict_array(database, model_id, content, mean_only))
 
 
 @router.get("/models")

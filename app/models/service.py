@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session
 from app import limits
 from app.errors import ConflictError, InvalidError, QueueFullError
 from app.jobs.queue import JobKind, enqueue
+from app.models import stored
 from app.models.schemas import ModelReply, ModelStatus, NewModel
 from app.models.tables import Model
 from app.sample_sets import rows
@@ -86,6 +87,7 @@ def delete(database: Database, model_id: str) -> None:
         model = Model.find(session, model_id, lock=True)
         session.delete(model)
         signals.send(session, model.id)
+    stored.forget(model.id)
 
 
 def finish(session: Session, model: Model, status: ModelStatus) -> None:

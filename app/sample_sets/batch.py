@@ -9,7 +9,6 @@ import numpy as np
 from app.errors import InvalidError
 from app.sample_sets import points
 from app.sample_sets.files.table import Table
-from app.sample_sets.rows import Encoded
 from app.sample_sets.schemas import NewSamples, noise_columns
 from core.arrays import Array
 from core.space import Space
@@ -41,7 +40,7 @@ class Batch:
         ignored = [table.header.names[at] for at in table.others(space.names + results)]
         return cls(x, y, noise_sd, lambda _: table.label, ignored, list(table.notes))
 
-    def checked(self, space: Space, outputs: list[str]) -> list[Encoded]:
+    def check(self, space: Space, outputs: list[str]) -> None:
         for name, matrix in (("y", self.y), ("noise_sd", self.noise_sd)):
             if len(matrix) != len(self.x):
                 raise InvalidError(f"x has {len(self.x)} rows, but {name} has {len(matrix)}.")
@@ -50,6 +49,3 @@ class Batch:
         points.check_samples(self.x, space, self.label("x"))
         points.check_results(self.y, outputs, self.label("y"))
         points.check_noise(self.noise_sd, outputs, self.label("noise_sd"))
-        unstated = np.isnan(self.noise_sd).all()
-        noise = [None] * len(self.x) if unstated else points.encode(self.noise_sd)
-        return list(zip(points.encode(self.x), points.encode(self.y), noise, strict=True))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import chain
 from math import isnan
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -34,7 +34,8 @@ def to_matrix(points: list[Any], names: list[str], label: RowLabel, gaps: bool =
     allowed = {int, float, type(None)} if gaps else {int, float}
     try:
         if set(map(type, chain.from_iterable(points))) <= allowed:
-            return np.array(points, dtype=float).reshape(len(points), len(names))
+            values = np.fromiter(chain.from_iterable(points), float, len(points) * len(names))
+            return values.reshape(len(points), len(names))
     except OverflowError:
         pass
     index, name, value = next(
@@ -86,7 +87,7 @@ def check_samples(x: Array, space: Space, label: RowLabel) -> None:
     _check_finite(x, space, label)
     bounds = [f"is outside its bounds [{item.lower:g}, {item.upper:g}]" for item in space.inputs]
     _refuse(space.outside(x), x, space.names, label, bounds)
-    fractional = (x % 1 != 0) & [item.whole for item in space.inputs]
+    fractional = (x != np.floor(x)) & [item.whole for item in space.inputs]
     _refuse(fractional, x, space.names, label, ["is not a whole number"] * x.shape[1])
 
 
@@ -100,15 +101,36 @@ def check_noise(noise_sd: Array, names: list[str], label: RowLabel) -> None:
     _refuse(noise_sd < 0, noise_sd, names, label, ["is a negative noise_sd"] * len(names))
 
 
-def to_predict(points: list[Any], space: Space, outputs: int) -> Array:
-    """Points at which to predict, which may lie outside the bounds."""
-    if len(points) * outputs > limits.PREDICTED_VALUES:
-        raise TooLargeError(f"Points times outputs may be at most {limits.PREDICTED_VALUES:,}.")
+def to_predict(points: list[Any] | Array, space: Space, outputs: int) -> tuple[Array, Mask]:
+    """Points at which to predict, and which of them lie outside the bounds."""
     label = rows_of("x")
-    if points and isinstance(points[0], QueryPoint):
-        points = [_split(text, space) for text in points]
-    x = to_x(points, space, label)
-    check_predictable(x, space, label)
+    if isinstance(points, np.ndarray):
+        x = _from_array(points, space, label)
+    elif points and isinstance(points[0], QueryPoint):
+        x = to_x([_split(text, space) for text in points], space, label)
+    else:
+        x = to_x(points, space, label)
+    if len(x) * outputs > limits.PREDICTED_VALUES:
+        raise TooLargeError(f"Points times outputs may be at most {limits.PREDICTED_VALUES:,}.")
+    # Within the bounds, a value is finite, positive where it must be, and not too far.
+    if (beyond := np.logical_or.reduce(space.outside(x), axis=1)).any():
+        check_predictable(x, space, label)
+    return x, beyond
+
+
+def _from_array(array: Array, space: Space, label: RowLabel) -> Array:
+    """A category goes by its index."""
+    if array.dtype.kind not in "fiu" or array.shape[1:] != (len(space.inputs),):
+        raise InvalidError(
+            f"The array must hold numbers, with a column for each of {_listed(space.names)}. "
+            f"This one has the shape {array.shape} and the type {str(array.dtype)[:40]}."
+        )
+    sizes.check_rows(len(array))
+    sizes.check_values(array.size)
+    x = array.astype(float)
+    if any(categorical := [bool(item.categories) for item in space.inputs]):
+        unknown = (space.outside(x, 0) | (x != np.floor(x))) & categorical
+        _refuse(unknown, x, space.names, label, ["is no category's index"] * x.shape[1])
     return x
 
 
@@ -149,9 +171,13 @@ def _listed(names: list[str]) -> str:
     return ", ".join(map(repr, names))
 
 
+def to_bytes(matrix: Array) -> bytes:
+    return matrix.astype(_STORED, copy=False).tobytes()
+
+
 def encode(matrix: Array) -> list[bytes]:
-    content, width = matrix.astype(_STORED).tobytes(), matrix.shape[1] * _STORED.itemsize
-    return [content[start : start + width] for start in range(0, len(content), width)]
+    row = np.dtype((np.void, matrix.shape[1] * _STORED.itemsize))
+    return cast(list[bytes], np.frombuffer(to_bytes(matrix), row).tolist())
 
 
 def decode(rows: Sequence[bytes], columns: int) -> Array:

@@ -2,18 +2,21 @@
 
 from collections import Counter
 
+import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.sample_sets.rows import Encoded
+from app.sample_sets import points
+from app.sample_sets.batch import Batch
 from app.sample_sets.tables import Sample, SampleSet
+from core.arrays import Indices
 
 _FEW = 500
 
 
 def unmatched(
-    session: Session, sample_set: SampleSet, encoded: list[Encoded], among: list[int], after: int
-) -> list[int]:
+    session: Session, sample_set: SampleSet, batch: Batch, among: Indices, after: int
+) -> Indices:
     """Those indices `among` the upload whose inputs and results are in no row past `after`.
 
     Each stored row matches one uploaded row, so a file that gains a replicate has a new row.
@@ -24,13 +27,11 @@ def unmatched(
         Sample.sample_set_id == sample_set.id, Sample.row > after
     )
     if len(among) <= _FEW:
-        query = query.where(Sample.x.in_([encoded[index][0] for index in among]))
+        query = query.where(Sample.x.in_(points.encode(batch.x[among])))
     stored = Counter(x + y for x, y in session.connection().execute(query))
-    new = []
-    for index in among:
-        values = encoded[index][0] + encoded[index][1]
+    new = np.ones(len(among), dtype=bool)
+    for index, values in enumerate(points.encode(np.hstack([batch.x, batch.y])[among])):
         if stored.get(values):
             stored[values] -= 1
-        else:
-            new.append(index)
-    return new
+            new[index] = False
+    return among[new]

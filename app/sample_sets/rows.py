@@ -1,16 +1,27 @@
 """A sample set's rows as arrays, inside the caller's transaction."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
-from sqlalchemy import insert, select
+from sqlalchemy import (
+    ColumnElement,
+    Insert,
+    Integer,
+    LargeBinary,
+    Text,
+    bindparam,
+    cast,
+    func,
+    insert,
+    literal_column,
+    select,
+)
 from sqlalchemy.orm import Session
 
 from app.sample_sets import points
 from app.sample_sets.tables import Sample, SampleSet
 from core.arrays import Array, Indices
-
-Encoded = tuple[bytes, bytes, bytes | None]  # x, y and noise_sd
 
 
 @dataclass(frozen=True)
@@ -25,16 +36,34 @@ class Rows:
         return len({point.tobytes() for point in self.x[~np.isnan(self.y[:, column])] + 0.0})
 
 
-def append(session: Session, sample_set: SampleSet, encoded: list[Encoded]) -> int:
+def append(session: Session, sample_set: SampleSet, x: Array, y: Array, noise_sd: Array) -> int:
     """Returns the first new row's number. The caller holds the set's lock."""
-    first = sample_set.row_count + 1
-    values = [
-        {"sample_set_id": sample_set.id, "row": row, "x": x, "y": y, "noise_sd": noise_sd}
-        for row, (x, y, noise_sd) in enumerate(encoded, first)
-    ]
-    session.connection().execute(insert(Sample), values)
-    sample_set.row_count += len(values)
+    first, count = sample_set.row_count + 1, len(x)
+    values: dict[str, object] = {"set_id": sample_set.id, "first": first, "count": count}
+    for name, matrix in {"xs": x, "ys": y, "noise_sds": noise_sd}.items():
+        unstated = matrix is noise_sd and np.isnan(matrix).all()
+        values[name] = None if unstated else points.to_bytes(matrix)
+        values[f"{name}_width"] = 8 * matrix.shape[1]
+    session.connection().execute(_insertion(), values)
+    sample_set.row_count += count
     return first
+
+
+@cache
+def _insertion() -> Insert:
+    """The database cuts whole matrices into rows, several times faster than it takes each."""
+    places = select(literal_column("0", Integer).label("at")).cte(recursive=True, nesting=True)
+    places = places.union_all(select(places.c.at + 1).where(places.c.at + 1 < bindparam("count")))
+
+    def part_of(name: str) -> ColumnElement[bytes]:
+        width = bindparam(f"{name}_width", type_=Integer)
+        return func.substr(
+            cast(bindparam(name, type_=LargeBinary), LargeBinary), places.c.at * width + 1, width
+        )
+
+    keys = bindparam("set_id", type_=Text), places.c.at + bindparam("first")
+    rows = select(*keys, *map(part_of, ["xs", "ys", "noise_sds"]))
+    return insert(Sample).from_select(["sample_set_id", "row", "x", "y", "noise_sd"], rows)
 
 
 def excluded_numbers(session: Session, sample_set: SampleSet) -> list[int]:

@@ -1,5 +1,5 @@
 import json
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
@@ -30,7 +30,7 @@ class SampleSet(Resource):
     def revision(self) -> int:
         return self.row_count + self.exclusion_changes
 
-    @property
+    @cached_property
     def space(self) -> Space:
         return _space(json.dumps(self.inputs))
 
@@ -55,6 +55,7 @@ class Sample(Table):
     """The values are little-endian doubles in declared order. NaN is a missing result."""
 
     __tablename__ = "samples"
+    __table_args__ = ({"sqlite_with_rowid": False},)  # one tree to write, in place of two
 
     sample_set_id: Mapped[str] = mapped_column(
         ForeignKey(SampleSet.id, ondelete="CASCADE"), primary_key=True

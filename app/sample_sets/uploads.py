@@ -26,6 +26,7 @@ from app.sample_sets.schemas import (
 from app.sample_sets.tables import SampleSet
 from app.storage.database import Database
 from app.storage.idempotency import RequestKey, once
+from core.arrays import Indices
 
 
 def upload(
@@ -44,26 +45,26 @@ def upload(
         batch = Batch.from_table(table, space, outputs)
     else:
         batch = Batch.from_json(content, space, outputs)
-    encoded = batch.checked(space, outputs)
-    every = list(range(len(encoded)))
+    batch.check(space, outputs)
+    every = np.arange(len(batch.x))
     with database.read() as session:
         seen = SampleSet.find(session, sample_set.id)
-        unseen = repeats.unmatched(session, seen, encoded, every, after=0)
+        unseen = repeats.unmatched(session, seen, batch, every, after=0)
 
     with database.write() as session:
 
         def insert() -> str:
             locked = SampleSet.find(session, sample_set.id, lock=True)
-            new = repeats.unmatched(session, locked, encoded, unseen, after=seen.row_count)
+            new = repeats.unmatched(session, locked, batch, unseen, after=seen.row_count)
             repeated = len(every) - len(new)
             if repeated and options.repeats == "refuse":
-                first = batch.label("x")(min(set(every) - set(new)))
+                first = batch.label("x")(int(np.setdiff1d(every, new)[0]))
                 raise ConflictError(
                     f"The set already has {repeated:,} of these {len(every):,} rows, with the same "
                     f"results. {first} is the first. Set `repeats` to skip or add."
                 )
             kept = new if options.repeats == "skip" else every
-            return _append(session, locked, batch, encoded, kept, repeated).model_dump_json()
+            return _append(session, locked, batch, kept, repeated).model_dump_json()
 
         return UploadReply.model_validate_json(once(session, key, insert))
 
@@ -76,14 +77,14 @@ def create_from_file(
     sample_set = SampleSet(**_declaration(fields).model_dump())
     batch = Batch.from_table(table, sample_set.space, sample_set.output_names)
     batch.notes.extend(notes)
-    encoded = batch.checked(sample_set.space, sample_set.output_names)
+    batch.check(sample_set.space, sample_set.output_names)
 
     with database.write() as session:
 
         def insert() -> str:
             session.add(sample_set)
             session.flush()
-            added = _append(session, sample_set, batch, encoded, list(range(len(encoded))), 0)
+            added = _append(session, sample_set, batch, np.arange(len(batch.x)), 0)
             described = dict(SampleSetReply.model_validate(sample_set))
             return SampleSetFromFile(**described, upload=added).model_dump_json()
 
@@ -122,17 +123,13 @@ def _declaration(fields: dict[str, Any]) -> NewSampleSet:
 
 
 def _append(
-    session: Session,
-    sample_set: SampleSet,
-    batch: Batch,
-    encoded: list[rows.Encoded],
-    kept: list[int],
-    repeated: int,
+    session: Session, sample_set: SampleSet, batch: Batch, kept: Indices, repeated: int
 ) -> UploadReply:
-    missing = np.isnan(batch.y[kept]).sum(axis=0).tolist()
+    x, y, noise_sd = batch.x[kept], batch.y[kept], batch.noise_sd[kept]
+    missing = np.isnan(y).sum(axis=0).tolist()
     return UploadReply(
         added=len(kept),
-        first_row=rows.append(session, sample_set, [encoded[i] for i in kept]) if kept else None,
+        first_row=rows.append(session, sample_set, x, y, noise_sd) if len(kept) else None,
         sample_count=sample_set.sample_count,
         repeated_rows=repeated,
         missing_results=dict(zip(sample_set.output_names, missing, strict=True)),

@@ -23,3 +23,7 @@ def unpacked(key: str, sample_count: int, read: Callable[[], bytes]) -> Any:
         # Asking for an sd adds an n × n factor.
         _entries[key] = model, min(_BYTES, len(content) + 8 * sample_count**2)
     return model
+
+
+def holds(key: str) -> bool:
+    return key in _entries

@@ -53,14 +53,15 @@ def predict(database: Database, study_id: str, requested: list[Any]) -> StudyPre
         found, space = EstimateReply(**analysis.estimate), study.sample_set.space
         key, size = f"{study.id}/{analysis.revision}", found.sample_count
         model: StudyModel = unpacked(key, size, lambda: analysis.archive or b"")
-    x = points.to_predict(requested, space, len(model.responses))
+    x, beyond = points.to_predict(requested, space, len(model.responses))
     unit, names = space.to_unit(x), [study.output_names[j] for j in question.goal_of(study).outputs]
     outputs = {
         name: OutputBelief(mean=mean.tolist(), sd=sd.tolist())
         for name, (mean, sd) in zip(names, model.describe(unit), strict=True)
     }
-    beyond = space.outside(x).any(axis=1).tolist()
-    reply = StudyPredictions(**dict(outputs[study.output]), outputs=outputs, extrapolation=beyond)
+    reply = StudyPredictions(
+        **dict(outputs[study.output]), outputs=outputs, extrapolation=beyond.tolist()
+    )
     if isinstance(model, ExcursionModel) and found.vorobev and found.conservative:
         probability, assurance, crashing = model.classify(unit)
         reply.inside, reply.probability = (probability >= 0.5).tolist(), probability.tolist()

@@ -28,6 +28,7 @@ from app.studies.trial_schemas import (
     TrialReply,
     TrialStatus,
 )
+from core.arrays import Array
 
 _TOLD = ("completed", "failed")
 
@@ -36,7 +37,7 @@ _TOLD = ("completed", "failed")
 class _Outcome:
     status: AttemptStatus
     y: Document | None
-    row: bytes | None
+    row: Array | None  # if it completed
     reason: str | None
 
     def is_on(self, attempt: Attempt) -> bool:
@@ -50,7 +51,11 @@ def tell(database: Database, trial_id: str, body: Tell) -> TrialReply:
         outcome, noise_sd = _outcome(body, sample_set, study), _noise_sd(body, sample_set)
         # Without a number, a repeat is recognised by its content.
         numbered = [_attempt(trial, body)] if body.attempt else trial.attempts
-        current = numbered if outcome.row or body.attempt else numbered[trial.forgiven_attempts :]
+        current = (
+            numbered
+            if outcome.row is not None or body.attempt
+            else numbered[trial.forgiven_attempts :]
+        )
         if not any(map(outcome.is_on, current)):
             attempt = _attempt(trial, body)
             if attempt.status in _TOLD:
@@ -60,8 +65,9 @@ def tell(database: Database, trial_id: str, body: Tell) -> TrialReply:
                     "To correct a result, exclude its row and upload the right one."
                 )
             attempt.y, attempt.reason, attempt.details = outcome.y, outcome.reason, body.metadata
-            if outcome.row and trial.row is None:
-                trial.row = rows.append(session, sample_set, [(trial.x, outcome.row, noise_sd)])
+            if outcome.row is not None and trial.row is None:
+                x = points.decode([trial.x], len(sample_set.inputs))
+                trial.row = rows.append(session, sample_set, x, outcome.row, noise_sd)
                 attempt.is_row = True
             ledger.end_attempt(study, trial, attempt, outcome.status, now(session))
         return describe(study, trial)
@@ -74,8 +80,7 @@ def _outcome(body: Tell, sample_set: SampleSet, study: Study) -> _Outcome:
     y = points.to_matrix([body.y], names, lambda _: "y", gaps=True)
     told = dict(zip(names, y[0].tolist(), strict=True))
     y[np.abs(y) > limits.MAGNITUDE] = np.nan
-    (row,) = points.encode(y)
-    values = points.by_name(row, names)
+    values = points.by_name(points.to_bytes(y), names)
     if body.failed:
         return _Outcome("failed", values, None, body.reason or "The simulator reported a failure.")
     if lacking := [name for name in study.watched_outputs if values[name] is None]:
@@ -83,16 +88,14 @@ def _outcome(body: Tell, sample_set: SampleSet, study: Study) -> _Outcome:
             raise InvalidError(f"y has no value for {lacking[0]!r}, which the study watches.")
         reason = body.reason or f"The simulator gave {told[lacking[0]]:g} for {lacking[0]!r}."
         return _Outcome("failed", values, None, reason)
-    return _Outcome("completed", values, row, body.reason)
+    return _Outcome("completed", values, y, body.reason)
 
 
-def _noise_sd(body: Tell, sample_set: SampleSet) -> bytes | None:
-    if body.noise_sd is None:
-        return None
-    names = sample_set.output_names
-    noise_sd = points.to_matrix([body.noise_sd], names, lambda _: "noise_sd", gaps=True)
+def _noise_sd(body: Tell, sample_set: SampleSet) -> Array:
+    names, given = sample_set.output_names, {} if body.noise_sd is None else body.noise_sd
+    noise_sd = points.to_matrix([given], names, lambda _: "noise_sd", gaps=True)
     points.check_noise(noise_sd, names, lambda _: "noise_sd")
-    return points.encode(noise_sd)[0]
+    return noise_sd
 
 
 def heartbeat(database: Database, trial_id: str, body: AttemptChoice) -> HeldTrial:

@@ -24,12 +24,13 @@ class Measure:
 
     def from_normal(self, z: Array) -> Array:
         scores = z if self.correlation is None else z @ self._factor.T
-        return np.column_stack(
-            [
-                item.distribution.from_normal(s) if item.distribution else item.from_box(ndtr(s))
-                for item, s in zip(self.space.inputs, scores.T, strict=True)
-            ]
-        )
+        inputs = self.space.inputs
+        uniform = not all(item.distribution for item in inputs)
+        x = self.space.from_box(ndtr(scores)) if uniform else np.empty(scores.shape)
+        for j, item in enumerate(inputs):
+            if item.distribution:
+                x[:, j] = item.distribution.from_normal(scores[:, j])
+        return x
 
     def features(self, z: Array) -> Array:
         return self.space.to_unit(self.from_normal(z))

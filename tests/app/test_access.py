@@ -17,6 +17,7 @@ OPEN = {"/", "/docs", "/health", "/openapi.json", "/sign-in", "/assets", "/asset
 FOR_READERS_TOO = {
     "POST /v1/models/{model_id}/predictions",
     "POST /v1/models/{model_id}/predictions.csv",
+    "POST /v1/models/{model_id}/predictions.npy",
     "POST /v1/studies/{study_id}/predictions",
     "POST /v1/studies/{study_id}/predictions.csv",
     "POST /v1/sign-in-links",

@@ -15,7 +15,7 @@ from core.surrogates.kriging.kernels import KERNELS
 from core.surrogates.kriging.likelihood import Cost
 from core.surrogates.kriging.posterior import Hyperparameters, Kriging
 from core.surrogates.kriging.terms import terms_of
-from core.surrogates.kriging.tuning import cold_starts, fit_kriging, rank, tune, tune_with_warp
+from core.surrogates.kriging.tuning import cold_starts, fit_kriging, tune, tune_with_warp
 from core.warps import Warp
 from tests.support.problems import design, sampled
 from tests.support.reference import each_reference_case
@@ -129,7 +129,8 @@ def test_a_rich_prior_with_declared_noise_matches_the_textbook_formulas_on_all_r
 
 def test_costs_tell_which_structure_and_warp_made_the_data():
     additive = sampled(lambda x: np.sin(6 * x).sum(axis=1), 40, 4)
-    assert rank(additive, cold_starts(4) + cold_starts(4, additive=True))[0].additive
+    starts = cold_starts(4) + cold_starts(4, additive=True)
+    assert min(starts, key=lambda start: tune(additive, start)[0]).additive
 
     start = cold_starts(2)[0]
     for outer, strength in [(np.exp, 6), (np.positive, 0)]:

@@ -96,6 +96,7 @@ def upgrade() -> None:
             ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint("sample_set_id", "row", name=op.f("pk_samples")),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "studies",

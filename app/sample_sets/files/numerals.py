@@ -3,13 +3,16 @@
 import re
 from contextlib import suppress
 from math import isnan
+from typing import Annotated
 
 import numpy as np
+from pydantic import FailFast, TypeAdapter
 
 from app.errors import InvalidError
 from app.sample_sets.points import RowLabel
 from core.arrays import Array
 
+_FLOATS = TypeAdapter(Annotated[list[float], FailFast()])
 _GAPS = {"", "na", "n/a", "#n/a", "nan", "-nan", "null", "none"}
 _MAY_BE_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _FORTRAN_EXPONENT = re.compile(r"(?<=[\d.])(?:d|(?=[+-]\d{3}$))")
@@ -65,10 +68,10 @@ def _check_points(cells: dict[str, list[str]], label: RowLabel) -> None:
 
 
 def _read_column(column: list[str], name: str, label: RowLabel) -> Array:
-    # Python's float would read 1_000, which no table means.
+    # Pydantic reads long numbers far faster than `float`. Both take 1_000, which no table means.
     with suppress(ValueError):
         if "_" not in "".join(column):
-            return np.fromiter(map(float, column), float, len(column))
+            return np.array(_FLOATS.validate_python(column))
     values = np.empty(len(column))
     for index, cell in enumerate(column):
         try:

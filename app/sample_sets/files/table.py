@@ -94,7 +94,7 @@ def _below(header: Header) -> Table:
     records, lines, skipped = [], [], []
     most = min(limits.ROWS_PER_REQUEST, limits.VALUES_PER_REQUEST // max(width, 1))
     for number, cells in layout.records(header.start):
-        if is_blank(cells):
+        if not (cells and cells[0].strip()) and is_blank(cells):
             continue
         if cells == repeated or (layout.delimiter and "#" in cells[0] and is_comment(cells)):
             skipped.append(number)

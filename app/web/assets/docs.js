@@ -40,7 +40,7 @@ const ui = SwaggerUIBundle({
   operationsSorter: (a, b) => step(a) - step(b),
   requestInterceptor: fill,
   responseInterceptor: remember,
-  onComplete: () => token && ui.preauthorizeApiKey("HTTPBearer", token),
+  onComplete: () => token && ui.preauthorizeApiKey("token", token),
 });
 
 function step(operation) {

@@ -33,6 +33,7 @@ _PARAMETER_COST = 0.5
 
 _LENGTH_SCALES = np.log(2e-3), np.log(1e3)
 _LARGEST_NUGGET = 100.0
+_NUGGET_STRIDE = 2.0
 
 
 def usual_length_scale(dimension: int) -> float:
@@ -64,13 +65,16 @@ class Cost:
             ([] if variance is None else np.log([variance]), (-40, 25), (*flat, 0)),
             ([] if warp is None else [warp], (-14, 14), (0, _WARP_SD, _WARP_SD, 0)),
         ]
-        self.bounds = [bounds for values, bounds, _ in groups for _ in values]
+        self.bounds = np.array([bounds for values, bounds, _ in groups for _ in values])
         self.first: Array = np.concatenate([values for values, *_ in groups])
         self._prior = np.array([prior for values, _, prior in groups for _ in values], dtype=float)
         optional = len(start.bends or []) + len(start.weights) + (warp is not None)
         self._entry_cost = _PARAMETER_COST * optional
         ends = list(accumulate(len(values) for values, *_ in groups))
         self._groups = list(map(slice, [0, *ends], ends))
+        # How far a step should go in each: the nugget has many decades to cross.
+        self.strides = np.ones(len(self.first))
+        self.strides[self._groups[1]] = _NUGGET_STRIDE
 
     def decode(self, theta: Array) -> tuple[Hyperparameters, float | None]:
         """The hyperparameters, and the strength of the output's bend."""

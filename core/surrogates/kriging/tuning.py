@@ -1,8 +1,8 @@
 """The search for Kriging's hyperparameters."""
 
 import itertools
-from collections.abc import Sequence
 from dataclasses import replace
+from operator import itemgetter
 
 import numpy as np
 from scipy.optimize import minimize
@@ -20,9 +20,11 @@ from core.warps import Warp
 _FIRST_NUGGET = 1e-3  # large enough that the likelihood can tell which way the noise lies
 _NO_NUGGET = 1e-12
 _EVALUATIONS = 100
+_CLEARLY_WORSE = 5.0  # in log likelihood
 _COMPARISON_SAMPLES = 300  # structures are compared on this many, and the best are polished
 _KERNEL_SAMPLES = 120  # kernels alone take fewer
 _POLISH_SAMPLES = (900, 2000)
+_cost = itemgetter(0)
 _USUAL_KERNELS = ("squared_exponential", "matern52", "matern32", "matern52_product")
 
 
@@ -37,20 +39,29 @@ def best_hyperparameters(
     few = samples.thinned(max(_KERNEL_SAMPLES, 15 * samples.dimension, len(samples) // 5))
     few = few.thinned(comparison_size(samples))
     sizes = growing_sizes(samples) or [len(samples)] * (len(few) < len(samples))
-    starts, done = cold_starts(samples.dimension), itertools.count()
+    starts = {start.kernel: start for start in cold_starts(samples.dimension)}
+    done = itertools.count()
 
     def run(subset: Samples, start: Hyperparameters) -> tuple[float, Hyperparameters]:
         report = stage(progress, next(done), len(starts) + 2 + len(sizes))
         return tune_with_warp(subset, start, Warp(), report, roughly=True)[:2]
 
-    tuned = [run(few, start) for start in starts]
+    def from_scratch(kernel: str) -> tuple[float, Hyperparameters]:
+        return run(few, starts[kernel])
+
+    # Rougher kernels are tried only while roughness pays, or is not clearly worse.
+    tuned = [from_scratch("squared_exponential"), from_scratch("matern52_product")]
+    for kernel in ("matern52", "matern32"):
+        if tuned[-1][0] < tuned[0][0] + _CLEARLY_WORSE:
+            tuned.append(from_scratch(kernel))
+    tuned.sort(key=_cost)
     # A smooth kernel may settle for calling fine detail noise.
     tuned += [
-        run(few, interpolating(start))
-        for start, (_, found) in zip(starts[:2], tuned, strict=False)
-        if 1e-9 < found.nugget < 0.1
+        run(few, interpolating(starts[found.kernel]))
+        for cost, found in tuned[:2]
+        if 1e-6 < found.nugget < 0.1 and cost < tuned[0][0] + _CLEARLY_WORSE
     ]
-    best = min(tuned, key=lambda result: result[0])
+    best = min(tuned, key=_cost)
     for size in sizes:
         best = run(samples.thinned(size), best[1])
     return best
@@ -89,20 +100,6 @@ def interpolating(start: Hyperparameters) -> Hyperparameters:
     """The start that leads to fine detail where `start` would lead to noise."""
     shorter = [scale / 2 for scale in start.length_scales]
     return replace(start, length_scales=shorter, nugget=_NO_NUGGET)
-
-
-def rank(
-    samples: Samples, starts: Sequence[Hyperparameters], progress: Progress = ignore
-) -> list[Hyperparameters]:
-    """Each structure's best hyperparameters from `starts`, the most probable structure first."""
-    tuned = [
-        tune(samples, start, stage(progress, index, len(starts)))
-        for index, start in enumerate(starts)
-    ]
-    best: dict[object, Hyperparameters] = {}
-    for _, hyperparameters in sorted(tuned, key=lambda result: result[0]):
-        best.setdefault(hyperparameters.structure, hyperparameters)
-    return list(best.values())
 
 
 def tune(
@@ -159,15 +156,15 @@ def _minimise(cost: Cost, results: float, progress: Progress, roughly: bool) -> 
         nonlocal evaluations
         evaluations += 1
         progress(evaluations / (evaluations + 20))
-        value, gradient = cost(theta)
-        return value / size, gradient / size
+        value, gradient = cost(theta * cost.strides)
+        return value / size, gradient * cost.strides / size
 
     result = minimize(
         scaled,
-        cost.first,
+        cost.first / cost.strides,
         jac=True,
         method="L-BFGS-B",
-        bounds=cost.bounds,
+        bounds=cost.bounds / cost.strides[:, None],
         options={"maxfun": _EVALUATIONS, "maxls": 6, "ftol": ftol, "gtol": gtol},
     )
-    return float(result.fun) * size, result.x
+    return float(result.fun) * size, result.x * cost.strides
