@@ -18,10 +18,10 @@ from threadpoolctl import threadpool_limits
 from benchmarks.harness import REFERENCE, reference_designs, set_error
 from benchmarks.studies import below, estimate_of, steps, unit_cube
 from benchmarks.threshold_problems import PROBABILITIES, SETS
+from core.excursion.estimate import CONFIRMATIONS
 from core.excursion.filling import planned_points
 
 PRECISION = 0.1
-CHECK_EVERY = 5  # runs between looks at the stopping rule, which the service takes at every ask
 PLOT = Path(__file__).parents[1] / "docs/images/branin-criteria.png"
 
 
@@ -36,14 +36,15 @@ class Outcome:
 
 def follow(learners, truth, watch_stop):
     """The last learner and its estimate, and how the interval did when the rule first fired."""
-    stop, precise = {}, False
+    stop, streak = {}, 0
     for learner in learners:
-        runs = len(learner.history.x)
-        if watch_stop and not stop and (precise or runs % CHECK_EVERY == 0):
+        if watch_stop and not stop:
             estimate = estimate_of(learner)
-            if precise and estimate.is_within(PRECISION):
-                stop = {"covered_at_stop": holds(estimate, truth), "runs_at_stop": runs}
-            precise = estimate.is_within(PRECISION)
+            if (streak := streak + 1 if estimate.is_within(PRECISION) else 0) > CONFIRMATIONS:
+                stop = {
+                    "covered_at_stop": holds(estimate, truth),
+                    "runs_at_stop": len(learner.history.x),
+                }
     return learner, estimate_of(learner), stop
 
 

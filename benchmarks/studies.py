@@ -3,7 +3,6 @@
 import numpy as np
 
 from app.sample_sets.columns import InputColumn
-from core.excursion.estimate import estimate_set
 from core.excursion.event import Condition, Event
 from core.excursion.learner import History, Learner
 from core.excursion.measure import Measure
@@ -58,4 +57,4 @@ def run(*arguments, **options):
 
 
 def estimate_of(learner, seed=0):
-    return estimate_set(learner.model, learner.measure, 0.95, np.random.default_rng(seed))
+    return learner.estimate(0.95, np.random.default_rng(seed))

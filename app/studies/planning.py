@@ -19,6 +19,7 @@ from app.storage.database import Database
 from app.studies import asks, history, service
 from app.studies.snapshot import Plan, Snapshot
 from app.studies.tables import Analysis, Ask, Study
+from core.excursion.estimate import CONFIRMATIONS
 from core.progress import Progress
 from core.samples import FEWEST_SAMPLES
 
@@ -71,10 +72,12 @@ def _answer_asks(database: Database, snapshot: Snapshot) -> _Write:
         if study.trial_count != snapshot.study.trial_count:
             return
         if plan.precise is not None and study.precision == snapshot.study.precision:
-            # A model can be wrongly sure, so the precision must survive a further result.
+            # A model can be wrongly sure, so the precision must survive further results.
             since = (study.precise_since or snapshot.sample_count) if plan.precise else None
             study.precise_since = since
-            study.precise_enough = since is not None and snapshot.sample_count > since
+            study.precise_enough = (
+                since is not None and snapshot.sample_count >= since + CONFIRMATIONS
+            )
         # An ask must reflect every result told before it, so later asks wait for a later snapshot.
         waiting = session.scalars(asks.queued(study).where(Ask.id.in_(snapshot.ask_ids))).all()
         asks.answer_in_order(session, study, waiting, list(plan.points))

@@ -15,7 +15,7 @@ from app.studies import asks, question
 from app.studies.estimate_schemas import BestPoint, EstimateReply
 from app.studies.tables import Study, Trial
 from core.arrays import Array
-from core.excursion.estimate import Estimate, estimate_set
+from core.excursion.estimate import Estimate
 from core.excursion.learner import History, Learner
 from core.excursion.model import ExcursionModel
 from core.progress import Progress
@@ -127,6 +127,4 @@ class Snapshot:
 
     @cached_property
     def _set_estimate(self) -> Estimate:
-        learner, rng = self.learner, np.random.default_rng(self.study.seed)
-        assert isinstance(learner.model, ExcursionModel)
-        return estimate_set(learner.model, learner.measure, self.study.confidence, rng)
+        return self.learner.estimate(self.study.confidence, np.random.default_rng(self.study.seed))

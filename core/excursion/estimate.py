@@ -1,8 +1,10 @@
 """The measure of the set, how sure it is, and the sets that summarise the belief."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+from numpy.random import Generator
 from scipy.special import ndtri
 
 from core.arrays import Array, Mask
@@ -10,11 +12,12 @@ from core.excursion.event import CrashSide
 from core.excursion.integration import Quadrature
 from core.excursion.measure import Measure
 from core.excursion.model import ExcursionModel, inside
-from core.excursion.paths import PATHS, Paths
+from core.excursion.paths import Paths
 from core.excursion.sampling import mixture_for
 from core.excursion.vorobev import vorobev_deviation, vorobev_level
 
-_REPLICATES = 8
+CONFIRMATIONS = 2  # further results that a precision must survive, before a study stops on it
+_PATHS, _REPLICATES = 1000, 8
 _MOST_POINTS, _FEWEST_POINTS = 8192, 1024  # in each replicate
 _WORK = 2**27  # points times samples squared, between those bounds
 
@@ -55,46 +58,85 @@ class Estimate:
         return self.witnessed and 0 < (self.upper - self.lower) / 2 <= precision * rarer
 
 
+@dataclass(frozen=True)
+class _Belief:
+    """One model's chances at the quadrature's points, and its joint draws of the set."""
+
+    model: ExcursionModel
+    rule: Quadrature
+    chances: tuple[Array, Array]
+    paths: Paths
+    at_nodes: tuple[Array, Array]
+
+    @classmethod
+    def of(
+        cls, model: ExcursionModel, measure: Measure, rule: Quadrature, count: int, rng: Generator
+    ) -> Self:
+        chances, paths = (
+            model.chances(measure.features(rule.points)),
+            Paths.draw(model, measure, count, rng),
+        )
+        return cls(model, rule, chances, paths, model.chances(paths.points))
+
+    def measures(self, crash_side: CrashSide, rng: Generator) -> Array:
+        """The probability's integral, plus each path's departure from it and the rule's error."""
+        declared, paths = self.model.event.crash_side, self.paths
+        side = crash_side if declared == "unknown" else declared
+        terms = self.rule.weights * inside(side, *self.chances)
+        departures = inside(side, paths.passing, paths.crashing) - inside(side, *self.at_nodes)
+        error = terms.reshape(_REPLICATES, -1).sum(axis=1).std(ddof=1) * np.sqrt(_REPLICATES)
+        noise = error * rng.standard_t(_REPLICATES - 1, len(departures))
+        return np.asarray(np.clip(terms.sum() + departures @ paths.weights + noise, 0, 1))
+
+    def misplaced_levels(self, judge: ExcursionModel) -> Array:
+        """For each path, the most assurance that `judge` gives to a point outside its set."""
+        assurance = judge.assurance(*judge.chances(self.paths.points))
+        outside = judge.assurance(self.paths.passing, self.paths.crashing) == 0
+        return np.asarray(np.where(outside, assurance, 0).max(axis=1))
+
+
 def estimate_set(
-    model: ExcursionModel, measure: Measure, confidence: float, rng: np.random.Generator
+    model: ExcursionModel,
+    sceptic: ExcursionModel,
+    share: float,
+    measure: Measure,
+    confidence: float,
+    rng: Generator,
 ) -> Estimate:
-    rule = _quadrature(model, measure, rng)
-    passing, crashing = model.chances(measure.features(rule.points))
-    paths = Paths.draw(model, measure, rng)
-    at_nodes = model.chances(paths.points)
+    """The interval and the conservative set take a `share` of their paths from the `sceptic`."""
+    rule, doubted = _quadrature(model, measure, rng), round(share * _PATHS)
+    beliefs = [own := _Belief.of(model, measure, rule, _PATHS - doubted, rng)]
+    if doubted:
+        beliefs.append(_Belief.of(sceptic, measure, rule, doubted, rng))
 
     def quantile(crash_side: CrashSide, level: float) -> float:
-        """The probability's integral, plus each path's departure from it and the rule's error."""
-        side = model.event.crash_side if model.event.crash_side != "unknown" else crash_side
-        terms = rule.weights * inside(side, passing, crashing)
-        departures = inside(side, paths.passing, paths.crashing) - inside(side, *at_nodes)
-        error = terms.reshape(_REPLICATES, -1).sum(axis=1).std(ddof=1) * np.sqrt(_REPLICATES)
-        draws = departures @ paths.weights + error * rng.standard_t(_REPLICATES - 1, PATHS)
-        return float(np.clip(terms.sum() + np.quantile(draws, level), 0, 1))
+        return float(np.quantile(np.hstack([b.measures(crash_side, rng) for b in beliefs]), level))
 
     def measure_of(values: Array | Mask) -> float:
         return min(1.0, float(rule.weights @ values))
 
-    median = quantile("unknown", 0.5)
-    probabilities = inside(model.event.crash_side, passing, crashing)
+    median = float(np.median(own.measures("unknown", rng)))
+    probabilities = inside(model.event.crash_side, *own.chances)
     level = vorobev_level(probabilities, rule.weights)
-    safe = _conservative_level(model, paths, confidence)
+    # Azzimonti et al. (2021): the lowest level whose quantile set enough paths wholly contain.
+    worst = np.hstack([belief.misplaced_levels(model) for belief in beliefs])
+    safe = float(np.clip(np.quantile(worst, confidence, method="higher"), confidence, 1 - 1e-15))
     return Estimate(
         probability=median,
         lower=min(median, quantile("outside", 0.025)),
         upper=max(median, quantile("inside", 0.975)),
-        unknown=measure_of(crashing),
+        unknown=measure_of(own.chances[1]),
         witnessed=any(gauge.crossed for gauge in model.gauges),
         vorobev=VorobevSet(
             level, measure_of(probabilities), vorobev_deviation(probabilities, rule.weights, level)
         ),
         conservative=ConservativeSet(
-            confidence, safe, measure_of(model.assurance(passing, crashing) > safe)
+            confidence, safe, measure_of(model.assurance(*own.chances) > safe)
         ),
     )
 
 
-def _quadrature(model: ExcursionModel, measure: Measure, rng: np.random.Generator) -> Quadrature:
+def _quadrature(model: ExcursionModel, measure: Measure, rng: Generator) -> Quadrature:
     """Independent replicates, one after another, whose spread gives the rule's error."""
     mixture = mixture_for(lambda z: model.possibility(measure.features(z)), measure.dimension, rng)
     samples = max(len(response.kriging.samples) for response in model.responses)
@@ -104,11 +146,3 @@ def _quadrature(model: ExcursionModel, measure: Measure, rng: np.random.Generato
     rules = [mixture.draw(count, rng) for _ in range(_REPLICATES)]
     weights = np.concatenate([rule.weights for rule in rules]) / _REPLICATES
     return Quadrature(np.vstack([rule.points for rule in rules]), weights)
-
-
-def _conservative_level(model: ExcursionModel, paths: Paths, confidence: float) -> float:
-    """Azzimonti et al. (2021): the lowest level whose quantile set enough paths wholly contain."""
-    assurance: Array = model.assurance(*model.chances(paths.points))
-    outside = model.assurance(paths.passing, paths.crashing) == 0
-    worst = np.where(outside, assurance, 0).max(axis=1)
-    return float(np.clip(np.quantile(worst, confidence, method="higher"), confidence, 1 - 1e-15))

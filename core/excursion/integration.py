@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from core.arrays import Array, Mask
+from core.arrays import Array, Indices, Mask
 from core.designs import sobol
 
 _SURVIVING_SHARE = 0.125  # the effective share of the points that each stage keeps
@@ -53,6 +53,13 @@ class Quadrature:
 
 def normal_points(count: int, dimension: int, rng: np.random.Generator) -> Array:
     return ndtri(sobol(count, dimension, rng) + 2.0**-31)
+
+
+def resample(shares: Array | Mask, count: int, rng: np.random.Generator) -> Indices:
+    """Systematically, which adds the least noise."""
+    totals = np.cumsum(shares)
+    marks: Array = (np.arange(count) + rng.random()) / count * totals[-1]
+    return np.searchsorted(totals, marks)
 
 
 def importance_points(
@@ -94,11 +101,8 @@ class _Population:
         self.level, self.power, self.log_mass = np.inf, 0.0, 0.0
 
     def select(self, shares: Array | Mask, count: int) -> None:
-        """Systematic resampling, which adds the least noise."""
-        totals = np.cumsum(shares)
-        self.log_mass += np.log(totals[-1] / len(totals))
-        marks = (np.arange(count) + self._rng.random()) / count * totals[-1]
-        kept = np.searchsorted(totals, marks)
+        self.log_mass += np.log(shares.mean())
+        kept = resample(shares, count, self._rng)
         self.points, self.distances, self.logs = (
             self.points[kept],
             self.distances[kept],

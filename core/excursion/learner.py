@@ -1,6 +1,6 @@
 """One step of a study: from its history to a model, the next points and an estimate."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import repeat
 
@@ -9,18 +9,20 @@ import numpy as np
 from core.arrays import Array
 from core.excursion.crashes import CrashRegion
 from core.excursion.criteria import CRITERIA
+from core.excursion.estimate import Estimate, estimate_set
 from core.excursion.event import Event, Goal
 from core.excursion.filling import gap_points, planned_points, without_repeats
 from core.excursion.measure import Measure
 from core.excursion.model import ExcursionModel
 from core.excursion.optimum import OptimumModel
-from core.excursion.response import Response, Tuning, retune
+from core.excursion.response import Candidate, Response, Tuning, retune, rough_rival
 from core.excursion.search import Search
 from core.excursion.targets import StudyModel, targets_of
 from core.progress import Progress, ignore
 from core.samples import Samples
 
 _CLEARLY_NOISY = 1e-6  # a share of the squared span, above which a repeat can teach something
+_NEGLIGIBLE_ODDS = 0.01
 
 
 @dataclass(frozen=True)
@@ -53,14 +55,11 @@ class Learner:
 
     @cached_property
     def tunings(self) -> list[Tuning]:
-        centres: list[float | None] = [None]
-        if isinstance(self.goal, Event):
-            centres = [float(partition.cuts.mean()) for partition in self.goal.partitions]
-        return list(map(retune, self.samples, centres, self.warm_start or repeat(None)))
+        return list(map(retune, self.samples, self._centres, self.warm_start or repeat(None)))
 
     @cached_property
     def model(self) -> StudyModel:
-        responses = list(map(Response.condition, self.samples, self.tunings))
+        responses = list(map(Response.condition, self.samples, self._chosen))
         crashes = None
         if len(self.history.crashed):
             crashed = self.measure.space.to_unit(self.history.crashed)
@@ -104,6 +103,22 @@ class Learner:
         noisy = any(k.noise_variance > _CLEARLY_NOISY * k.samples.span**2 for k in krigings)
         return without_repeats(self.measure, x, pending if noisy else taken, rng)
 
+    def estimate(self, confidence: float, rng: np.random.Generator) -> Estimate:
+        """For a set. `confidence` is that of its conservative part."""
+        model = self.model
+        assert isinstance(model, ExcursionModel)
+        rivals = list(map(rough_rival, self.samples, self._centres, self._chosen))
+        responses = [
+            Response.condition(samples, rival) if odds > _NEGLIGIBLE_ODDS else own
+            for samples, own, (rival, odds) in zip(
+                self.samples, model.responses, rivals, strict=True
+            )
+        ]
+        odds = max(odds for _, odds in rivals)
+        share = odds / 2 if odds > _NEGLIGIBLE_ODDS else 0.0
+        sceptic = replace(model, responses=responses)
+        return estimate_set(model, sceptic, share, self.measure, confidence, rng)
+
     def best_row(self) -> tuple[int, float, float]:
         """For an extreme: the best point's index in the history, its result and its mean."""
         assert isinstance(self.model, OptimumModel)
@@ -113,3 +128,13 @@ class Learner:
         )
         index = int(np.argmax(there & ~np.isnan(y)))
         return index, float(y[index]), float(self.model.responses[0].warp.inverse(np.array(mean)))
+
+    @property
+    def _chosen(self) -> list[Candidate]:
+        return [tuning.ranked[0] for tuning in self.tunings]
+
+    @property
+    def _centres(self) -> list[float | None]:
+        if isinstance(self.goal, Event):
+            return [float(partition.cuts.mean()) for partition in self.goal.partitions]
+        return [None]

@@ -14,7 +14,6 @@ from core.excursion.model import ExcursionModel
 from core.excursion.targets import targets_of
 from core.surrogates.kriging.posterior import Kriging
 
-PATHS = 1000
 _NODES = 640
 _WIDER = 2.0  # nodes cover a band this much wider than σ, because some paths do
 # The kernel and its parameters are estimates too. Each path scales σ as Student's t would.
@@ -29,12 +28,14 @@ class Paths:
     crashing: Array
 
     @classmethod
-    def draw(cls, model: ExcursionModel, measure: Measure, rng: np.random.Generator) -> Self:
+    def draw(
+        cls, model: ExcursionModel, measure: Measure, count: int, rng: np.random.Generator
+    ) -> Self:
         rule = importance_points(
             lambda z: _confusion(model, measure.features(z)), measure.dimension, _NODES, rng
         )
         points = measure.features(rule.points)
-        scales = np.sqrt(_FREEDOM / rng.chisquare(_FREEDOM, (PATHS, 1)))
+        scales = np.sqrt(_FREEDOM / rng.chisquare(_FREEDOM, (count, 1)))
         parts = [
             gauge.warped.holds(_values(gauge.response.kriging, points, gauge.doubt * scales, rng))
             for gauge in model.gauges

@@ -9,15 +9,16 @@ from core.arrays import Array
 from core.samples import Samples
 from core.surrogates.kriging.hyperparameters import Hyperparameters
 from core.surrogates.kriging.posterior import Kriging
-from core.surrogates.kriging.tuning import cold_starts, tune_with_warp
+from core.surrogates.kriging.tuning import cold_start, cold_starts, tune_with_warp
 from core.warps import Warp
 
-_TUNING_SAMPLES = 300
+_TUNING_SAMPLES, _SEARCH_SAMPLES = 300, 120
 _WARM_GROWTH = 1.02  # more samples by this factor call for tuning from the last fit
 _COLD_GROWTH = 1.2  # and by this one, from scratch too, to leave a poor local optimum
 _RIVALS = 3  # structures that are kept warm between searches from scratch
 _HOPELESS = 8.0  # in log likelihood behind the best
 _ASINH_WIDTH = 0.05
+_TEMPERING = 5.0
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,22 @@ def retune(samples: Samples, centre: float | None, last: Tuning | None) -> Tunin
     candidates = [candidate.tuned(few, centre) for candidate in last.ranked] if last else []
     if last and last.warm_size <= size < _COLD_GROWTH * last.cold_size:
         return Tuning(_best(candidates), size, last.cold_size)
-    return Tuning(_best(candidates + _search(few, centre)), size, size)
+    fewer = few.thinned(max(_SEARCH_SAMPLES, 15 * samples.dimension))
+    found = _best(_search(fewer, centre))
+    if len(fewer) < len(few):
+        found = [candidate.tuned(few, centre) for candidate in found]
+    return Tuning(_best(candidates + found), size, size)
+
+
+def rough_rival(samples: Samples, centre: float | None, best: Candidate) -> tuple[Candidate, float]:
+    """A rough Kriging, and its odds against `best`.
+
+    A smooth kernel is far too sure of what lies between few samples, and the runs that it asks for
+    do not test that. So the likelihood's verdict against roughness is tempered.
+    """
+    few = samples.thinned(_TUNING_SAMPLES)
+    rival = Candidate(cold_start("matern32", samples.dimension), best.warp).tuned(few, centre)
+    return rival, float(np.exp(-max(0, rival.cost - best.tuned(few, centre).cost) / _TEMPERING))
 
 
 def _search(samples: Samples, centre: float | None) -> list[Candidate]:
@@ -85,8 +101,7 @@ class Response:
     warp: Warp
 
     @classmethod
-    def condition(cls, samples: Samples, tuning: Tuning) -> Self:
-        best = tuning.ranked[0]
+    def condition(cls, samples: Samples, best: Candidate) -> Self:
         return cls(Kriging.condition(best.warp.apply(samples), best.hyperparameters), best.warp)
 
     def describe(self, points: Array, doubt: float = 1.0) -> tuple[Array, Array]:

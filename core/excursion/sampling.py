@@ -6,13 +6,19 @@ from typing import Self
 
 import numpy as np
 from scipy.cluster.vq import kmeans2
-from scipy.special import logsumexp
 
 from core.arrays import Array
-from core.excursion.integration import Integrand, Quadrature, importance_points, normal_points
+from core.compiled import compiled, decay
+from core.excursion.integration import (
+    Integrand,
+    Quadrature,
+    importance_points,
+    normal_points,
+    resample,
+)
 
 _RARE = 0.03
-_PILOT, _PARTICLES = 2048, 2048
+_PILOT, _PARTICLES, _REDRAWN = 2048, 2048, 8192
 _CLUSTERS = 16
 _WIDENING = 1.3
 _PLAIN_SHARE, _UNIT_SHARE = 0.05, 0.25
@@ -52,21 +58,39 @@ class Mixture:
         runs = np.split(normal_points(count, self.centres.shape[1], rng), np.cumsum(sizes)[:-1])
         components = list(zip(sizes, self.centres, self.factors, strict=True))
         z = np.vstack([c + run @ f.T for run, (_, c, f) in zip(runs, components, strict=True)])
-        logs = [
-            np.log(size / factor.diagonal().prod())
-            - _half_squares((z - centre) @ np.linalg.inv(factor).T)
-            for size, centre, factor in components
-            if size
-        ]
-        return Quadrature(z, np.exp(-_half_squares(z) - logsumexp(logs, axis=0)))
+        inverses = np.linalg.inv(self.factors)
+        heights = sizes * inverses.diagonal(axis1=1, axis2=2).prod(axis=1)
+        density = _density(np.ascontiguousarray(z.T), heights, self.centres, inverses)
+        return Quadrature(z, np.exp(-np.einsum("ij,ij->i", z, z) / 2) / density)
+
+
+@compiled
+def _density(axes: Array, heights: Array, centres: Array, inverses: Array) -> Array:
+    """Σ_c height_c exp(−‖inverse_c (z − centre_c)‖² / 2), at each column z of `axes`."""
+    count = axes.shape[1]
+    density, squares, whitened = np.zeros(count), np.empty(count), np.empty(count)
+    for c in range(len(heights)):
+        squares[:] = 0
+        for i in range(len(axes)):
+            whitened[:] = 0
+            for j in range(i + 1):
+                factor, centre = inverses[c, i, j], centres[c, j]
+                for k in range(len(whitened)):
+                    whitened[k] += factor * (axes[j, k] - centre)
+            for k in range(len(whitened)):
+                squares[k] += whitened[k] ** 2
+        for k in range(len(density)):
+            density[k] += heights[c] * decay(squares[k] / 2)
+    return density
 
 
 def mixture_for(probability: Integrand, dimension: int, rng: np.random.Generator) -> Mixture:
     """A density that follows the set, given the probability of being inside it."""
     if np.exp(probability(normal_points(_PILOT, dimension, rng)).log).mean() > _RARE:
         return Mixture.plain(dimension)
-    return Mixture.around(importance_points(probability, dimension, _PARTICLES, rng).points, rng)
-
-
-def _half_squares(rows: Array) -> Array:
-    return np.asarray(np.einsum("ij,ij->i", rows, rows) / 2)
+    rough = Mixture.around(importance_points(probability, dimension, _PARTICLES, rng).points, rng)
+    # Those particles share few ancestors. Independent ones show the set's shape better.
+    rule = rough.draw(_REDRAWN, rng)
+    reading = probability(rule.points)
+    shares = rule.weights * np.exp(reading.log - reading.log.max())
+    return Mixture.around(rule.points[resample(shares, _PARTICLES, rng)], rng)

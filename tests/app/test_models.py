@@ -1,5 +1,8 @@
+import asyncio
+import io
 from typing import get_args
 
+import httpx
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -82,3 +85,42 @@ def test_training_shows_progress_leaves_asks_free_and_can_be_cancelled(http, cli
     quick = http.post("/v1/models?wait=30", json={"sample_set_id": branin_set(client).id})
     assert (quick.status_code, quick.json()["status"]) == (201, "ready")
     assert http.get(path).json()["status"] == "cancelled"
+
+
+def test_an_array_of_points_gets_the_same_answers_as_json(http, client):
+    model, x = branin_set(client).train(), np.asfortranarray([[0.2, 0.3], [2, 0.5]], dtype=">f8")
+
+    def post(array, **query):
+        np.save(file := io.BytesIO(), array)
+        return http.post(f"{model.path}/predictions.npy", content=file.getvalue(), params=query)
+
+    records, expected = np.load(io.BytesIO(post(x).content)), model.predict(x)["f"]
+    for field in records.dtype.names:
+        assert records[field].ravel().tolist() == getattr(expected, field)
+    assert np.load(io.BytesIO(post(x, mean_only=True).content)).dtype.names == (
+        "mean",
+        "extrapolation",
+    )
+    for bad, words in ((x[0], "shape (2,)"), (x > 1, "bool"), (x * np.nan, "finite")):
+        assert words in refusal(post(bad), 422)
+    assert "not a .npy array" in refusal(post(x.astype(object)), 422)
+
+
+def test_predictions_that_arrive_together_each_get_their_own_answer(service, client):
+    model, x = branin_set(client).train(), np.random.default_rng(0).random((40, 2))
+    expected = model.predict(x)["f"].mean
+    texts = [f"{a},{b}" for a, b in x.tolist()]
+
+    async def burst(texts):
+        options = {"base_url": service.url, "headers": service.http.headers, "trust_env": False}
+        async with httpx.AsyncClient(**options) as http:
+            path = f"{model.path}/predictions"
+            return await asyncio.gather(*(http.get(path, params={"x": text}) for text in texts))
+
+    for strays in ([], ["0.5,oops"]):
+        replies = asyncio.run(burst(texts[:20] + strays + texts[20:]))
+        assert all("Row 1 " in refusal(replies.pop(20), 422) for _ in strays)
+        found = [mean for reply in replies for mean in reply.json()["outputs"]["f"]["mean"]]
+        assert found == pytest.approx(expected, rel=1e-6)
+    model.delete()
+    refusal(service.http.get(f"{model.path}/predictions", params={"x": texts[0]}), 404)
