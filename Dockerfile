@@ -10,7 +10,8 @@ RUN python -m venv /opt/limen \
 FROM python:3.12-slim
 RUN useradd --create-home --uid 10001 limen && install -d -o limen -m 700 /data
 COPY --from=build /opt/limen /opt/limen
-ENV PATH=/opt/limen/bin:$PATH LIMEN_DATA_DIR=/data LIMEN_HOST=0.0.0.0 LIMEN_PORT=8000
+ENV PATH=/opt/limen/bin:$PATH LIMEN_DATA_DIR=/data XDG_CACHE_HOME=/data/cache \
+    LIMEN_HOST=0.0.0.0 LIMEN_PORT=8000
 USER limen
 WORKDIR /data
 VOLUME /data

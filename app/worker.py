@@ -6,7 +6,6 @@ import os
 import signal
 import sys
 import threading
-from importlib import import_module
 
 from threadpoolctl import threadpool_limits
 
@@ -34,9 +33,8 @@ def do_chores(database: Database) -> None:
 def main() -> None:
     worker_id = sys.argv[1]
     logs.configure()
-    isolation.prepare(["app.models.fitting", "core.warm_up"])
     threadpool_limits(1)
-    threading.Thread(target=import_module, args=["core.warm_up"], daemon=True).start()
+    isolation.prepare(["app.models.fitting", "core.warm_up"])
     gc.freeze()  # so that a collection does not walk the libraries' objects
     stop = threading.Event()
 

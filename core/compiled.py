@@ -5,6 +5,7 @@ The first call on a machine compiles a loop, and later processes load it from Nu
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -19,9 +20,10 @@ _BIAS = 2.0**52 + 1023
 
 
 def _compile(function: Function, *liberties: str) -> Function:
-    flags = {"contract", *liberties}
-    jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=flags)
-    return cast(Function, jit(function))
+    loop = numba.njit(function, nogil=True, error_model="numpy", fastmath={"contract", *liberties})
+    with suppress(RuntimeError):  # a service account may have nowhere to keep a cache
+        loop.enable_caching()
+    return cast(Function, loop)
 
 
 def compiled(function: Function) -> Function:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import logging
 import re
 import uuid
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
+
+import pydantic_core
 
 from limen.errors import LimenError, RefusedError, UnreachableError
 
@@ -49,7 +50,7 @@ class Transport:
 
     def call(self, method: str, path: str, body: Json | bytes | None = None, **query: Any) -> Json:
         response = self.send(method, path, body, query)
-        return response.json() if response.content else {}
+        return pydantic_core.from_json(response.content) if response.content else {}
 
     def finish(
         self, method: str, path: str, body: Json | None = None, patience: float | None = None
@@ -63,7 +64,7 @@ class Transport:
             response = self.send(
                 "GET", path, None, {**location.params, "wait": _POLL_SECONDS}, patience
             )
-        reply: Json = response.json()
+        reply: Json = pydantic_core.from_json(response.content)
         return reply
 
     def download(self, method: str, path: str, body: bytes | None, query: Json) -> bytes:
@@ -131,7 +132,7 @@ class Transport:
 
 def to_json(value: Any) -> str:
     """Arrays and NumPy's scalars become lists and numbers, with no need to import NumPy."""
-    return json.dumps(value, default=lambda item: item.tolist(), separators=(",", ":"))
+    return pydantic_core.to_json(value, fallback=lambda item: item.tolist()).decode()
 
 
 def _detail(response: httpx.Response) -> str:

@@ -6,9 +6,11 @@ worker's asks and heartbeats. A child can also be stopped at once, and can die o
 
 import multiprocessing
 import os
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from multiprocessing import forkserver
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
@@ -28,9 +30,15 @@ class ChildDiedError(Exception):
 
 
 def prepare(modules: list[str]) -> None:
-    """Imports `modules` once, in the process that children are forked from."""
+    """Imports `modules` in the background: here, then in the process that children fork from."""
     multiprocessing.set_forkserver_preload(modules)
-    forkserver.ensure_running()
+
+    def load() -> None:
+        for module in modules:
+            import_module(module)
+        forkserver.ensure_running()
+
+    threading.Thread(target=load, daemon=True).start()
 
 
 @retry(retry=retry_if_exception_type(ChildDiedError), stop=stop_after_attempt(3), reraise=True)

@@ -157,7 +157,7 @@ def weights(database: Database, model_id: str, view: View) -> Drawing:
         ticks = {"ticks": [0, 0.5, 1], "format": PercentFormatter(1)}
         canvas.colour_bar(filled, panels, "Weight", **ticks)
         left_out = len(names) - len(shown)
-        rest = f"{left_out} members of less weight are not shown. " if left_out else ""
+        rest = f"Members of less weight, not shown: {left_out}. " if left_out else ""
         canvas.caption(figure, rest + cut.caption())
 
     return draw_maps if len(cut.shown) > 1 else draw_curves

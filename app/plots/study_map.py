@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from scipy.special import logit
+from scipy.special import ndtri
 
 from app.plots import canvas
 from app.plots.canvas import Drawing
@@ -24,6 +24,7 @@ from app.web.wording import aim
 from core.arrays import Array
 
 _LEVELS = [0.025, 0.1, 0.3, 0.5, 0.7, 0.9, 0.975]
+_CERTAIN = 7.0
 _COLOURS = ["#faf7f0", "#eef1ee", "#dfeaf0", "#cce0ef", "#b3d1ea", "#9ac1e3", "#80b0db", "#669fd2"]
 _MARKS: dict[str, dict[str, Any]] = {
     "Finished": {"marker": "o", "s": 24, "facecolors": canvas.INK, "edgecolors": "white"},
@@ -74,18 +75,30 @@ class _Map:
         canvas.input_axis(axes, "x", self.slice.inputs[0])
 
     def _set(self, axes: Axes, probability: Array) -> None:
-        # Contours of the log-odds stay smooth where the probability jumps from 0 to 1.
-        odds, levels = logit(probability.clip(1e-15, 1 - 1e-15)), logit(_LEVELS)
-        filled = axes.contourf(*self.positions, odds, levels, colors=_COLOURS, extend="both")
+        scores, levels = self._scores(probability), ndtri(_LEVELS)
+        filled = axes.contourf(*self.positions, scores, levels, colors=_COLOURS, extend="both")
         bar = canvas.colour_bar(filled, [axes], f"Probability of {canvas.short(aim(self.study))}")
         bar.set_ticks(levels.tolist(), labels=[f"{100 * level:g}%" for level in _LEVELS])
-        if odds.min() < 0 < odds.max():
-            axes.contour(*self.positions, odds, [0], colors=canvas.INK, linewidths=1.4)
+        if scores.min() < 0 < scores.max():
+            axes.contour(*self.positions, scores, [0], colors=canvas.INK, linewidths=1.4)
             axes.plot([], [], color=canvas.INK, lw=1.4, label="Estimated boundary")
-        crashing = np.reshape(self.found.crash_probability or 0 * odds, odds.shape)
+        crashing = np.reshape(self.found.crash_probability or 0 * scores, scores.shape)
         if crashing.max() > 0.5:
             axes.contourf(*self.positions, crashing, [0.5, 2], colors=canvas.RED, alpha=0.22)
             axes.fill([], [], color=canvas.RED, alpha=0.22, lw=0, label="Likely to crash")
+
+    def _scores(self, probability: Array) -> Array:
+        """Φ⁻¹(p), whose contours stay smooth where p jumps from 0 to 1 between two grid points."""
+        distances = [
+            np.abs(np.subtract(belief.mean, threshold)) / np.maximum(belief.sd, 1e-100)
+            for condition in self.study.conditions
+            for belief in [self.found.outputs[str(condition.output)]]
+            for threshold in np.ravel(condition.threshold)
+        ]
+        # Past this, p has run out of digits, and the distance to a threshold takes over.
+        far = np.clip(np.min(distances, axis=0), _CERTAIN, 1e12).reshape(probability.shape)
+        scores = ndtri(probability)
+        return np.where(np.abs(scores) < _CERTAIN, scores, np.sign(scores) * far)
 
     def _line(self, axes: Axes) -> None:
         (along,), mean, sd = self.positions, np.array(self.found.mean), np.array(self.found.sd)

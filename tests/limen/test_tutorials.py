@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -25,7 +26,8 @@ SBATCH = """sbatch() {
 def follow(sqlite_service, tmp_path):
     def run(name):
         shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
-        text = (ROOT / "docs" / f"tutorial-{name}.md").read_text()
+        text = (ROOT / "docs" / f"{name}.md").read_text()
+        text = text.replace("http://127.0.0.1:8000", sqlite_service.url)
         script = "\n".join([SBATCH, *re.findall(r"```sh\n(.*?)```", text, re.DOTALL)])
         environment = dict(sqlite_service.environment)
         environment["PATH"] = f"{Path(LIMEN).parent}:{environment['PATH']}"
@@ -42,7 +44,7 @@ def rows(file):
 
 
 def test_predicting_from_a_table(follow, tmp_path):
-    printed = follow("predict")
+    printed = follow("tutorial-predict")
     for words in ("'run' is not an input", "no result for stress: 1", "has 25", "bracket-2"):
         assert words in printed
     current = rows(tmp_path / "predictions.csv")[1]
@@ -52,7 +54,7 @@ def test_predicting_from_a_table(follow, tmp_path):
 
 
 def test_mapping_a_safe_region_from_a_cluster(follow, tmp_path):
-    printed = follow("cluster")
+    printed = follow("tutorial-cluster")
     assert "plate is done" in printed
     assert "plate is active. 30 of 40" in printed
     assert [trial["trial_status"] for trial in rows(tmp_path / "trials.csv")] == ["completed"] * 30
@@ -60,7 +62,18 @@ def test_mapping_a_safe_region_from_a_cluster(follow, tmp_path):
 
 
 def test_estimating_a_failure_probability(follow, tmp_path):
-    follow("failure-probability")
+    follow("tutorial-failure-probability")
     for file, exact in (("estimate.json", 0.00299), ("heavier.json", 0.0276)):
         estimate = json.loads((tmp_path / file).read_text())["estimate"]
         assert estimate["probability"] == pytest.approx(exact, rel=0.1)
+
+
+def test_the_examples_with_curl_and_python(sqlite_service, follow):
+    printed = follow("api")
+    assert ('"probability":' in printed, '"detail"' in printed) == (True, False)
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)
+    printed = subprocess.check_output([sys.executable, "-c", code], env=sqlite_service.environment)
+    assert list(map(json.loads, printed.splitlines())) == [
+        pytest.approx([0.5], abs=0.01),
+        pytest.approx(0.25, abs=0.01),
+    ]

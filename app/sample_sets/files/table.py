@@ -10,7 +10,7 @@ from app.errors import InvalidError
 from app.sample_sets.files import json_table, workbook
 from app.sample_sets.files.header import Header, Wanted, find_header, given_header, positions
 from app.sample_sets.files.layout import Layout, as_text, is_blank, is_comment
-from app.sample_sets.files.numerals import read_numbers
+from app.sample_sets.files.numerals import is_gap, is_number, read_numbers
 from app.sample_sets.files.text import text_layouts
 from app.sample_sets.points import category_indices
 from app.sample_sets.schemas import FileOptions
@@ -109,7 +109,19 @@ def _below(header: Header) -> Table:
         if len(records) > most:
             sizes.check_rows(len(records))
             sizes.check_values(len(records) * width)
-    return Table(header, records, lines, _notes(header, skipped))
+    notes = _notes(header, skipped)
+    if len(records) > 1 and _gives_units(*records[:2]):
+        del records[0]
+        notes.append(
+            f"{layout.unit.capitalize()} {lines.pop(0)} was skipped, as it seems to give units."
+        )
+    return Table(header, records, lines, notes)
+
+
+def _gives_units(first: list[str], second: list[str]) -> bool:
+    """No number, and words above at least two numbers."""
+    above = [cell for cell, below in zip(first, second, strict=False) if is_number(below)]
+    return not any(map(is_number, first)) and sum(not is_gap(cell) for cell in above) > 1
 
 
 def _notes(header: Header, skipped: list[int]) -> list[str]:

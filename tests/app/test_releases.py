@@ -1,0 +1,28 @@
+import json
+import lzma
+
+import pytest
+
+from tests.support.fixture import FOLDER, answers
+from tests.support.problems import simulate
+from tests.support.service import Service
+
+RELEASES = [file.stem for file in sorted(FOLDER.glob("*.json"))]
+assert RELEASES
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_releases_database_opens_predicts_the_same_and_resumes(release, tmp_path):
+    (tmp_path / "limen.db").write_bytes(lzma.decompress((FOLDER / f"{release}.db.xz").read_bytes()))
+    expected = json.loads((FOLDER / f"{release}.json").read_text())
+    with Service(tmp_path) as service:
+        close = {name: pytest.approx(values, rel=1e-5) for name, values in expected.items()}
+        assert answers(service.client) == close
+        assert service.http.get("/v1/models/queued?wait=60").json()["status"] == "ready"
+        assert "cluster" in [token["name"] for token in service.client.tokens()]
+        study = service.client.study("threshold")
+        last = study.trials()[-1]
+        assert last.tell(simulate(**last.x)).info["status"] == "completed"
+        assert study.run(simulate).completed == 4
+        assert study.refresh().info["status"] == "done"
+        assert len(service.client.study("lowest").ask().trials) == 1
