@@ -70,7 +70,6 @@ def create_app(database: Database) -> FastAPI:
         app.include_router(routes.router, prefix="/v1")
     app.include_router(umbridge.router, prefix="/umbridge")
     app.include_router(status.router)
-    app.include_router(status.open_router)
-    app.include_router(access.open_router)
+    app.include_router(access.sign_in_router)
     web.install(app)
     return app

@@ -17,11 +17,12 @@ from sqlalchemy.orm import Session
 from app.access.tables import Token
 from app.errors import SetupError
 from app.jobs.queue import JobKind, enqueue
-from app.models.service import UNFINISHED
+from app.models.schemas import UNFINISHED
 from app.models.tables import Model
 from app.sample_sets.tables import SampleSet
 from app.storage.database import Database
 from app.storage.startup import open_database
+from app.storage.urls import sqlite_url
 from app.studies.tables import Study
 from app.tables import Table
 
@@ -39,7 +40,7 @@ def backup(url: str, file: Path) -> Counter[str]:
     with _explained(), open_database(url) as source, TemporaryDirectory(dir=file.parent) as folder:
         draft = Path(folder) / "backup.db"
         with (
-            open_database(f"sqlite:///{draft}") as target,
+            open_database(sqlite_url(draft)) as target,
             source.read() as reading,
             target.write() as writing,
         ):
@@ -47,6 +48,7 @@ def backup(url: str, file: Path) -> Counter[str]:
         # This folds the write-ahead log into the one file.
         with closing(sqlite3.connect(draft)) as connection:
             connection.execute("PRAGMA journal_mode = DELETE")
+        _check_is_backup(draft)
         draft.rename(file)
     return counts
 
@@ -57,7 +59,7 @@ def restore(url: str, file: Path) -> Counter[str]:
         _check_is_backup(file)
         upgraded = shutil.copyfile(file, Path(folder) / file.name)
         with (
-            open_database(f"sqlite:///{upgraded}") as source,
+            open_database(sqlite_url(upgraded)) as source,
             open_database(url) as target,
             source.read() as reading,
             target.write() as writing,

@@ -21,7 +21,8 @@ _BIAS = 2.0**52 + 1023
 
 def _compile(function: Function, *liberties: str) -> Function:
     loop = numba.njit(function, nogil=True, error_model="numpy", fastmath={"contract", *liberties})
-    with suppress(RuntimeError):  # a service account may have nowhere to keep a cache
+    # A service account may have nowhere to keep a cache, and NUMBA_DISABLE_JIT leaves none to keep.
+    with suppress(RuntimeError, AttributeError):
         loop.enable_caching()
     return cast(Function, loop)
 

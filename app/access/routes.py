@@ -9,7 +9,7 @@ from app.http.parameters import Db, Paging
 from app.storage.paging import Page
 
 router = routing.router("Access")
-open_router = routing.router("Access")
+sign_in_router = routing.router("Access")
 
 _TokenId = Annotated[str, Path(openapi_examples={"By name": {"value": "cluster"}})]
 
@@ -36,6 +36,6 @@ def create_sign_in_link(database: Db, request: Request) -> SignInLink:
     return service.create_link(database, request.auth)
 
 
-@open_router.post("/sign-in", include_in_schema=False)
+@sign_in_router.post("/sign-in", include_in_schema=False)
 def sign_in(database: Db, body: SignIn) -> BrowserToken:
     return service.sign_in(database, body.code)

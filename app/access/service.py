@@ -22,7 +22,7 @@ from app.access.schemas import (
     TokenReply,
 )
 from app.access.tables import Token
-from app.errors import ConflictError, SetupError, UnauthorisedError
+from app.errors import ConflictError, ForbiddenError, SetupError, UnauthorisedError
 from app.storage.database import Database
 from app.storage.paging import Page, Window, page
 from app.storage.schema import Now, now
@@ -101,9 +101,11 @@ def revoke(database: Database, token_id: str) -> None:
 
 
 def create_link(database: Database, caller: Token) -> SignInLink:
+    if caller.kind == "browser":  # or it could outlive its own revocation
+        raise ForbiddenError("A browser cannot sign in another. `limen link` prints a link.")
     with database.write() as session:
         session.execute(delete(Token).where(~_UNEXPIRED))
-        parent = Token.find(session, caller.parent_id or caller.id, lock=True)
+        parent = Token.find(session, caller.id, lock=True)
         _, code = _issue(session, "link", role=parent.role, parent_id=parent.id)
         return SignInLink(path=f"/#code={code}")
 

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from app.errors import SetupError
+from app.storage.urls import sqlite_url
 from limen import cli, discovery
 
 DatabaseUrl = Annotated[
@@ -89,7 +90,7 @@ def _contents(counts: Mapping[str, int]) -> str:
 
 
 def _default_database() -> str:
-    return f"sqlite:///{discovery.data_directory() / 'limen.db'}"
+    return sqlite_url(discovery.data_directory() / "limen.db")
 
 
 @contextmanager

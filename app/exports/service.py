@@ -8,7 +8,7 @@ from app.exports.spreadsheet import to_csv
 from app.models import predictions
 from app.models import service as models
 from app.models.schemas import PredictionOptions
-from app.sample_sets import points
+from app.sample_sets import codec, points
 from app.sample_sets import service as sample_sets
 from app.sample_sets.files.header import Wanted
 from app.sample_sets.files.table import Table, read_table
@@ -30,7 +30,7 @@ def samples(database: Database, sample_set_id: str) -> bytes:
     results = np.hstack([found.y, found.noise_sd[:, noisy]]).tolist()
     noise = [name for name, stated in zip(noise_columns(outputs), noisy, strict=True) if stated]
     header = [*sample_set.space.names, *outputs, *noise]
-    x = points.to_points(found.x, sample_set.space)
+    x = codec.to_points(found.x, sample_set.space)
     return to_csv(
         [_unused("row", header), *header],
         (
@@ -92,7 +92,7 @@ def _read_points(content: bytes, space: Space, options: FileOptions) -> tuple[Ta
     table = read_table(content, Wanted(space.names, conclusive=True), options)
     x, _ = table.matrices(space, [])
     points.check_predictable(x, space, table.label)
-    return table, points.to_points(x, space)
+    return table, codec.to_points(x, space)
 
 
 def _beside(table: Table, space: Space, x: list[Any], added: dict[str, list[Any]]) -> bytes:

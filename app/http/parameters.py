@@ -56,6 +56,7 @@ def _id(placeholder: str) -> Any:
 
 
 Db = Annotated[Database, Depends(_database)]
+ModelIdOrName = Annotated[str, _id("MODEL_ID")]
 
 
 async def _identify(request: Request, kind: type[Resource], id_or_name: str) -> str:
@@ -72,7 +73,7 @@ async def _set_id(request: Request, sample_set_id: Annotated[str, _id("SAMPLE_SE
     return await _identify(request, SampleSet, sample_set_id)
 
 
-async def _model_id(request: Request, model_id: Annotated[str, _id("MODEL_ID")]) -> str:
+async def _model_id(request: Request, model_id: ModelIdOrName) -> str:
     return await _identify(request, Model, model_id)
 
 

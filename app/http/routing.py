@@ -12,17 +12,25 @@ from app import limits, sizes
 from app.errors import InvalidError, TooLargeError
 from app.http import problems
 
+_TOKENLESS_BYTES = 1024
+
 
 class _BoundedRequest(Request):
     async def body(self) -> bytes:
         if not hasattr(self, "_body"):
-            _check_size(int(self.headers.get("content-length", 0)))
+            self._check_size(int(self.headers.get("content-length", 0)))
             received = bytearray()
             async for chunk in self.stream():
                 received += chunk
-                _check_size(len(received))
+                self._check_size(len(received))
             self._body = bytes(received)
         return self._body
+
+    def _check_size(self, size: int) -> None:
+        if "auth" not in self.scope and size > _TOKENLESS_BYTES:
+            raise TooLargeError(f"With no token, a body may be at most {_TOKENLESS_BYTES:,} bytes.")
+        if size > limits.BODY_BYTES:
+            raise TooLargeError(f"A request body may be at most {limits.BODY_BYTES // 2**20} MiB.")
 
     async def json(self) -> Any:
         sizes.check_json(content := await self.body())
@@ -50,8 +58,3 @@ class _Route(APIRoute):
 
 def router(tag: str) -> APIRouter:
     return APIRouter(tags=[tag], route_class=_Route, responses=problems.RESPONSES)
-
-
-def _check_size(size: int) -> None:
-    if size > limits.BODY_BYTES:
-        raise TooLargeError(f"A request body may be at most {limits.BODY_BYTES // 2**20} MiB.")

@@ -9,12 +9,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from dbos import DBOS, DBOSPortableJSONSerializer
-from tenacity import Retrying, before_sleep_log, retry_if_exception_type, wait_random
 
 from app.jobs import presence
 from app.jobs.queue import APPLICATION, APPLICATION_VERSION, JobKind, declare, subject_of
 from app.storage import signals
-from app.storage.database import OUTAGES, Database
+from app.storage.database import OUTAGES, Database, through_outages
 
 logger = logging.getLogger(__name__)
 
@@ -84,11 +83,6 @@ class Engine:
 
         def run(job_id: str) -> None:
             started = time.monotonic()
-            through_outages = Retrying(
-                retry=retry_if_exception_type(OUTAGES),
-                wait=wait_random(0.5, 2),
-                before_sleep=before_sleep_log(logger, logging.DEBUG),
-            )
             try:
                 through_outages(handler.run, self._database, job_id)
             except Exception as error:
@@ -139,7 +133,8 @@ class Engine:
         )
         for job in finished:
             if job.status != "SUCCESS":
-                reason = f"The job lost its worker {TRIES} times, perhaps for lack of memory."
+                lost = f"The job lost its worker {TRIES} times, perhaps for lack of memory."
+                reason = "The job failed. See the log." if job.status == "ERROR" else lost
                 logger.error("Giving up job %s %s: %s", job.name, job.workflow_id, job.status)
                 self._handlers[JobKind(job.name)].give_up(self._database, job.workflow_id, reason)
         # On a full disk, DBOS fails to record a job's end, and would leave it running for ever.

@@ -17,7 +17,7 @@ from app.models.schemas import (
     Validation,
 )
 from app.models.tables import Model
-from app.sample_sets import points
+from app.sample_sets import codec, points
 from app.sample_sets import service as sample_sets
 from app.storage.database import Database
 from core.ensembles.scores import Scores
@@ -58,7 +58,7 @@ def validate(database: Database, model_id: str, sample_set_id: str) -> Validatio
         return f"Row {found.numbers[index]}"
 
     order = [other.space.names.index(name) for name in space.names]
-    reordered = [[point[j] for j in order] for point in points.to_points(found.x, other.space)]
+    reordered = [[point[j] for j in order] for point in codec.to_points(found.x, other.space)]
     x = points.to_x(reordered, space, label)
     points.check_predictable(x, space, label)
     unit, outside, outputs = space.to_unit(x), space.outside(x), {}

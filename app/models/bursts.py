@@ -7,6 +7,7 @@ import asyncio
 from functools import partial
 from typing import Any
 
+from cachetools import LRUCache
 from starlette.concurrency import run_in_threadpool
 
 from app.errors import RefusalError
@@ -20,6 +21,8 @@ _QUICK_WORK, _WORK_OF_A_PASS = 2 * 10**7, 4 * 10**6
 
 _Key = tuple[str, bool, bool, type]
 _open: dict[_Key, tuple[list[list[Any]], asyncio.Task[list[Predictions]]]] = {}
+# A first pass may also factorise a matrix, or compile a loop.
+_warm: LRUCache[_Key, bool] = LRUCache(1024)
 
 
 async def predict(
@@ -47,4 +50,8 @@ async def _answer(
     compute = partial(predictions.predict_each, database, model_id, requests, options)
     count, sizes = sum(map(len, requests)), stored.sizes_in_memory(model_id)
     work = sum(_WORK_OF_A_PASS + (count + 8) * (n + 200) ** 2 for n in sizes)
-    return compute() if 0 < work < _QUICK_WORK else await run_in_threadpool(compute)
+    if key in _warm and 0 < work < _QUICK_WORK:
+        return compute()
+    replies = await run_in_threadpool(compute)
+    _warm[key] = True
+    return replies

@@ -1,7 +1,7 @@
 from functools import partial
 from typing import Annotated
 
-from fastapi import Query, Response
+from fastapi import Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from app.http import routing
@@ -11,6 +11,7 @@ from app.http.parameters import (
     File,
     Key,
     ModelId,
+    ModelIdOrName,
     OptionalWait,
     Paging,
     Room,
@@ -76,14 +77,17 @@ async def create_model(
     summary="4. Predict at a few points",
 )
 async def predict_from_query(
-    database: Db,
-    model_id: ModelId,
+    request: Request,
+    model_id: ModelIdOrName,
     x: _QueryPoints,
     mean_only: bool = False,
     components: bool = False,
 ) -> Predictions:
     options = PredictionOptions(mean_only=mean_only, components=components)
-    return await bursts.predict(database, model_id, list(map(QueryPoint, x)), options)
+    # Each dependency would cost this route a twentieth of its rate.
+    return await bursts.predict(
+        request.app.state.database, model_id, list(map(QueryPoint, x)), options
+    )
 
 
 @router.post(

@@ -21,6 +21,7 @@ Component = Literal[
 ]
 Verdict = Literal["good", "rough", "poor", "unverified"]
 ModelStatus = Literal["queued", "running", "ready", "failed", "cancelled"]
+UNFINISHED = ("queued", "running")
 # These come straight from NumPy, and may be millions long.
 Values = Annotated[list[float], SkipValidation]
 Flags = Annotated[list[bool], SkipValidation]
@@ -96,7 +97,7 @@ class ModelReply(ResourceReply):
 
     @property
     def finished(self) -> bool:
-        return self.status not in ("queued", "running")
+        return self.status not in UNFINISHED
 
 
 class PredictionOptions(Body):

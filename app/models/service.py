@@ -7,7 +7,7 @@ from app import limits
 from app.errors import ConflictError, InvalidError, QueueFullError
 from app.jobs.queue import JobKind, enqueue
 from app.models import stored
-from app.models.schemas import ModelReply, ModelStatus, NewModel
+from app.models.schemas import UNFINISHED, ModelReply, ModelStatus, NewModel
 from app.models.tables import Model
 from app.sample_sets import rows
 from app.sample_sets.tables import SampleSet
@@ -17,8 +17,6 @@ from app.storage.idempotency import RequestKey, once
 from app.storage.paging import Page, Window, page
 from app.storage.schema import now
 from core.samples import FEWEST_SAMPLES
-
-UNFINISHED = ("queued", "running")
 
 
 def create(database: Database, body: NewModel, key: RequestKey | None) -> str:

@@ -10,10 +10,11 @@ from app.errors import NotFoundError
 from app.jobs.isolation import run_apart
 from app.jobs.queue import subject_of
 from app.models.fitting import fit_outputs
-from app.models.service import UNFINISHED, finish
+from app.models.schemas import UNFINISHED, OutputReport
+from app.models.service import finish
 from app.models.tables import FittedOutput, Model
 from app.sample_sets import rows
-from app.storage.database import OUTAGES, Database
+from app.storage.database import OUTAGES, Database, through_outages
 
 
 def train(database: Database, job_id: str) -> None:
@@ -29,13 +30,17 @@ def train(database: Database, job_id: str) -> None:
             seen = rows.load(session, sample_set, model.last_row, model.excluded_rows)
         columns = {name: sample_set.output_index(name) for name in model.output_names}
         fit = partial(fit_outputs, sample_set.space, seen, columns, model.method, model.components)
-        fitted = run_apart(fit, report)
-        with _unfinished(database, job_id) as (session, model):
-            for output, (_, archive) in fitted.items():
-                session.add(FittedOutput(model_id=model.id, output=output, archive=archive))
-            model.reports = {output: entry[0].model_dump() for output, entry in fitted.items()}
-            model.progress = 1.0
-            finish(session, model, "ready")
+        # An outage at the end must not cost the training.
+        through_outages(_store, database, job_id, run_apart(fit, report))
+
+
+def _store(database: Database, job_id: str, fitted: dict[str, tuple[OutputReport, bytes]]) -> None:
+    with _unfinished(database, job_id) as (session, model):
+        for output, (_, archive) in fitted.items():
+            session.add(FittedOutput(model_id=model.id, output=output, archive=archive))
+        model.reports = {output: report.model_dump() for output, (report, _) in fitted.items()}
+        model.progress = 1.0
+        finish(session, model, "ready")
 
 
 def give_up(database: Database, job_id: str, reason: str) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from app.errors import InvalidError
 from app.plots.schemas import View
-from app.sample_sets import points
+from app.sample_sets import codec, points
 from core.arrays import Array
 from core.space import Input, Space
 
@@ -25,7 +25,7 @@ class Slice:
             raise InvalidError("x and y must be different inputs.")
         spare = (j for j in range(len(space.inputs)) if j not in chosen)
         shown = [next(spare, None) if j is None else j for j in chosen]
-        point = points.to_points(middle(space)[None], space)[0]
+        point = codec.to_points(middle(space)[None], space)[0]
         for setting in view.at:
             # Either side may hold an equals sign, so the longest name that fits is the one meant.
             fitting = [name for name in space.names if setting.startswith(f"{name}=")]
@@ -84,7 +84,7 @@ def extent(item: Input) -> tuple[float, float]:
 
 
 def _brief(item: Input, value: float) -> str:
-    return str(points.shown(item, value)) if item.whole else f"{value:.5g}"
+    return str(codec.shown(item, value)) if item.whole else f"{value:.5g}"
 
 
 def _index(space: Space, name: str) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.plots.slices import middle
-from app.sample_sets import points
+from app.sample_sets import codec
 from core.space import Input, Space
 
 _STOPS = 41
@@ -26,7 +26,7 @@ def sliders(space: Space) -> list[Slider]:
 def _slider(item: Input, start: float) -> Slider:
     count = len(item.categories) or _STOPS
     values = np.unique(item.from_box(np.linspace(0, 1, count)))
-    stops = [points.shown(item, _tidy(item, value)) for value in values.tolist()]
+    stops = [codec.shown(item, _tidy(item, value)) for value in values.tolist()]
     return Slider(item.name, stops, int(np.abs(values - start).argmin()))
 
 

@@ -12,7 +12,7 @@ from app.plots import canvas
 from app.plots.canvas import Drawing
 from app.plots.schemas import View
 from app.plots.slices import Slice
-from app.sample_sets import points
+from app.sample_sets import codec, points
 from app.sample_sets import service as sample_sets
 from app.storage.database import Database
 from app.studies import analyses, trials
@@ -20,8 +20,9 @@ from app.studies import service as studies
 from app.studies.estimate_schemas import StudyPredictions
 from app.studies.schemas import StudyReply
 from app.studies.trial_schemas import TrialStatus
-from app.web.wording import aim
+from app.wording import aim
 from core.arrays import Array
+from core.normal import Z95
 
 _LEVELS = [0.025, 0.1, 0.3, 0.5, 0.7, 0.9, 0.975]
 _CERTAIN = 7.0
@@ -102,7 +103,7 @@ class _Map:
 
     def _line(self, axes: Axes) -> None:
         (along,), mean, sd = self.positions, np.array(self.found.mean), np.array(self.found.sd)
-        axes.fill_between(along, mean - 1.96 * sd, mean + 1.96 * sd, color=canvas.PALE_BLUE, lw=0)
+        axes.fill_between(along, mean - Z95 * sd, mean + Z95 * sd, color=canvas.PALE_BLUE, lw=0)
         axes.plot(along, mean, color=canvas.BLUE, lw=1.8, label="Prediction, with 95% interval")
         for threshold in np.ravel([] if self.study.threshold is None else self.study.threshold):
             axes.axhline(threshold, color=canvas.INK, lw=1, ls="--")
@@ -147,5 +148,5 @@ def study_map(database: Database, study_id: str, view: View) -> Drawing:
     estimate = analyses.latest(database, study.id)
     if estimate and estimate.best:
         runs["Best"] = points.to_x([estimate.best.x], cut.space, str)
-    predicted = analyses.predict(database, study.id, points.to_points(x, cut.space))
+    predicted = analyses.predict(database, study.id, codec.to_points(x, cut.space))
     return _Map(study, cut, positions, predicted, runs, results[~np.isnan(results)]).draw

@@ -1,11 +1,10 @@
-"""Points from requests to checked matrices, and between matrices and stored rows."""
+"""Points, from requests to checked matrices."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import chain
-from math import isnan
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +16,6 @@ from core.space import Input, Space
 
 # Names a row in a message, given its index.
 RowLabel = Callable[[int], str]
-
-_STORED = np.dtype("<f8")
 
 
 def rows_of(field: str) -> RowLabel:
@@ -169,40 +166,3 @@ def _refuse(bad: Mask, values: Array, names: list[str], label: RowLabel, causes:
 
 def _listed(names: list[str]) -> str:
     return ", ".join(map(repr, names))
-
-
-def to_bytes(matrix: Array) -> bytes:
-    return matrix.astype(_STORED, copy=False).tobytes()
-
-
-def encode(matrix: Array) -> list[bytes]:
-    row = np.dtype((np.void, matrix.shape[1] * _STORED.itemsize))
-    return cast(list[bytes], np.frombuffer(to_bytes(matrix), row).tolist())
-
-
-def decode(rows: Sequence[bytes], columns: int) -> Array:
-    return np.frombuffer(b"".join(rows), _STORED).reshape(len(rows), columns).astype(float)
-
-
-def shown(item: Input, value: float) -> float | int | str:
-    """A value as users write it."""
-    if item.categories:
-        return item.categories[int(value)]
-    return int(value) if item.whole and value % 1 == 0 else value
-
-
-def coordinates(row: bytes, space: Space) -> dict[str, float | int | str]:
-    values = np.frombuffer(row, _STORED).tolist()
-    return {item.name: shown(item, v) for item, v in zip(space.inputs, values, strict=True)}
-
-
-def to_points(x: Array, space: Space) -> list[list[Any]]:
-    """The inverse of `to_x`."""
-    if not any(item.whole for item in space.inputs):
-        return list(x.tolist())
-    return [list(map(shown, space.inputs, row)) for row in x.tolist()]
-
-
-def by_name(row: bytes, names: list[str]) -> dict[str, Any]:
-    values = np.frombuffer(row, _STORED).tolist()
-    return {n: None if isnan(value) else value for n, value in zip(names, values, strict=True)}

@@ -6,7 +6,7 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.sample_sets import points
+from app.sample_sets import codec
 from app.sample_sets.batch import Batch
 from app.sample_sets.tables import Sample, SampleSet
 from core.arrays import Indices
@@ -27,10 +27,10 @@ def unmatched(
         Sample.sample_set_id == sample_set.id, Sample.row > after
     )
     if len(among) <= _FEW:
-        query = query.where(Sample.x.in_(points.encode(batch.x[among])))
+        query = query.where(Sample.x.in_(codec.encode(batch.x[among])))
     stored = Counter(x + y for x, y in session.connection().execute(query))
     new = np.ones(len(among), dtype=bool)
-    for index, values in enumerate(points.encode(np.hstack([batch.x, batch.y])[among])):
+    for index, values in enumerate(codec.encode(np.hstack([batch.x, batch.y])[among])):
         if stored.get(values):
             stored[values] -= 1
             new[index] = False

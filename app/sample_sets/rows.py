@@ -19,7 +19,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Session
 
-from app.sample_sets import points
+from app.sample_sets import codec
 from app.sample_sets.tables import Sample, SampleSet
 from core.arrays import Array, Indices
 
@@ -42,7 +42,7 @@ def append(session: Session, sample_set: SampleSet, x: Array, y: Array, noise_sd
     values: dict[str, object] = {"set_id": sample_set.id, "first": first, "count": count}
     for name, matrix in {"xs": x, "ys": y, "noise_sds": noise_sd}.items():
         unstated = matrix is noise_sd and np.isnan(matrix).all()
-        values[name] = None if unstated else points.to_bytes(matrix)
+        values[name] = None if unstated else codec.to_bytes(matrix)
         values[f"{name}_width"] = 8 * matrix.shape[1]
     session.connection().execute(_insertion(), values)
     sample_set.row_count += count
@@ -78,11 +78,11 @@ def load(session: Session, sample_set: SampleSet, last_row: int, excluded: list[
     )
     found = session.connection().execute(query.order_by(Sample.row)).all()
     kept = np.delete(np.arange(len(found)), np.array(excluded, dtype=int) - 1)
-    x = points.decode([row[0] for row in found], len(sample_set.inputs))
-    y = points.decode([row[1] for row in found], len(sample_set.outputs))
+    x = codec.decode([row[0] for row in found], len(sample_set.inputs))
+    y = codec.decode([row[1] for row in found], len(sample_set.outputs))
     usual = np.array([[output["noise_sd"] for output in sample_set.outputs]], dtype=float)
-    (unstated,) = points.encode(usual)
-    stated = points.decode([row[2] or unstated for row in found], y.shape[1])
+    (unstated,) = codec.encode(usual)
+    stated = codec.decode([row[2] or unstated for row in found], y.shape[1])
     return Rows(kept + 1, x[kept], y[kept], np.where(np.isnan(stated), usual, stated)[kept])
 
 

@@ -4,7 +4,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.errors import ConflictError, NotFoundError
-from app.sample_sets import points, rows
+from app.sample_sets import codec, rows
 from app.sample_sets.schemas import (
     Exclusion,
     NewSampleSet,
@@ -95,9 +95,9 @@ def set_exclusion(database: Database, sample_set_id: str, row: int, body: Exclus
 def _describe(sample: Sample, sample_set: SampleSet) -> SampleReply:
     return SampleReply(
         row=sample.row,
-        x=points.coordinates(sample.x, sample_set.space),
-        y=points.by_name(sample.y, sample_set.output_names),
-        noise_sd=points.by_name(sample.noise_sd, sample_set.output_names)
+        x=codec.coordinates(sample.x, sample_set.space),
+        y=codec.by_name(sample.y, sample_set.output_names),
+        noise_sd=codec.by_name(sample.noise_sd, sample_set.output_names)
         if sample.noise_sd
         else None,
         excluded=sample.excluded,

@@ -5,10 +5,9 @@ from app.http.parameters import Db
 from app.status import metrics, service
 
 router = routing.router("Service")
-open_router = routing.router("Service")
 
 
-@open_router.get("/health", summary="Check the database and the workers")
+@router.get("/health", summary="Check the database and the workers")
 def health(database: Db) -> service.Health:
     """Needs no token."""
     return service.health(database)

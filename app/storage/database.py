@@ -1,12 +1,14 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
 import sqlite3
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
 from sqlalchemy import URL, Engine, create_engine, event, exc, make_url
 from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.orm import Session, sessionmaker
+from tenacity import Retrying, retry_if_exception_type, wait_random
 
 from app.errors import SetupError
 
@@ -29,6 +31,11 @@ _CONNECTION_OPTIONS = {
 _SESSION_OPTIONS = "-c synchronous_commit=on -c idle_in_transaction_session_timeout=60s"
 # That time-out, and a server that has become a standby. psycopg calls both internal errors.
 _PASSING_STATES = ("25P03", "25006")
+
+
+def through_outages(work: Callable[..., object], *arguments: object) -> None:
+    """Tries until the database is back."""
+    Retrying(retry=retry_if_exception_type(OUTAGES), wait=wait_random(0.5, 2))(work, *arguments)
 
 
 class Database:

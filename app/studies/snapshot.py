@@ -9,7 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app import limits
-from app.sample_sets import points, rows
+from app.sample_sets import codec, rows
 from app.storage.archive import pack, unpack
 from app.studies import asks, question
 from app.studies.estimate_schemas import BestPoint, EstimateReply
@@ -54,7 +54,7 @@ class Snapshot:
             Trial.study_id == study.id, Trial.status.in_(statuses)
         )
         trials = session.execute(query.order_by(Trial.number)).all()
-        x = points.decode([x for _, x in trials], len(sample_set.inputs))
+        x = codec.decode([x for _, x in trials], len(sample_set.inputs))
         failed = np.array([status == "failed" for status, _ in trials], dtype=bool)
         demand = min(max(0, asked - study.waiting_trials), study.budget_left)
         # Hyperparameters that an excluded row has bent are no place to start from.
@@ -102,11 +102,11 @@ class Snapshot:
         planned = 0 if study.starting_rows else study.initial_size
         x = self.learner.fill(filling, planned, study.trial_count, study.seed)
         if filling == self.demand:
-            return Plan(points.encode(x))
+            return Plan(codec.encode(x))
         rng = np.random.default_rng([study.seed, study.trial_count])
         steered = self.learner.steer(study.criterion, self.demand - filling, rng, x, progress)
         precise = self._set_estimate.is_within(study.precision) if study.precision else None
-        return Plan(points.encode(np.vstack([x, steered])), pack(self.learner.tunings), precise)
+        return Plan(codec.encode(np.vstack([x, steered])), pack(self.learner.tunings), precise)
 
     def estimate(self) -> EstimateReply | None:
         """None if there are too few results."""
@@ -120,7 +120,7 @@ class Snapshot:
             found = self._set_estimate
             return EstimateReply(**basis, **vars(found), reliability_index=found.reliability_index)
         index, y, mean = self.learner.best_row()
-        x = points.coordinates(points.encode(self.seen.x[[index]])[0], self.study.sample_set.space)
+        x = codec.coordinates(codec.encode(self.seen.x[[index]])[0], self.study.sample_set.space)
         return EstimateReply(
             **basis, best=BestPoint(row=self.seen.numbers[index], x=x, y=y, mean=mean)
         )

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from app import limits
 from app.errors import ConflictError, InvalidError, NotFoundError
-from app.sample_sets import points, rows
+from app.sample_sets import codec, points, rows
 from app.sample_sets.tables import SampleSet
 from app.storage.database import Database
 from app.storage.paging import Page, page
@@ -66,7 +66,7 @@ def tell(database: Database, trial_id: str, body: Tell) -> TrialReply:
                 )
             attempt.y, attempt.reason, attempt.details = outcome.y, outcome.reason, body.metadata
             if outcome.row is not None and trial.row is None:
-                x = points.decode([trial.x], len(sample_set.inputs))
+                x = codec.decode([trial.x], len(sample_set.inputs))
                 trial.row = rows.append(session, sample_set, x, outcome.row, noise_sd)
                 attempt.is_row = True
             ledger.end_attempt(study, trial, attempt, outcome.status, now(session))
@@ -80,7 +80,7 @@ def _outcome(body: Tell, sample_set: SampleSet, study: Study) -> _Outcome:
     y = points.to_matrix([body.y], names, lambda _: "y", gaps=True)
     told = dict(zip(names, y[0].tolist(), strict=True))
     y[np.abs(y) > limits.MAGNITUDE] = np.nan
-    values = points.by_name(points.to_bytes(y), names)
+    values = codec.by_name(codec.to_bytes(y), names)
     if body.failed:
         return _Outcome("failed", values, None, body.reason or "The simulator reported a failure.")
     if lacking := [name for name in study.watched_outputs if values[name] is None]:
@@ -153,7 +153,7 @@ def describe(study: Study, trial: Trial) -> TrialReply:
         created_at=trial.created_at,
         study_id=study.id,
         number=trial.number,
-        x=points.coordinates(trial.x, study.sample_set.space),
+        x=codec.coordinates(trial.x, study.sample_set.space),
         status=trial.status,
         y=next((attempt.y for attempt in trial.attempts if attempt.is_row), None),
         row=trial.row,

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import BaseModel, Field
 
+from app import wording
 from app.models import predictions
 from app.models import service as models
 from app.models.schemas import Method, PredictionRequest
@@ -19,7 +20,7 @@ from app.storage.database import Database
 from app.storage.paging import Window
 from app.studies import analyses
 from app.studies import service as studies
-from app.web import listing, wording
+from app.web import listing
 from limen.wording import first_free, input_values, run_command
 
 _ROWS = 15

@@ -10,19 +10,19 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import stdtrit
 
 from core.arrays import Array
 from core.ensembles.adaptive import AdaptiveWeighting
 from core.ensembles.pool import AUTO_POOL, PUBLISHED_POOL, fit_members, plain_kriging
 from core.ensembles.scores import Scores, optimism
 from core.ensembles.weights import Weighting
+from core.normal import Z95
 from core.progress import Progress, ignore
 from core.samples import Samples
 from core.surrogates.kriging.warped import WarpedKriging
 from core.surrogates.surrogate import Surrogate
 
-Z95 = float(ndtri(0.975))
 BLENDS = ("auto", "ues", "eg", "sp", "optimized")
 
 # Tuning flatters the shape of the variance as well as the errors' size, so intervals widen by more.

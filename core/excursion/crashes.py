@@ -14,7 +14,7 @@ from core.arrays import Array
 from core.excursion.integration import Reading
 from core.samples import Samples
 from core.surrogates.kriging.posterior import Kriging
-from core.surrogates.kriging.tuning import cold_starts, tune
+from core.surrogates.kriging.tuning import cold_start, tune
 
 _TUNING_SAMPLES = 200
 _LEAST_AVERSION, _TOLERATED_SHARE = 4.0, 0.08
@@ -29,7 +29,7 @@ class CrashRegion:
     def fit(cls, crashed: Array, finished: Array) -> Self:
         labels = np.repeat([1.0, -1.0], [len(crashed), len(finished)])
         samples = Samples.merge(np.vstack([crashed, finished]), labels)
-        (start,) = (s for s in cold_starts(samples.dimension) if s.kernel == "matern32")
+        start = cold_start("matern32", samples.dimension)
         tuned = tune(samples.thinned(_TUNING_SAMPLES), start)[1]
         return cls(Kriging.condition(samples, tuned))
 

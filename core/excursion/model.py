@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import log_ndtr, ndtr, ndtri
+from scipy.special import log_ndtr, ndtr
 
 from core.arrays import Array
 from core.designs import sobol
@@ -12,8 +12,7 @@ from core.excursion.crashes import CrashRegion
 from core.excursion.event import CrashSide, Event, Partition
 from core.excursion.integration import Reading, distance_past
 from core.excursion.response import Response
-
-_Z95 = float(ndtri(0.975))
+from core.normal import Z95
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class Gauge:
         kriging = self.response.kriging
         mean, sd = kriging.predict(sobol(2048, kriging.samples.dimension, np.random.default_rng(0)))
         distances = np.abs(mean - self.warped.cuts[:, None]).min(axis=0) / sd
-        return max(1.0, float(np.quantile(distances, 1 / (len(kriging.samples) + 2))) / _Z95)
+        return max(1.0, float(np.quantile(distances, 1 / (len(kriging.samples) + 2))) / Z95)
 
     def read(self, points: Array) -> Reading:
         """The distance from passing, and the log of its probability."""

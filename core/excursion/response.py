@@ -72,7 +72,7 @@ def rough_rival(samples: Samples, centre: float | None, best: Candidate) -> tupl
 
 def _search(samples: Samples, centre: float | None) -> list[Candidate]:
     """Every kernel, then the warps, then the best so far with a trend and an additive part."""
-    plain = {start.kernel: start for start in cold_starts(samples.dimension)}
+    plain = cold_starts(samples.dimension)
     found = [Candidate(start, Warp()).tuned(samples, centre) for start in plain.values()]
     if not np.ptp(samples.values):
         return found

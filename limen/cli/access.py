@@ -15,8 +15,8 @@ tokens = typer.Typer()
 def token(context: typer.Context) -> None:
     """Print the token in use, for curl. Or create, list and revoke named tokens."""
     if context.invoked_subcommand is None:
-        missing = f"{discovery.token_file()} is missing. Run `limen serve`."
-        print(discovery.find_token() or fail(missing))
+        advice = "Start `limen serve`, with a new LIMEN_TOKEN if it was lost."
+        print(discovery.find_token() or fail(f"{discovery.token_file()} is missing. {advice}"))
 
 
 @tokens.command()

@@ -3,6 +3,7 @@
 from math import cos, pi
 
 from limen.cli.common import Url
+from limen.cli.naming import free_name
 from limen.client import Client
 
 _THRESHOLD, _INITIAL_SIZE, _BUDGET = 10, 10, 30
@@ -19,10 +20,9 @@ def demo(url: Url = None) -> None:
     from rich.progress import track
 
     client = Client(url, patience=15)
-    samples = client.create_sample_set("Branin demo", {"a": (-5, 10), "b": (0, 15)}, ["f"])
-    study = samples.create_study(
-        _THRESHOLD, name="Branin demo", initial_size=_INITIAL_SIZE, budget=_BUDGET
-    )
+    name = free_name(None, "demo", [*client.sample_sets(), *client.studies()])
+    samples = client.create_sample_set(name, {"a": (-5, 10), "b": (0, 15)}, ["f"])
+    study = samples.create_study(_THRESHOLD, name=name, initial_size=_INITIAL_SIZE, budget=_BUDGET)
     for _ in track(range(_BUDGET), description="Simulating"):
         for trial in study.ask(worker="demo").trials:
             trial.tell({"f": branin(**trial.x)})

@@ -107,6 +107,7 @@ def test_a_browser_has_the_role_of_its_links_maker_and_goes_with_it(service):
     browser = call(service, "POST", "/sign-in", json={"code": code}).json()["token"]
     assert call(service, "GET", "/v1/models", browser).status_code == 200
     refusal(call(service, "POST", "/v1/models", browser), 403)
+    refusal(call(service, "POST", "/v1/sign-in-links", browser), 403)
     service.client.revoke_token("guest")
     refusal(call(service, "GET", "/v1/models", browser), 401)
 
@@ -144,6 +145,7 @@ def test_a_link_signs_one_browser_in_and_is_no_token_itself(service):
     token = call(service, "POST", "/sign-in", json={"code": code}).json()["token"]
     assert call(service, "GET", "/v1/models", token).status_code == 200
     refusal(call(service, "POST", "/sign-in", json={"code": code}), 401)
+    assert "1,024 bytes" in refusal(call(service, "POST", "/sign-in", content=bytes(2000)), 413)
 
 
 def test_the_first_start_makes_a_private_token_that_every_node_accepts(new_database, tmp_path):

@@ -5,6 +5,7 @@ import pytest
 from app import backups
 from app.errors import SetupError
 from app.storage.startup import open_database
+from app.storage.urls import sqlite_url
 from limen import Client
 from tests.support.problems import branin_set, design, step
 from tests.support.service import Service
@@ -39,13 +40,13 @@ def test_everything_moves_from_sqlite_to_postgresql_and_back(postgres, tmp_path)
 
 
 def test_queued_work_goes_on_after_a_restore(tmp_path):
-    with Service(tmp_path / "old", workers=0) as old:
+    with Service(tmp_path / "old%20?", workers=0) as old:
         samples = branin_set(old.client)
         training = old.http.post("/v1/models", json={"sample_set_id": samples.id})
         asking = old.http.post(f"{samples.create_study(10).path}/ask?wait=0")
-        backups.backup(f"sqlite:///{old.folder}/limen.db", tmp_path / "file")
-    backups.restore(f"sqlite:///{tmp_path}/new/limen.db", tmp_path / "file")
-    with Service(tmp_path / "new") as new:
+        backups.backup(sqlite_url(old.folder / "limen.db"), file := old.folder / "what?%20")
+    backups.restore(sqlite_url(tmp_path / "new%41?" / "limen.db"), file)
+    with Service(tmp_path / "new%41?") as new:
         for started in (training, asking):
             assert (
                 new.http.get(f"{started.headers['location']}?wait=60").json()["status"] == "ready"

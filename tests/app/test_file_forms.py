@@ -46,7 +46,7 @@ SAME_AS_CLEAN = {
     "savetxt with commas": saved_by_numpy(header="a,b,f", delimiter=","),
     "dakota": "%eval_id interface  a  b  f\n1  NO_ID  1.0D-03  2  3.5\n2  NO_ID  4  -5  nan\n",
     "trailing delimiters": "a,b,f,\n0.001,2,3.5\n4,-5,,,\n",
-    "units": "a,b,f\n[mm],deg,MPa\n0.001,2,3.5\n4,-5,\n",
+    "units": "a,b,f\n[mm],1/s,MPa\n0.001,2,3.5\n4,-5,\n",
     "two files joined": "a,b,f\n0.001,2,3.5\na,b,f\n4,-5,\n",
     "json records": '[{"a": 0.001, "b": 2, "f": 3.5}, {"b": -5, "a": 4}]',
     "json columns": '{"a": [0.001, 4], "b": [2, -5], "f": [3.5, NaN]}',
@@ -184,3 +184,8 @@ def test_a_doubtful_column_is_neither_guessed_at_nor_left_out(column, words):
     with pytest.raises(InvalidError) as refused:
         inferred(content.encode("cp1252"))
     assert words in str(refused.value)
+
+
+def test_quantities_with_units_are_not_taken_for_a_row_of_units():
+    with pytest.raises(InvalidError, match="'3mm' is not a number"):
+        read("a,b,f\n3mm,4mm,5 MPa\n1,2,3\n")

@@ -15,7 +15,13 @@ from core.surrogates.kriging.kernels import KERNELS
 from core.surrogates.kriging.likelihood import Cost
 from core.surrogates.kriging.posterior import Hyperparameters, Kriging
 from core.surrogates.kriging.terms import terms_of
-from core.surrogates.kriging.tuning import cold_starts, fit_kriging, tune, tune_with_warp
+from core.surrogates.kriging.tuning import (
+    cold_start,
+    cold_starts,
+    fit_kriging,
+    tune,
+    tune_with_warp,
+)
 from core.warps import Warp
 from tests.support.problems import design, sampled
 from tests.support.reference import each_reference_case
@@ -129,10 +135,10 @@ def test_a_rich_prior_with_declared_noise_matches_the_textbook_formulas_on_all_r
 
 def test_costs_tell_which_structure_and_warp_made_the_data():
     additive = sampled(lambda x: np.sin(6 * x).sum(axis=1), 40, 4)
-    starts = cold_starts(4) + cold_starts(4, additive=True)
+    starts = [*cold_starts(4).values(), cold_start("matern52", 4, additive=True)]
     assert min(starts, key=lambda start: tune(additive, start)[0]).additive
 
-    start = cold_starts(2)[0]
+    start = cold_start("squared_exponential", 2)
     for outer, strength in [(np.exp, 6), (np.positive, 0)]:
         samples = sampled(lambda x, outer=outer: 1e5 * outer(3 * np.sin(2 * x).sum(axis=1)), 25)
         warps = [Warp(), Warp.log(samples, 5), Warp.asinh(samples, 0.01)]
@@ -145,7 +151,7 @@ def test_costs_tell_which_structure_and_warp_made_the_data():
 
 
 def test_the_cost_of_a_linear_warp_is_that_of_none():
-    samples, start = Samples.merge(*repeated_rows(), NOISE_SD), cold_starts(3)[1]
+    samples, start = Samples.merge(*repeated_rows(), NOISE_SD), cold_start("matern52", 3)
     scaled = tune_with_warp(samples, start, Warp("identity", 5.0, 1e-4))[0]
     assert_allclose(scaled, tune(samples, start)[0], atol=1e-3)
 
@@ -159,7 +165,7 @@ def test_clean_data_is_interpolated():
 
 def test_a_warm_start_reaches_the_same_optimum_in_fewer_steps():
     samples, cold_steps, warm_steps = sampled(hartmann3, 41, 3), [], []
-    start = cold_starts(3)[1]
+    start = cold_start("matern52", 3)
     earlier = tune(samples.take(np.arange(40)), start)[1]
     cold, warm = tune(samples, start, cold_steps.append), tune(samples, earlier, warm_steps.append)
     assert warm[0] <= cold[0] + 0.05

@@ -17,6 +17,7 @@ from app.sample_sets.schemas import FileOptions
 from core.arrays import Array
 from core.space import Space
 
+_QUANTITY = re.compile(r"\W*(?!1/[^\W\d])\d")
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
@@ -110,7 +111,7 @@ def _below(header: Header) -> Table:
             sizes.check_rows(len(records))
             sizes.check_values(len(records) * width)
     notes = _notes(header, skipped)
-    if len(records) > 1 and _gives_units(*records[:2]):
+    if layout.unit != "record" and len(records) > 1 and _gives_units(*records[:2]):
         del records[0]
         notes.append(
             f"{layout.unit.capitalize()} {lines.pop(0)} was skipped, as it seems to give units."
@@ -119,9 +120,9 @@ def _below(header: Header) -> Table:
 
 
 def _gives_units(first: list[str], second: list[str]) -> bool:
-    """No number, and words above at least two numbers."""
+    """No cell starts as a number does, 1/s aside, and words stand above two or more numbers."""
     above = [cell for cell, below in zip(first, second, strict=False) if is_number(below)]
-    return not any(map(is_number, first)) and sum(not is_gap(cell) for cell in above) > 1
+    return not any(map(_QUANTITY.match, first)) and sum(not is_gap(cell) for cell in above) > 1
 
 
 def _notes(header: Header, skipped: list[int]) -> list[str]:

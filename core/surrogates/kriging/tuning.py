@@ -39,7 +39,7 @@ def best_hyperparameters(
     few = samples.thinned(max(_KERNEL_SAMPLES, 15 * samples.dimension, len(samples) // 5))
     few = few.thinned(comparison_size(samples))
     sizes = growing_sizes(samples) or [len(samples)] * (len(few) < len(samples))
-    starts = {start.kernel: start for start in cold_starts(samples.dimension)}
+    starts = cold_starts(samples.dimension)
     done = itertools.count()
 
     def run(subset: Samples, start: Hyperparameters) -> tuple[float, Hyperparameters]:
@@ -89,11 +89,9 @@ def cold_start(
     return Hyperparameters(kernel, scales, _FIRST_NUGGET, trend, additive, bends)
 
 
-def cold_starts(
-    dimension: int, trend: Trend = "constant", additive: bool = False, bent: bool = False
-) -> list[Hyperparameters]:
+def cold_starts(dimension: int) -> dict[str, Hyperparameters]:
     """One for each of the usual kernels."""
-    return [cold_start(kernel, dimension, trend, additive, bent) for kernel in _USUAL_KERNELS]
+    return {kernel: cold_start(kernel, dimension) for kernel in _USUAL_KERNELS}
 
 
 def interpolating(start: Hyperparameters) -> Hyperparameters:
