@@ -31,5 +31,5 @@ def _condition(condition: Condition) -> str:
     if isinstance(condition.threshold, list):
         low, high = map(brief, condition.threshold)
         return f"{low} ≤ {condition.output} ≤ {high}"
-    sign = "≤" if condition.side == "below" else "≥"
+    sign = "≤" if condition.side == "below" else ">"
     return f"{condition.output} {sign} {brief(condition.threshold)}"

@@ -10,6 +10,7 @@ from core.arrays import Array, Indices, Mask
 
 # Leaving one out must leave a model that has a spread to estimate.
 FEWEST_SAMPLES = 3
+_FEWEST_TIES, _TIED_SHARE = 4, 0.1
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,20 @@ class Samples:
     def repeats(self) -> float:
         """The degrees of freedom in `scatter`."""
         return float((self.counts - 1)[~self.declared].sum())
+
+    @property
+    def noisy(self) -> bool:
+        """Whether noise is declared, or repeats have shown it."""
+        return bool(self.repeats or (self.noise > 0).any())
+
+    @cached_property
+    def has_plateau(self) -> bool:
+        """Whether many results share the least or the greatest value, as at a floor."""
+        return self.has_plateau_at(np.array([self.values.min(), self.values.max()]))
+
+    def has_plateau_at(self, levels: Array) -> bool:
+        ties = (self.values == levels[:, None]).sum(axis=1).max()
+        return bool(ties >= max(_FEWEST_TIES, _TIED_SHARE * len(self)))
 
     @cached_property
     def span(self) -> float:

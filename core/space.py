@@ -5,6 +5,7 @@ box       one column for each input, uniform between its bounds on its own scale
 features  what models see: like the box, but with a 0/1 column for each category
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -58,6 +59,11 @@ class Space:
     @cached_property
     def feature_names(self) -> list[str]:
         return [name for item in self.inputs for name in item.feature_names]
+
+    @property
+    def size(self) -> float:
+        """How many different points there are."""
+        return math.prod(i.upper - i.lower + 1 if i.whole else math.inf for i in self.inputs)
 
     def to_unit(self, x: Array) -> Array:
         """The features of each point."""

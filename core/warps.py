@@ -89,6 +89,11 @@ class Warp:
         return cls("log", float(samples.values.min()), samples.span, strength)
 
     @classmethod
+    def tunable(cls, samples: Samples) -> Self:
+        """None on a plateau: stretching tied values would raise the likelihood without end."""
+        return cls() if samples.has_plateau else cls.log(samples, 0.0)
+
+    @classmethod
     def asinh(cls, samples: Samples, width: float, centre: float | None = None) -> Self:
         """Linear within `width` times the samples' range of `centre`, and logarithmic beyond."""
         middle = float(np.median(samples.values)) if centre is None else centre

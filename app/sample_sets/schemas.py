@@ -40,6 +40,8 @@ class NewSampleSet(Body):
         ((name, count),) = Counter(names).most_common(1)
         if count > 1:
             raise ValueError(f"the name {name!r} is used for {count} columns")
+        if clashes := set(names) & set(noise_columns([item.name for item in self.outputs])):
+            raise ValueError(f"the name {min(clashes)!r} is kept for an output's noise in a table")
         if sum(len(item.to_core().feature_names) for item in self.inputs) > limits.INPUTS:
             raise ValueError(f"inputs, with one for each category, may be at most {limits.INPUTS}")
         return self

@@ -22,6 +22,7 @@ from core.excursion.event import Condition, Event, Extreme
 from core.excursion.model import ExcursionModel
 from core.excursion.optimum import OptimumModel
 from core.excursion.response import Candidate, Response, Tuning
+from core.excursion.sides import SideKriging
 from core.samples import Samples
 from core.surrogates.kriging.posterior import Hyperparameters, Kriging
 from core.surrogates.kriging.warped import WarpedKriging
@@ -52,6 +53,7 @@ _TYPES: dict[str, type] = {
         Response,
         Samples,
         Scores,
+        SideKriging,
         SparsePolynomial,
         SupportVectors,
         Tuning,

@@ -57,7 +57,8 @@ def measure_of(study: Study) -> Measure:
 
 def _bounds(side: str, threshold: Any) -> tuple[float, float]:
     if side == "between":
-        return threshold[0], threshold[1]
+        low, high = threshold
+        return low - 1e-9 * (high - low), high  # so that the low end is included
     return (-math.inf, threshold) if side == "below" else (threshold, math.inf)
 
 
@@ -77,6 +78,10 @@ def _sizes(body: NewStudy, sample_set: SampleSet) -> tuple[int, int]:
     if budget is None:
         further = 50 if body.precision else 10
         budget = max(initial_size, sample_set.sample_count) + further * dimension
+        # With no noise, there is no more to learn once every possible point has been run.
+        if not any(output["noise_sd"] for output in sample_set.outputs):
+            budget = int(min(budget, max(sample_set.space.size, sample_set.sample_count)))
+            initial_size = min(initial_size, budget) if body.initial_size is None else initial_size
     if initial_size > budget:
         raise InvalidError(f"initial_size ({initial_size}) is more than the budget ({budget}).")
     return initial_size, budget

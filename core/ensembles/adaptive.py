@@ -21,6 +21,7 @@ from core.ensembles.weights import Weighting, normalise
 _SHARPNESSES = (4.0, 2.0, 8.0)  # the usual one first
 _TRUSTS = (0.5, 1.0)
 _EVIDENCE_POWER = 0.5  # below 1, because each cost is taken at its own optimum
+_BELIED = 3.0  # times the best Kriging's root mean square error
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class AdaptiveWeighting(Weighting):
         return sharper._best_of([replace(sharper, trust=value) for value in _TRUSTS])
 
     def _best_of(self, rivals: list[Self]) -> Self:
-        unit = np.abs(self.errors).max() or 1.0
+        unit = self._unit
         losses = (self.blended_errors() / unit) ** 2
 
         def sure_gain(rival: Self) -> float:
@@ -47,6 +48,10 @@ class AdaptiveWeighting(Weighting):
         return rivals[np.argmax(gains)] if max(gains) > 0 else self
 
     @property
+    def _unit(self) -> float:
+        return float(np.abs(self.errors).max()) or 1.0
+
+    @property
     def varies(self) -> bool:
         return self.trust > 0
 
@@ -54,7 +59,12 @@ class AdaptiveWeighting(Weighting):
         totals = self._totals(np.abs(self.errors), leave_out) * self.optimism
         weights = softmax(-self.sharpness * np.log(np.maximum(totals, 1e-300)), axis=-1)
         if (kriging := ~np.isnan(self.costs)).any():
-            evidence = softmax(-_EVIDENCE_POWER * self.costs[kriging])
+            # A likelihood counts for nothing if the member's errors belie it.
+            squares = self._totals((self.errors[:, kriging] / self._unit) ** 2, leave_out)
+            belied = squares > _BELIED**2 * squares.min(axis=-1, keepdims=True)
+            evidence = softmax(
+                np.where(belied, -np.inf, -_EVIDENCE_POWER * self.costs[kriging]), -1
+            )
             share = weights[..., kriging].sum(axis=-1, keepdims=True)
             weights[..., kriging] = (weights[..., kriging] + share * evidence) / 2
         return np.asarray(weights)

@@ -109,7 +109,7 @@ def _refine(
     else:
         direction = _first_direction(subset, members) if recipe.ridge else None
         start = recipe.start(subset.dimension + recipe.ridge)
-        warp = Warp.log(samples, 0.0) if recipe.warped else Warp()
+        warp = Warp.tunable(samples) if recipe.warped else Warp()
     cost, tuned, warp = tune_with_warp(
         along(subset, direction), start, warp, progress, roughly=True
     )

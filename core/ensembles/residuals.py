@@ -71,7 +71,7 @@ def _outliers(guide: WarpedKriging, points: Array, values: Array, noise_sd: Arra
         rest = Samples.merge(points[~aside], values[~aside], noise_sd[~aside])
         start = cold_start("matern52", rest.dimension, bent=True)
         tuned = tune_with_warp(
-            rest.thinned(comparison_size(rest)), start, Warp.log(rest, 0.0), roughly=True
+            rest.thinned(comparison_size(rest)), start, Warp.tunable(rest), roughly=True
         )
         model = WarpedKriging.condition(rest, *tuned[1:])
         mean, variance = model.predict(points[aside])

@@ -13,15 +13,15 @@ from core.excursion.estimate import Estimate, estimate_set
 from core.excursion.event import Event, Goal
 from core.excursion.filling import gap_points, planned_points, without_repeats
 from core.excursion.measure import Measure
-from core.excursion.model import ExcursionModel
+from core.excursion.model import ExcursionModel, Gauge
 from core.excursion.optimum import OptimumModel
 from core.excursion.response import Candidate, Response, Tuning, retune, rough_rival
 from core.excursion.search import Search
+from core.excursion.sides import judge_by_sides
 from core.excursion.targets import StudyModel, targets_of
 from core.progress import Progress, ignore
 from core.samples import Samples
 
-_CLEARLY_NOISY = 1e-6  # a share of the squared span, above which a repeat can teach something
 _NEGLIGIBLE_ODDS = 0.01
 
 
@@ -65,7 +65,9 @@ class Learner:
             crashed = self.measure.space.to_unit(self.history.crashed)
             crashes = CrashRegion.fit(crashed, self.samples[0].points)
         if isinstance(self.goal, Event):
-            return ExcursionModel(self.goal, responses, crashes)
+            gauges = map(Gauge, responses, self.goal.partitions)
+            sides = list(map(judge_by_sides, self.samples, gauges))
+            return ExcursionModel(self.goal, responses, sides, crashes)
         return OptimumModel(self.goal, responses, crashes)
 
     def fill(self, count: int, planned: int, handed_out: int, seed: int) -> Array:
@@ -99,8 +101,8 @@ class Learner:
         x = Search(self.model, self.measure, CRITERIA[criterion], rng).points(
             pending, count, progress
         )
-        krigings = [response.kriging for response in self.model.responses]
-        noisy = any(k.noise_variance > _CLEARLY_NOISY * k.samples.span**2 for k in krigings)
+        # Noise that is only inferred may be a jump, and a repeat would then teach nothing.
+        noisy = any(samples.noisy for samples in self.samples)
         return without_repeats(self.measure, x, pending if noisy else taken, rng)
 
     def estimate(self, confidence: float, rng: np.random.Generator) -> Estimate:

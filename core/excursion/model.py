@@ -14,6 +14,9 @@ from core.excursion.integration import Reading, distance_past
 from core.excursion.response import Response
 from core.normal import Z95
 
+_TIE = 1e-8  # as a share of the values' range
+_POSITIVE = Partition(np.zeros(1), np.array([False, True]))
+
 
 @dataclass(frozen=True)
 class Gauge:
@@ -24,7 +27,14 @@ class Gauge:
 
     @cached_property
     def warped(self) -> Partition:
-        return Partition(self.response.warp.forward(self.partition.cuts), self.partition.passes)
+        kriging, cuts = self.response.kriging, self.response.warp.forward(self.partition.cuts)
+        if not kriging.samples.noisy:
+            # A result at a threshold has a side, and the model's jitter must not say otherwise.
+            span, gaps = kriging.samples.span, kriging.samples.values - cuts[:, None]
+            nearest = np.take_along_axis(gaps, np.abs(gaps).argmin(axis=1)[:, None], 1)[:, 0]
+            away = np.where(nearest > 0, -1, 1) * (np.abs(nearest) < _TIE * span)
+            cuts = cuts + away * min(4 * kriging.noise_variance**0.5, 1e-3 * span)
+        return Partition(cuts, self.partition.passes)
 
     @cached_property
     def crossed(self) -> bool:
@@ -46,9 +56,11 @@ class Gauge:
         return max(1.0, float(np.quantile(distances, 1 / (len(kriging.samples) + 2))) / Z95)
 
     def read(self, points: Array) -> Reading:
+        return self.assess(*self.response.kriging.predict(points))
+
+    def assess(self, mean: Array, sd: Array) -> Reading:
         """The distance from passing, and the log of its probability."""
         kriging, passes = self.response.kriging, self.partition.passes
-        mean, sd = kriging.predict(points)
         edges = np.concatenate([[-np.inf], self.warped.cuts, [np.inf]])[:, None]
         lower, upper = (
             (edges[:-1][passes] - mean) / self.doubt,
@@ -69,11 +81,13 @@ class Gauge:
 class ExcursionModel:
     event: Event
     responses: list[Response]  # one for each of the event's outputs
+    sides: list[Response | None]  # where given, it decides in that output's place, by its sign
     crashes: CrashRegion | None = None
 
     @cached_property
     def gauges(self) -> list[Gauge]:
-        return list(map(Gauge, self.responses, self.event.partitions))
+        parts = zip(self.responses, self.sides, self.event.partitions, strict=True)
+        return [Gauge(side, _POSITIVE) if side else Gauge(own, cuts) for own, side, cuts in parts]
 
     def chances(self, points: Array) -> tuple[Array, Array]:
         """That the outputs pass, and that the point is where the simulator crashes."""
@@ -90,7 +104,8 @@ class ExcursionModel:
         return inside(self.event.crash_side, *chances), self.assurance(*chances), chances[1]
 
     def describe(self, points: Array) -> list[tuple[Array, Array]]:
-        return [gauge.response.describe(points, gauge.doubt) for gauge in self.gauges]
+        pairs = zip(self.responses, self.gauges, strict=True)
+        return [response.describe(points, gauge.doubt) for response, gauge in pairs]
 
     def possibility(self, points: Array) -> Reading:
         """An integrand close to the highest chance of being inside that crashes allow."""

@@ -17,7 +17,7 @@ _WARM_GROWTH = 1.02  # more samples by this factor call for tuning from the last
 _COLD_GROWTH = 1.2  # and by this one, from scratch too, to leave a poor local optimum
 _RIVALS = 3  # structures that are kept warm between searches from scratch
 _HOPELESS = 8.0  # in log likelihood behind the best
-_ASINH_WIDTH = 0.05
+_ASINH_WIDTH, _MANY_DECADES = 0.05, 1e-3
 _TEMPERING = 5.0
 
 
@@ -29,8 +29,10 @@ class Candidate:
 
     def tuned(self, samples: Samples, centre: float | None) -> Self:
         warp = self.warp
-        if warp.form == "asinh":
-            warp = Warp.asinh(samples, _ASINH_WIDTH, centre)
+        if samples.has_plateau:
+            warp = Warp.tunable(samples)
+        elif warp.form == "asinh":
+            warp = _spreading(samples, centre)
         cost, hyperparameters, warp = tune_with_warp(samples, self.hyperparameters, warp)
         return type(self)(hyperparameters, warp, cost)
 
@@ -85,6 +87,15 @@ def _search(samples: Samples, centre: float | None) -> list[Candidate]:
         start = replace(plain[best.hyperparameters.kernel], trend="quadratic", additive=additive)
         found.append(Candidate(start, best.warp).tuned(samples, centre))
     return found
+
+
+def _spreading(samples: Samples, centre: float | None) -> Warp:
+    """Spreads values out around `centre`, or from their small end if they span many decades."""
+    for end in (samples.values.min(), samples.values.max()):
+        near, typical = np.quantile(np.abs(samples.values - end), [0.1, 0.5]) / samples.span
+        if near > 0 and typical < _MANY_DECADES:
+            return Warp.asinh(samples, near, float(end))
+    return Warp.asinh(samples, _ASINH_WIDTH, centre)
 
 
 def _best(candidates: list[Candidate]) -> list[Candidate]:

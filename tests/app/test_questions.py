@@ -117,3 +117,11 @@ def test_declared_noise_reaches_the_studys_model(client):
 def test_a_question_that_makes_no_sense_is_refused(http, client, fields, words):
     body = {"sample_set_id": branin_set(client, 0).id, **fields}
     assert words in refusal(http.post("/v1/studies", json=body), 422)
+
+
+def test_by_default_a_finite_space_is_run_once_and_between_includes_both_ends(client):
+    inputs = {"n": {"type": "integer", "lower": 1, "upper": 8}}
+    study = client.create_sample_set("plies", inputs, ["f"]).create_study([3, 4])
+    study.run(lambda n: n)
+    assert sorted(trial.x["n"] for trial in study.trials()) == list(range(1, 9))
+    assert study.predict([2, 3, 4, 5])["inside"] == [False, True, True, False]

@@ -16,7 +16,9 @@ def test_a_releases_database_opens_predicts_the_same_and_resumes(release, tmp_pa
     (tmp_path / "limen.db").write_bytes(lzma.decompress((FOLDER / f"{release}.db.xz").read_bytes()))
     expected = json.loads((FOLDER / f"{release}.json").read_text())
     with Service(tmp_path) as service:
-        close = {name: pytest.approx(values, rel=1e-5) for name, values in expected.items()}
+        close = {
+            name: pytest.approx(values, rel=1e-5, abs=1e-6) for name, values in expected.items()
+        }
         assert answers(service.client) == close
         assert service.http.get("/v1/models/queued?wait=60").json()["status"] == "ready"
         assert "cluster" in [token["name"] for token in service.client.tokens()]

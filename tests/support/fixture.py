@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from limen import __version__
-from tests.support.problems import branin_set, simulate, step
+from tests.support.problems import branin_set, design, simulate, step
 from tests.support.service import Service
 
 FOLDER = Path(__file__).parents[1] / "fixtures"
@@ -33,6 +33,7 @@ def answers(client):
         found[study.info["name"]] = (
             prediction["mean"] + prediction["sd"] + np.ravel(stored).tolist()
         )
+        found[study.info["name"]] += prediction["probability"] or []
     return found
 
 
@@ -44,6 +45,9 @@ def save(folder):
             samples.train(method, name=method)
         samples.train("optimized", name="sparse", components=["sparse_polynomial", "kriging_ridge"])
         step(branin_set(service.client).create_study(goal="minimise", name="lowest"))
+        verdicts = branin_set(service.client, 0)
+        verdicts.upload(design(10), 1.0 * (design(10)[:, 0] > 0.4))
+        verdicts.create_study(0.5, name="pass or fail")
         study = branin_set(service.client).create_study(10, name="threshold", budget=20)
         for simulator in (simulate, lambda **_: None, simulate):
             step(study, simulator)

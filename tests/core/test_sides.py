@@ -1,0 +1,67 @@
+"""Outputs that jump, tie or span many decades."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.spatial.distance import pdist
+
+from benchmarks.functions import branin
+from benchmarks.studies import below, estimate_of, learner_of, run, unit_cube
+from core.designs import sobol
+from core.ensembles.ensemble import Ensemble
+from core.excursion.measure import Measure
+from core.samples import Samples
+from core.space import Input, Space
+from tests.support.problems import design
+
+GRID = sobol(8192, 2, np.random.default_rng(9))
+AWKWARD = {
+    "pass or fail": (lambda x: 1.0 * (x.sum(axis=1) > 1.4), 0.5),
+    "a floor at the threshold": (lambda x: np.maximum(0, x.sum(axis=1) - 1.4), 0),
+    "a jump": (lambda x: x[:, 0] + 5 * (x.sum(axis=1) > 1.4), 3),
+    "a count": (lambda x: np.floor(5 * x.sum(axis=1)), 3),
+    "26 decades": (lambda x: np.exp(30 * x.sum(axis=1)), np.exp(15)),
+}
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+def test_the_set_is_found_and_the_interval_holds(name):
+    function, threshold = AWKWARD[name]
+    learner = run(function, below(threshold), unit_cube(2), design(10), 32)
+    truth, estimate = function(GRID) <= threshold, estimate_of(learner)
+    assert np.mean((learner.model.probability(GRID) >= 0.5) != truth) < 0.015
+    assert estimate.lower - 0.002 < truth.mean() < estimate.upper + 0.002
+    assert pdist(learner.history.x).min() > 0
+
+
+def test_the_posterior_given_signs_matches_rejection_sampling():
+    x, rng = np.array([[0.1], [0.3], [0.6], [0.9]]), np.random.default_rng(0)
+    model = learner_of(below(0.5), unit_cube(1), x, np.array([0, 0, 1, 1.0])).model
+    prior, grid = model.sides[0].kriging.hyperparameters, np.linspace(0, 1, 11)[:, None]
+    r = 5**0.5 * np.abs(grid - grid.T) / prior.length_scales[0]
+    draws = rng.multivariate_normal(np.zeros(11), (1 + r + r**2 / 3) * np.exp(-r), 200_000)
+    draws += rng.uniform(-5, 5, (len(draws), 1))  # the level has a flat prior
+    kept = draws[((draws[:, [1, 3, 6, 9]] > 0) == [True, True, False, False]).all(axis=1)]
+    between = [0, 2, 4, 5, 7, 8, 10]
+    assert_allclose(model.probability(grid)[between], (kept > 0).mean(axis=0)[between], atol=0.06)
+
+
+def test_a_smooth_output_is_judged_by_its_values():
+    assert learner_of(below(50), unit_cube(2), design(20), branin(design(20))).model.sides == [None]
+
+
+def test_a_result_at_the_threshold_is_below_it():
+    measure, x = Measure(Space((Input("n", 1, 9, whole=True),))), np.arange(1.0, 10)[:, None]
+    assert estimate_of(learner_of(below(3), measure, x, x)).probability == pytest.approx(
+        1 / 3, 0.01
+    )
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_auto_does_not_overshoot_on_an_output_with_a_floor(seed):
+    function, x = (
+        AWKWARD["a floor at the threshold"][0],
+        np.random.default_rng(seed).random((30, 2)),
+    )
+    errors = Ensemble.fit(Samples.merge(x, function(x)), "auto").mean(GRID) - function(GRID)
+    assert np.mean(errors**2) < 0.1 * function(GRID).var()
