@@ -18,6 +18,8 @@ _NODES = 640
 _WIDER = 2.0  # nodes cover a band this much wider than σ, because some paths do
 # The kernel and its parameters are estimates too. Each path scales σ as Student's t would.
 _FREEDOM = 4
+# Labels of ±1 put a crash region's edge midway between two runs, but it may be near either.
+_EDGE_RANGE = 0.7
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,8 @@ class Paths:
         passing = model.event.combine([part.astype(float) for part in parts])
         crashing = np.zeros_like(passing)
         if model.crashes:
-            crashing += _values(model.crashes.kriging, points, scales, rng) > 0
+            edges = rng.uniform(-_EDGE_RANGE, _EDGE_RANGE, (count, 1))
+            crashing += _values(model.crashes.kriging, points, scales, rng) > edges
         return cls(points, rule.weights, passing, crashing)
 
 
@@ -56,7 +59,8 @@ def _confusion(model: ExcursionModel, points: Array) -> Reading:
         distances.append(distance_past(gap, _WIDER * sd, span) + relevance.distance)
         logs.append(log_ndtr(-gap / (_WIDER * sd)) + relevance.log)
     if model.crashes:
-        scores = np.abs(model.crashes.scores(points)) / _WIDER
+        mean, sd = model.crashes.kriging.predict(points)
+        scores = np.maximum(np.abs(mean) - _EDGE_RANGE, 0) / (_WIDER * sd)
         distances.append(distance_past(scores, np.ones(1), 1))
         logs.append(log_ndtr(-scores))
     return Reading(np.min(distances, axis=0), np.max(logs, axis=0))

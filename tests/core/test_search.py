@@ -132,6 +132,7 @@ def test_a_region_that_crashes_is_avoided_and_reported_as_unknown():
     for side, truth in (("inside", known + 0.2), ("outside", known)):
         told = estimate_of(learner_of(below(10, crash_side=side), SQUARE, x, simulator(x)))
         assert_allclose(told.probability, truth, atol=0.05)
+        assert told.lower < truth < told.upper
 
 
 def test_whole_numbers_and_categories_are_never_run_twice():
