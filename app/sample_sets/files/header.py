@@ -9,6 +9,7 @@ from app import limits
 from app.errors import InvalidError
 from app.sample_sets.files.layout import Layout, Record, as_text, is_blank, is_comment
 from app.sample_sets.files.numerals import is_number
+from app.sample_sets.files.units import are_units
 
 _COMMENT_MARKS = "#%"
 
@@ -46,7 +47,7 @@ class Header:
     def first_row(self) -> Record:
         below = (record for record in self.layout.records(self.start) if not is_blank(record[1]))
         with suppress(InvalidError, StopIteration):
-            return next(record for record in below if not is_comment(record[1]))
+            return next(row for row in below if not (is_comment(row[1]) or are_units(row[1])))
         return 0, []
 
     def numbers_below(self) -> int:
@@ -104,12 +105,14 @@ def _in_one_sheet(headers: list[Header]) -> Header:
 
 
 def _candidates(layout: Layout, wanted: Wanted) -> Iterator[Header]:
-    seen = []
+    seen: list[list[str]] = []
     for index, cells in enumerate(layout.head):
         names = _names(cells, layout, wanted)
         numbers = sum(map(is_number, names))
         if numbers > 1 and numbers == len(names) and not wanted.conclusive:
             return  # the rows have begun
+        if seen and len(names) <= len(seen[-1]) and are_units(names):
+            continue
         plausible = wanted.conclusive or (
             sum(map(bool, names)) > 1 and (wanted.every or not numbers)
         )

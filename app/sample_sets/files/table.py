@@ -10,14 +10,14 @@ from app.errors import InvalidError
 from app.sample_sets.files import json_table, workbook
 from app.sample_sets.files.header import Header, Wanted, find_header, given_header, positions
 from app.sample_sets.files.layout import Layout, as_text, is_blank, is_comment
-from app.sample_sets.files.numerals import is_gap, is_number, read_numbers
+from app.sample_sets.files.numerals import read_numbers
 from app.sample_sets.files.text import text_layouts
+from app.sample_sets.files.units import stands_for_units
 from app.sample_sets.points import category_indices
 from app.sample_sets.schemas import FileOptions
 from core.arrays import Array
 from core.space import Space
 
-_QUANTITY = re.compile(r"\W*(?!1/[^\W\d])\d")
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
@@ -111,18 +111,12 @@ def _below(header: Header) -> Table:
             sizes.check_rows(len(records))
             sizes.check_values(len(records) * width)
     notes = _notes(header, skipped)
-    if layout.unit != "record" and len(records) > 1 and _gives_units(*records[:2]):
+    if layout.unit != "record" and len(records) > 1 and stands_for_units(*records[:2]):
         del records[0]
         notes.append(
             f"{layout.unit.capitalize()} {lines.pop(0)} was skipped, as it seems to give units."
         )
     return Table(header, records, lines, notes)
-
-
-def _gives_units(first: list[str], second: list[str]) -> bool:
-    """No cell starts as a number does, 1/s aside, and words stand above two or more numbers."""
-    above = [cell for cell, below in zip(first, second, strict=False) if is_number(below)]
-    return not any(map(_QUANTITY.match, first)) and sum(not is_gap(cell) for cell in above) > 1
 
 
 def _notes(header: Header, skipped: list[int]) -> list[str]:
