@@ -12,6 +12,7 @@ Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 
 _BLOCK_ELEMENTS = 2**15  # three temporaries of this size fit a 1 MB cache
+_LANES = 32  # a compiled loop over a multiple of this has no slow remainder
 _SMALLEST_BLOCK = 128  # with fewer rows, a triangular solve is bound by memory
 
 # Once it has freed a block this large, glibc keeps smaller ones for reuse. Otherwise it hands
@@ -21,7 +22,7 @@ np.empty(31 * 2**20, np.uint8)
 
 def blocks(rows: int, columns: int) -> Iterator[slice]:
     """Row slices of a `rows` × `columns` matrix that is never built whole."""
-    step = max(_SMALLEST_BLOCK, _BLOCK_ELEMENTS // max(columns, 1))
+    step = max(_SMALLEST_BLOCK, _BLOCK_ELEMENTS // max(columns, 1) // _LANES * _LANES)
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
 
 

@@ -20,6 +20,7 @@ Contraction = Callable[[Array], Array]
 
 _SQUARED_EXPONENTIAL, _MATERN52, _MATERN32, _PRODUCT, _RATIONAL_QUADRATIC = range(5)
 _ROOT5 = 5**0.5
+_SHORTEST_ROW = 16  # a shorter loop does not vectorise
 _FARTHEST = 300.0  # caps each factor of the product form, which keeps it finite
 
 
@@ -28,11 +29,15 @@ class Kernel:
     form: int
 
     def correlation(self, a: Array, b: Array) -> Array:
+        if len(b) < min(len(a), _SHORTEST_ROW):
+            return np.ascontiguousarray(self.correlation(b, a).T)
         return _matrix(self.form, np.ascontiguousarray(a), np.ascontiguousarray(b.T))
 
     def weighted_sum(self, a: Array, b: Array, weights: Array) -> Array:
-        """`correlation(a, b) @ weights`, without the matrix."""
-        return _sums(self.form, np.ascontiguousarray(a), np.ascontiguousarray(b.T), weights)
+        """`correlation(a, b) @ weights`, with the loops along the longer side."""
+        if len(a) > len(b):
+            return weights @ self.correlation(b, a)
+        return self.correlation(a, b) @ weights
 
     def differentiate(self, z: Array) -> tuple[Array, Contraction]:
         """The upper triangle of the correlation matrix R of `z`, and the way to its gradient."""
@@ -104,18 +109,6 @@ def _matrix(form: int, points: Array, axes: Array) -> Array:
     for i in range(len(points)):
         _fill_row(form, points[i], axes, matrix[i], unused)
     return matrix
-
-
-@compiled_sum
-def _sums(form: int, points: Array, axes: Array, weights: Array) -> Array:
-    sums, values, unused = np.empty(len(points)), np.empty(len(weights)), np.empty(len(weights))
-    for i in range(len(points)):
-        _fill_row(form, points[i], axes, values, unused)
-        total = 0.0
-        for k in range(len(weights)):
-            total += values[k] * weights[k]
-        sums[i] = total
-    return sums
 
 
 @compiled

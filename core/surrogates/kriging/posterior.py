@@ -89,10 +89,10 @@ class Kriging:
     def mean(self, points: Array) -> Array:
         prior, mean = self.hyperparameters, np.empty(len(points))
         kernel = KERNELS[prior.kernel]
-        for chunk in blocks(len(points), self.samples.dimension + len(self._coefficients) // 4):
-            mean[chunk] = kernel.weighted_sum(prior.scale(points[chunk]), self._scaled, self.alpha)
+        for block in blocks(len(points), len(self.samples)):
+            mean[block] = kernel.weighted_sum(prior.scale(points[block]), self._scaled, self.alpha)
             if prior.terms.degree:
-                mean[chunk] += prior.terms.at(points[chunk]) @ self._coefficients
+                mean[block] += prior.terms.at(points[block]) @ self._coefficients
         return mean + self.trend
 
     def predict(self, points: Array) -> tuple[Array, Array]:
@@ -106,11 +106,14 @@ class Kriging:
     def project(self, points: Array) -> Projection:
         system, prior = self.system, self.hyperparameters
         scaled, features = prior.scale(points), prior.features(points)
-        correlation = KERNELS[prior.kernel].correlation(scaled, self._scaled)
-        add_product(correlation, 1.0, features, self._features)
-        mean = self.trend + correlation @ self.alpha
-        whitened = blas.dtrsm(1.0, system.factor, correlation.T, lower=1, overwrite_b=1).T
-        features, left = _unexplained(features, whitened, system.whitened_ones)
+        # With one sample a row, the loops and the solve both run along the points.
+        correlation = KERNELS[prior.kernel].correlation(self._scaled, scaled)
+        add_product(correlation, 1.0, self._features, features)
+        mean = self.trend + self.alpha @ correlation
+        whitened = blas.dtrsm(
+            1.0, system.factor, correlation.T, side=1, lower=1, trans_a=1, overwrite_b=1
+        )
+        features, left = _unexplained(features, whitened.T, system.whitened_ones)
         variance = self.variance * np.maximum(left, _RESOLUTION * prior.amplitude)
         return Projection(points, mean, variance, scaled, features, whitened)
 
@@ -146,17 +149,16 @@ class Kriging:
 def _unexplained(features: Array, whitened: Array, ones: Array) -> tuple[Array, Array]:
     """The features with h added, and R(a, a) − vᵀv + h²."""
     count, terms = features.shape
-    extended, left, norm = np.empty((count, terms + 1)), np.empty(count), np.sum(ones * ones) ** 0.5
+    extended, left, level = np.empty((count, terms + 1)), np.ones(count), np.zeros(count)
+    for k in range(len(ones)):
+        for i in range(count):
+            left[i] -= whitened[k, i] ** 2
+            level[i] += whitened[k, i] * ones[k]
+    norm = np.sum(ones * ones) ** 0.5
     for i in range(count):
-        prior, explained, level = 1.0, 0.0, 0.0
-        for k in range(terms):
-            extended[i, k] = features[i, k]
-            prior += features[i, k] ** 2
-        for k in range(len(ones)):
-            explained += whitened[i, k] ** 2
-            level += whitened[i, k] * ones[k]
-        extended[i, terms] = (1 - level) / norm
-        left[i] = prior - explained + extended[i, terms] ** 2
+        for k in range(terms + 1):
+            extended[i, k] = features[i, k] if k < terms else (1 - level[i]) / norm
+            left[i] += extended[i, k] ** 2
     return extended, left
 
 
