@@ -29,6 +29,7 @@ _LEAST_PRECISION = 1e-3
 _SWEEPS, _DAMPING = 16, 0.5
 _TUNINGS, _TUNING_SAMPLES = 2, 300
 _WIDE_GAP = 0.2  # as a share of the values' range
+_CLOSE = 1e-3  # as a share of it too: a result this near a threshold may well be in doubt
 _MANY_TIES = 0.2  # as a share of the values
 _MARGIN = 2.0  # in log likelihood, by which signs must beat values
 
@@ -72,7 +73,10 @@ def _is_suspect(samples: Samples, gauge: Gauge, signs: Array) -> bool:
     leap = (values[places] - values[places - 1]).max() / samples.span
     if leap > _WIDE_GAP or np.mean(np.diff(values) == 0) > _MANY_TIES:
         return True
-    return bool((np.abs(gauge.probability(samples.points) - (signs > 0)) > 0.25).sum() > 1)
+    warped = gauge.response.kriging.samples
+    clear = np.abs(warped.values - gauge.warped.cuts[:, None]).min(axis=0) > _CLOSE * warped.span
+    doubts = np.abs(gauge.probability(samples.points) - (signs > 0))
+    return bool((doubts[clear] > 0.25).sum() > 1)
 
 
 def _propagate(points: Array, signs: Array, prior: Hyperparameters) -> tuple[SideKriging, Array]:
