@@ -93,7 +93,7 @@ def _openturns_four_branch():
     sampling = ot.ProbabilitySimulationAlgorithm(event, ot.MonteCarloExperiment())
     sampling.setBlockSize(100_000)
     sampling.setMaximumOuterSampling(1)
-    criterion = experimental.ActiveLearningUFunction()
+    criterion = experimental.ActiveLearningUFunction(0.0, 2.0)  # stops once U ≥ 2 everywhere
     learning = experimental.ActiveLearningReliabilityAlgorithm(fitter, sampling, criterion)
     learning.run()
     return learning.getResult().getProbabilityEstimate(), model.getEvaluationCallsNumber()
