@@ -6,15 +6,8 @@ from contextlib import ExitStack
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support.problems import branin_set, slow_set, step
+from tests.support.problems import branin_set, start_training, step
 from tests.support.service import Process, Service, children_of, eventually
-
-
-def start_training(service, outputs):
-    body = {"sample_set_id": slow_set(service.client, outputs).id}
-    path = service.http.post("/v1/models", json=body).headers["location"]
-    eventually(lambda: service.http.get(path).json()["status"] == "running")
-    return path
 
 
 def test_nodes_start_together_on_an_empty_database_and_share_a_study(new_database, tmp_path):

@@ -5,6 +5,7 @@ import numpy as np
 from benchmarks.functions import branin
 from core.designs import maximin_latin_hypercube
 from core.samples import Samples
+from tests.support.service import eventually
 
 UNIT_SQUARE = {"a": (0, 1), "b": (0, 1)}
 
@@ -49,3 +50,10 @@ def slow_set(client, outputs=100):
     points = np.random.default_rng(0).random((900, 6))
     samples.upload(points, np.sin(np.outer(points.sum(axis=1), np.linspace(2, 3, outputs))))
     return samples
+
+
+def start_training(service, outputs):
+    body = {"sample_set_id": slow_set(service.client, outputs).id}
+    path = service.http.post("/v1/models", json=body).headers["location"]
+    eventually(lambda: service.http.get(path).json()["status"] == "running")
+    return path
