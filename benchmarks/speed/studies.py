@@ -87,7 +87,8 @@ def _openturns_four_branch():
     model = ot.PythonFunction(2, 1, func_sample=lambda x: four_branch_at(*np.array(x).T)[:, None])
     law = ot.Normal(2)
     event = ot.ThresholdEvent(ot.CompositeRandomVector(model, ot.RandomVector(law)), ot.Less(), 0)
-    design = ot.LHSExperiment(law, 12).generate()
+    # A design drawn from the inputs' own law sees no failure, and OpenTURNS may then stop at once.
+    design = ot.LHSExperiment(ot.JointDistribution([ot.Uniform(-5, 5)] * 2), 12).generate()
     basis = ot.ConstantBasisFactory(2).build()
     fitter = ot.GaussianProcessFitter(design, model(design), ot.MaternModel([1, 1], 2.5), basis)
     sampling = ot.ProbabilitySimulationAlgorithm(event, ot.MonteCarloExperiment())
@@ -95,6 +96,7 @@ def _openturns_four_branch():
     sampling.setMaximumOuterSampling(1)
     criterion = experimental.ActiveLearningUFunction(0.0, 2.0)  # stops once U ≥ 2 everywhere
     learning = experimental.ActiveLearningReliabilityAlgorithm(fitter, sampling, criterion)
+    learning.setConvergenceCriterion(learning.ACTIVE_LEARNING)
     learning.run()
     return learning.getResult().getProbabilityEstimate(), model.getEvaluationCallsNumber()
 
