@@ -4,6 +4,7 @@ Needs the `bench` extra and the program `wrk`. Everything runs on one thread, an
 """
 
 import argparse
+from importlib import import_module
 
 from threadpoolctl import threadpool_limits
 
@@ -33,6 +34,9 @@ parser.add_argument("--database", choices=DATABASES, default=DATABASES[0])
 options = parser.parse_args()
 if unknown := set(options.sections) - {*IN_PROCESS, *SERVED}:
     parser.error(f"there is no section {min(unknown)!r}")
+# The limit reaches only those thread pools that are already loaded.
+for peer in ("pylibkriging", "openturns", "sklearn.gaussian_process"):
+    import_module(peer)
 with threadpool_limits(1):
     for name in options.sections or [*IN_PROCESS, *SERVED]:
         IN_PROCESS[name]() if name in IN_PROCESS else SERVED[name](options.database)
