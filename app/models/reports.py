@@ -7,16 +7,20 @@ import numpy as np
 from app.models.schemas import ComponentReport, KrigingReport, OutputReport, Verdict
 from core.ensembles.ensemble import Ensemble
 from core.ensembles.residuals import Residuals
+from core.placeholders import tamed
 from core.space import Space
 
 _GOOD_R2, _USABLE_R2 = 0.9, 0.5
 _FEWEST_TO_JUDGE = 8
+_SWAMPED = 0.5  # the typical error at the other results, as a share of their sd
 
 
 def describe(ensemble: Ensemble, residuals: Residuals, space: Space) -> OutputReport:
     scores, weights, guide = ensemble.scores(), ensemble.mean_weights(), ensemble.guide
     count, prior = len(ensemble.samples), guide.kriging.hyperparameters
     verdict, summary = _judge(scores.r2, count, len(space.inputs))
+    if cause := _swamping(ensemble, residuals):
+        verdict, summary = "poor", f"This model is too poor to use: {cause}"
     if outliers := residuals.rows[residuals.outliers].tolist():
         rows = f"row{'s' * (len(outliers) > 1)} {', '.join(map(str, outliers))}"
         summary += f" Check {rows}, which the other results do not explain."
@@ -37,6 +41,20 @@ def describe(ensemble: Ensemble, residuals: Residuals, space: Space) -> OutputRe
             noise_sd=np.sqrt(guide.noise.mean()),
             jitter=guide.kriging.jitter,
         ),
+    )
+
+
+def _swamping(ensemble: Ensemble, residuals: Residuals) -> str | None:
+    """R² can be high from the step up to a placeholder alone."""
+    values = ensemble.samples.values
+    far = tamed(ensemble.samples, np.empty(0)).values != values
+    if not far.any() or np.median(np.abs(ensemble.errors[~far])) < _SWAMPED * values[~far].std():
+        return None
+    value = values[far][0]
+    row = residuals.rows[np.abs(residuals.observed - value).argmin()]
+    return (
+        f"{value:g}, first in row {row}, looks like a placeholder, and swamps the other results. "
+        "Exclude such rows and train again."
     )
 
 

@@ -19,6 +19,7 @@ from core.excursion.response import Candidate, Response, Tuning, retune, rough_r
 from core.excursion.search import Search
 from core.excursion.sides import judge_by_sides
 from core.excursion.targets import StudyModel, targets_of
+from core.placeholders import tamed
 from core.progress import Progress, ignore
 from core.samples import Samples
 
@@ -45,7 +46,11 @@ class Learner:
     def samples(self) -> list[Samples]:
         """For each output that the goal watches."""
         past, points = self.history, self.measure.space.to_unit(self.history.x)
-        return [Samples.merge(points, past.y[:, j], past.noise_sd[:, j]) for j in self.goal.outputs]
+        goal = self.goal
+        merged = [Samples.merge(points, past.y[:, j], past.noise_sd[:, j]) for j in goal.outputs]
+        if isinstance(goal, Event):
+            return list(map(tamed, merged, [partition.cuts for partition in goal.partitions]))
+        return [tamed(merged[0], np.empty(0), ends=(goal.sign,))]
 
     @property
     def can_steer(self) -> bool:

@@ -55,6 +55,14 @@ def test_mixed_inputs_are_fitted_scored_by_name_and_ranked(http, client):
     assert "no output 'g'" in refusal(http.get(f"{model.path}/sensitivity?output=g"), 422)
 
 
+def test_a_placeholder_that_swamps_the_results_is_named(client):
+    samples, x = branin_set(client, 0), design(60)
+    samples.upload(x, np.where(x[:, 0] > 0.6, 1e30, branin(x)))
+    report = samples.train().info["outputs"]["f"]
+    assert report["verdict"] == "poor"
+    assert f"1e+30, first in row {np.argmax(x[:, 0] > 0.6) + 1}," in report["summary"]
+
+
 def test_residuals_keep_their_row_numbers_and_name_the_outlier(client):
     samples, values = branin_set(client, 0), branin(design(50))
     values[4], values[20] = np.nan, values[20] + 100

@@ -9,7 +9,9 @@ from benchmarks.functions import branin
 from benchmarks.studies import below, estimate_of, learner_of, run, unit_cube
 from core.designs import sobol
 from core.ensembles.ensemble import Ensemble
+from core.excursion.event import Extreme
 from core.excursion.measure import Measure
+from core.placeholders import tamed
 from core.samples import Samples
 from core.space import Input, Space
 from tests.support.problems import design
@@ -32,6 +34,38 @@ def test_the_set_is_found_and_the_interval_holds(name):
     assert np.mean((learner.model.probability(GRID) >= 0.5) != truth) < 0.015
     assert estimate.lower - 0.002 < truth.mean() < estimate.upper + 0.002
     assert pdist(learner.history.x).min() > 0
+
+
+@pytest.mark.parametrize("placeholder", [1e30, -1e30, -999, 123456.7])
+def test_a_placeholder_does_not_flatten_the_other_results(placeholder):
+    def function(x):
+        return np.where(x[:, 0] > 0.8, placeholder, branin(x))
+
+    learner, truth = run(function, below(50), unit_cube(2), design(10), 40), function(GRID) <= 50
+    assert np.mean((learner.model.probability(GRID) >= 0.5) != truth) < 0.03
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([2, 4, 7, 1e30, -999], [2, 4, 7, 7.5, 1.5]),
+        ([2, 4, 7, 1e30, 9999], [2, 4, 7, 7.5, 7.5]),
+        ([2, 4, 7, 512, 512], [2, 4, 7, 7.5, 7.5]),
+        ([2, 4, 7, 10, 10], None),
+        ([2, 4, 7, 50.3, 8.1e9], None),
+        ([0, 0, 0, 1000, 1000], None),
+    ],
+)
+def test_only_far_values_that_repeat_or_are_round_are_drawn_in(values, expected):
+    samples = Samples.merge(np.arange(5.0)[:, None], np.array(values, dtype=float))
+    assert_allclose(tamed(samples, np.array([3.0])).values, expected or values)
+
+
+def test_a_minimum_is_found_beside_a_penalty():
+    def function(x):
+        return np.where(x.sum(axis=1) > 1.3, 1e20, branin(x))
+
+    assert run(function, Extreme(0, 1), unit_cube(2), design(10), 40, "ei").best_row()[1] < 0.6
 
 
 def test_the_posterior_given_signs_matches_rejection_sampling():
