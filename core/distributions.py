@@ -13,7 +13,7 @@ from core.arrays import Array
 
 
 def _lognormal(mean: float, sd: float) -> Any:
-    spread = np.sqrt(np.log1p((sd / mean) ** 2))
+    spread = np.sqrt(np.log1p(np.square(sd / mean)))
     return stats.lognorm(spread, scale=mean * np.exp(-(spread**2) / 2))
 
 
