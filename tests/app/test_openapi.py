@@ -8,7 +8,7 @@ from tests.support.problems import branin_set, step
 from tests.support.service import LIMEN, Service
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance"
-EXAMPLES = os.environ.get("FUZZ_EXAMPLES", "12")
+EXAMPLES, SEED = os.environ.get("FUZZ_EXAMPLES", "12"), os.environ.get("FUZZ_SEED", "1")
 
 
 def test_no_reply_is_a_500_or_outside_the_schema(new_database, tmp_path):
@@ -33,7 +33,7 @@ def test_no_reply_is_a_500_or_outside_the_schema(new_database, tmp_path):
             *(Path(LIMEN).with_name("schemathesis"), "run", f"{service.url}/openapi.json"),
             *("--header", f"Authorization: Bearer {service.token}", "--phases=fuzzing"),
             *(f"--checks={CHECKS},response_schema_conformance", f"--max-examples={EXAMPLES}"),
-            *("--seed=1", "--generation-database=none", "--suppress-health-check=all"),
+            *(f"--seed={SEED}", "--generation-database=none", "--suppress-health-check=all"),
             "--no-shrink",
         ]
         # Deletions go last, or they would leave nothing for the rest to work on.
