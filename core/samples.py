@@ -69,13 +69,17 @@ class Samples:
         """Whether noise is declared, or repeats have shown it."""
         return bool(self.repeats or (self.noise > 0).any())
 
+    @property
+    def on_a_grid(self) -> bool:
+        return all(len(np.unique(column)) <= len(self) / 2 for column in self.points.T)
+
     @cached_property
     def has_plateau(self) -> bool:
         """Whether many results share the least or the greatest value, as at a floor."""
         return self.has_plateau_at(np.array([self.values.min(), self.values.max()]))
 
     def has_plateau_at(self, levels: Array) -> bool:
-        ties = (self.values == levels[:, None]).sum(axis=1).max()
+        ties = (self.values == levels[:, None]).sum(axis=1).max(initial=0)
         return bool(ties >= max(_FEWEST_TIES, _TIED_SHARE * len(self)))
 
     @cached_property

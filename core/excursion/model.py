@@ -33,8 +33,22 @@ class Gauge:
             span, gaps = kriging.samples.span, kriging.samples.values - cuts[:, None]
             nearest = np.take_along_axis(gaps, np.abs(gaps).argmin(axis=1)[:, None], 1)[:, 0]
             away = np.where(nearest > 0, -1, 1) * (np.abs(nearest) < _TIE * span)
-            cuts = cuts + away * min(4 * kriging.noise_variance**0.5, 1e-3 * span)
+            clearance = min(4 * kriging.noise_variance**0.5, 1e-3 * span)
+            cuts = cuts + away * np.maximum(clearance, self._rounding(away) if away.any() else 0)
         return Partition(cuts, self.partition.passes)
+
+    def _rounding(self, away: Array) -> Array:
+        """Where results are rounded to a threshold, its boundary lies half a step further on.
+
+        Exact results come in steps too if the points do, or if the model predicts them far closer.
+        """
+        kriging, warp, cuts = self.response.kriging, self.response.warp, self.partition.cuts
+        steps = np.diff(warp.inverse(np.unique(kriging.samples.values)))
+        if kriging.samples.on_a_grid or not len(steps):
+            return np.zeros(len(cuts))
+        halfway = warp.forward(cuts + away * steps.min() / 2)
+        error = np.median(np.abs(kriging.leave_one_out_errors()))
+        return np.asarray(np.abs(halfway - warp.forward(cuts)).clip(max=8 * error))
 
     @cached_property
     def crossed(self) -> bool:

@@ -54,7 +54,8 @@ def judge_by_sides(samples: Samples, gauge: Gauge) -> Response | None:
         prior = tune(_propagate(samples.points[rows], signs[rows], prior)[0].samples, prior)[1]
     kriging, log_chances = _propagate(samples.points[rows], signs[rows], prior)
 
-    if not samples.has_plateau_at(gauge.partition.cuts) and len(np.unique(samples.values)) > 2:
+    ends = np.intersect1d(gauge.partition.cuts, [samples.values.min(), samples.values.max()])
+    if not samples.has_plateau_at(ends) and len(np.unique(samples.values)) > 2:
         by_values = gauge.response.kriging
         errors, sd = by_values.leave_one_out()
         passing = np.exp(gauge.assess(by_values.samples.values - errors, sd).log)

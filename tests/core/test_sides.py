@@ -68,6 +68,20 @@ def test_a_minimum_is_found_beside_a_penalty():
     assert run(function, Extreme(0, 1), unit_cube(2), design(10), 40, "ei").best_row()[1] < 0.6
 
 
+def test_results_rounded_to_the_threshold_are_as_good_as_others():
+    def function(x):
+        return np.round(branin(x) / 2)
+
+    learner, truth = run(function, below(10), unit_cube(2), design(10), 40), function(GRID) <= 10
+    assert np.sum((learner.model.probability(GRID) >= 0.5) != truth) < 0.04 * truth.sum()
+
+
+def test_exact_results_on_a_grid_are_not_taken_as_rounded():
+    x = np.indices((5, 5)).reshape(2, -1).T / 4
+    estimate = estimate_of(learner_of(below(1), unit_cube(2), x, x.sum(axis=1)))
+    assert estimate.probability == pytest.approx(0.5, abs=0.005)
+
+
 def test_the_posterior_given_signs_matches_rejection_sampling():
     x, rng = np.array([[0.1], [0.3], [0.6], [0.9]]), np.random.default_rng(0)
     model = learner_of(below(0.5), unit_cube(1), x, np.array([0, 0, 1, 1.0])).model
