@@ -48,6 +48,7 @@ SAME_AS_CLEAN = {
     "trailing delimiters": "a,b,f,\n0.001,2,3.5\n4,-5,,,\n",
     "units": "a,b,f\n[mm],1/s,MPa\n0.001,2,3.5\n4,-5,\n",
     "plain units, title": "Runs,May\na,b,f\nkg/m3,-,kNm\n0.001,2,3.5\n4,-5,\n",
+    "few units": "a,b,f\n-,-,widgets\n0.001,2,3.5\n4,-5,\n",
     "two files joined": "a,b,f\n0.001,2,3.5\na,b,f\n4,-5,\n",
     "json records": '[{"a": 0.001, "b": 2, "f": 3.5}, {"b": -5, "a": 4}]',
     "json columns": '{"a": [0.001, 4], "b": [2, -5], "f": [3.5, NaN]}',

@@ -7,13 +7,15 @@ from app.sample_sets.files.numerals import is_gap, is_number
 _QUANTITY = re.compile(r"\W*(?!1/[^\W\d])\d")
 _SYMBOL = r"([nµumckMG]?(m|s|g|N|Pa|J|W|V|A|K|Hz|bar|mol|rad|l|L)|deg|°[CF]?|rpm|min|h|psi|in|ft)"
 _POWER = rf"{_SYMBOL}(\^?-?[1-4]|[²³])?"
-_UNIT = re.compile(rf"\[.*\]|\(.*\)|(1/)?{_POWER}([/*·. ]?{_POWER}){{0,3}}|[-%]?")
+_UNIT = re.compile(rf"\[.*\]|\(.*\)|(1/)?{_POWER}([/*·. ]?{_POWER}){{0,3}}|[-%]")
 
 
 def are_units(cells: list[str]) -> bool:
-    """By their spelling alone. Single letters, such as m and g, are as likely to be names."""
-    cells = [cell.strip() for cell in cells]
-    return all(map(_UNIT.fullmatch, cells)) and any(len(cell) > 1 for cell in cells)
+    """By how most are spelt. Single letters, such as m and g, are as likely to be names."""
+    given = [cell.strip() for cell in cells if cell.strip()]
+    units = list(filter(_UNIT.fullmatch, given))
+    telling = any(len(unit) > 1 or not unit.isalpha() for unit in units)
+    return telling and 2 * len(units) > len(given) and not any(map(is_number, given))
 
 
 def stands_for_units(first: list[str], second: list[str]) -> bool:
