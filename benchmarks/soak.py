@@ -17,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
+from app.storage.urls import sqlite_url
 from benchmarks.functions import hartmann6
 from benchmarks.harness import DATABASES
 from limen import Client, UnreachableError
@@ -50,7 +51,7 @@ class Cluster:
 
     def __init__(self, folder, postgres):
         self.folder, self.postgres, self.running = folder, postgres, {}
-        self.database = postgres.new_database() if postgres else f"sqlite:///{folder}/limen.db"
+        self.database = postgres.new_database() if postgres else sqlite_url(folder / "limen.db")
         self.ports, self.simulators = [free_port(), free_port()], None
         self.urls = [f"http://127.0.0.1:{port}" for port in self.ports]
 

@@ -74,13 +74,15 @@ class Samples:
         return all(len(np.unique(column)) <= len(self) / 2 for column in self.points.T)
 
     @cached_property
-    def has_plateau(self) -> bool:
-        """Whether many results share the least or the greatest value, as at a floor."""
-        return self.has_plateau_at(np.array([self.values.min(), self.values.max()]))
+    def plateaus(self) -> Array:
+        """The least or the greatest value, if many results share it, as at a floor."""
+        ends = np.array([self.values.min(), self.values.max()])
+        ties = (self.values == ends[:, None]).sum(axis=1)
+        return np.asarray(ends[ties >= max(_FEWEST_TIES, _TIED_SHARE * len(self))])
 
-    def has_plateau_at(self, levels: Array) -> bool:
-        ties = (self.values == levels[:, None]).sum(axis=1).max(initial=0)
-        return bool(ties >= max(_FEWEST_TIES, _TIED_SHARE * len(self)))
+    @property
+    def has_plateau(self) -> bool:
+        return bool(len(self.plateaus))
 
     @cached_property
     def span(self) -> float:
@@ -103,9 +105,10 @@ class Samples:
 
     def thinned(self, size: int) -> Self:
         """At most `size` samples, always the same ones."""
-        if len(self) <= size:
-            return self
-        return self.take(np.random.default_rng(0).permutation(len(self))[:size])
+        return self if len(self) <= size else self.take(self.thinned_rows(size))
+
+    def thinned_rows(self, size: int) -> Indices:
+        return np.random.default_rng(0).permutation(len(self))[:size]
 
     def mapped(self, values: Array, slopes: Array | float) -> Self:
         """The samples under a map that gives these values, and has these slopes at them."""

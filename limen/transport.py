@@ -34,7 +34,7 @@ class Transport:
         if not url.startswith(("http://", "https://")):
             raise LimenError(f"The service's URL must start with http:// or https://, not {url!r}.")
         # httpx would quote a malformed header in its error, and so put the token in a log.
-        if not re.fullmatch(r"[!-~]+", token := token.strip()):
+        if not fits_a_header(token := token.strip()):
             raise LimenError("The token must be printable ASCII with no spaces.")
         self.url, self.patience = url.rstrip("/"), patience
         self._http = httpx.Client(
@@ -128,6 +128,11 @@ class Transport:
         if not (response.is_success or deleted):
             raise RefusedError(response.status_code, _detail(response))
         return response
+
+
+def fits_a_header(token: str) -> bool:
+    """Printable ASCII with no spaces."""
+    return bool(re.fullmatch(r"[!-~]+", token))
 
 
 def to_json(value: Any) -> str:

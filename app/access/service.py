@@ -27,6 +27,7 @@ from app.storage.database import Database
 from app.storage.paging import Page, Window, page
 from app.storage.schema import Now, now
 from app.studies.tables import Study
+from limen.transport import fits_a_header
 
 _DAY = 24 * 3600
 _LIFETIMES: dict[TokenKind, int] = {"link": _DAY, "browser": 30 * _DAY}
@@ -40,7 +41,7 @@ _accepted_lock = threading.Lock()
 
 def set_up_owner(database: Database, chosen: str | None, file: Path) -> Token:
     """`chosen` replaces the owner's token. Without it, the first start keeps one in `file`."""
-    if chosen and not (chosen.isascii() and chosen.isprintable() and " " not in chosen):
+    if chosen and not fits_a_header(chosen):
         raise SetupError("LIMEN_TOKEN must be printable ASCII with no spaces, to fit in a header.")
     with database.write() as session:
         _lock_names(session)

@@ -15,6 +15,7 @@ from fastapi import FastAPI
 from sqlalchemy import text
 
 from app.storage.database import Database
+from app.storage.urls import sqlite_url
 from benchmarks.harness import running_service
 from benchmarks.markdown import heading, row
 from benchmarks.speed.surrogates import split_of, train
@@ -112,7 +113,7 @@ def bulk(database):
         row("Predict, through the client", ours, ours / core, "the time in `core`")
 
         y = x.sum(axis=1)
-        bare = _bare_insert(service.database or f"sqlite:///{service.folder}/limen.db", x, y)
+        bare = _bare_insert(service.database or sqlite_url(service.folder / "limen.db"), x, y)
         np.savetxt(table := io.BytesIO(), np.c_[x, y], "%.17g", ",", "\n", "a,b,c,d,e,g,f", "", "")
         document = json.dumps({"x": x.tolist(), "y": y[:, None].tolist()}).encode()
         for label, content, kind in (

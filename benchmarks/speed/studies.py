@@ -15,10 +15,11 @@ from benchmarks.harness import reference_designs, running_service
 from benchmarks.markdown import heading, row
 from benchmarks.speed.surrogates import split_of
 from benchmarks.speed.timing import best, once
+from benchmarks.threshold_problems import PROBABILITIES
 from tests.support.problems import UNIT_SQUARE, step
 
 KRIGINV_STEP = 1.6  # seconds, from `benchmarks/reference`: KrigInv is not rerun
-FOUR_BRANCH = 4.4573e-3
+FOUR_BRANCH = PROBABILITIES["fourbranch"].exact
 
 
 def _step_times(learners, count):

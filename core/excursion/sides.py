@@ -43,19 +43,18 @@ class SideKriging(Kriging):
 
 
 def judge_by_sides(samples: Samples, gauge: Gauge) -> Response | None:
-    """The model of g, if it tells left-out results' sides better than `gauge` does."""
+    """The model of g, if values say nothing near a threshold, or it tells sides better."""
     signs = np.where(gauge.partition.holds(samples.values), 1.0, -1.0)
     if samples.noisy or not np.ptp(signs) or not _is_suspect(samples, gauge, signs):
         return None
-    rows = np.random.default_rng(0).permutation(len(samples))[:_TUNING_SAMPLES]
-    rows = np.union1d(rows, [signs.argmin(), signs.argmax()])
+    rows = np.union1d(samples.thinned_rows(_TUNING_SAMPLES), [signs.argmin(), signs.argmax()])
     prior = cold_start("matern52", samples.dimension)
     for _ in range(_TUNINGS):
         prior = tune(_propagate(samples.points[rows], signs[rows], prior)[0].samples, prior)[1]
     kriging, log_chances = _propagate(samples.points[rows], signs[rows], prior)
 
-    ends = np.intersect1d(gauge.partition.cuts, [samples.values.min(), samples.values.max()])
-    if not samples.has_plateau_at(ends) and len(np.unique(samples.values)) > 2:
+    flat_at_a_cut = np.isin(samples.plateaus, gauge.partition.cuts).any()
+    if not flat_at_a_cut and len(np.unique(samples.values)) > 2:
         by_values = gauge.response.kriging
         errors, sd = by_values.leave_one_out()
         passing = np.exp(gauge.assess(by_values.samples.values - errors, sd).log)
