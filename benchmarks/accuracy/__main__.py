@@ -15,11 +15,10 @@ parser.add_argument(
     help="paper, peers, tables and speed by default; also ablation",
 )
 parser.add_argument("--data", type=Path, help="the folder that holds the tables of real runs")
-parser.add_argument("--share", type=float, default=0.2, help="of the paper's numbers of designs")
 options = parser.parse_args()
 
 runs = {
-    "paper": lambda: sections.paper(options.share),
+    "paper": sections.paper,
     "peers": sections.peers,
     "tables": lambda: sections.tables(options.data),
     "speed": surrogates.auto,

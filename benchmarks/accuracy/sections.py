@@ -26,14 +26,13 @@ def tested(split, ensemble):
     return Scores.of(split.test_y, split.test_y - ensemble.mean(split.test_x))
 
 
-def paper(share):
-    designs = [max(3, round(share * count)) for count in problems.PAPER_DESIGNS]
+def paper():
     found = {
         (problem.name, len(problem.splits)): [
             [tested(split, fit(split, method)) for split in problem.splits]
             for method in _PAPER_METHODS
         ]
-        for problem in problems.paper(designs)
+        for problem in problems.paper(problems.PAPER_DESIGNS)
     }
     for title, metric, digits in [("R²", "r2", 4), ("NMAE", "nmae", 3)]:
         heading(f"{title} on the paper's protocol", ["Function", "Designs", *_PAPER_METHODS])

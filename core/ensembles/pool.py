@@ -113,7 +113,7 @@ def _refine(
     cost, tuned, warp = tune_with_warp(
         along(subset, direction), start, warp, progress, roughly=True
     )
-    return WarpedKriging.condition(samples, tuned, warp, direction, cost)
+    return WarpedKriging.condition(samples, tuned, warp, direction, cost).doubting()
 
 
 def _first_direction(samples: Samples, others: dict[str, Surrogate]) -> Array:

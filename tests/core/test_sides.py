@@ -113,3 +113,13 @@ def test_auto_does_not_overshoot_on_an_output_with_a_floor(seed):
     )
     errors = Ensemble.fit(Samples.merge(x, function(x)), "auto").mean(GRID) - function(GRID)
     assert np.mean(errors**2) < 0.1 * function(GRID).var()
+
+
+def test_a_warp_does_not_magnify_a_guess_past_the_samples():
+    def function(x):
+        return np.logaddexp(0, 20 * (x.sum(axis=1) - 1.4))
+
+    for seed in range(20):
+        x = np.random.default_rng(seed).random((25, 2))
+        errors = Ensemble.fit(Samples.merge(x, function(x)), "auto").mean(GRID) - function(GRID)
+        assert np.mean(errors**2) < 0.75 * function(GRID).var()

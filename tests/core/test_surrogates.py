@@ -29,6 +29,7 @@ FITS = {
         Warp("log", -4.0, 4.0, -2.0),
         direction=np.array([0.5, -0.3, 0.2]),
     ),
+    "doubting": lambda samples: FITS["warped"](samples).doubting(0.3),
 }
 
 

@@ -15,6 +15,7 @@ from core.warps import Warp
 
 _GRADIENT_STEP = 0.02
 _GRADIENT_SAMPLES = 300
+_DOUBTED_ERRORS = 3.0  # root mean square errors
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class WarpedKriging:
     cost: float  # from tuning
     errors: Array
     error_sd: Array
+    doubt: float = 0.0  # how far a warped mean past the samples' range may be out
 
     @classmethod
     def condition(
@@ -43,6 +45,18 @@ class WarpedKriging:
         # The copy lets go of the n × n factor, which most members never need again.
         return cls(replace(kriging), warp, direction, cost, errors, sd / warp.slope(predicted))
 
+    def doubting(self, doubt: float | None = None) -> Self:
+        """By default, `doubt` comes from the leave-one-out errors, which then reflect it."""
+        if self.warp.form != "log":
+            return self
+        warped = self.kriging.samples.values
+        observed = self.warp.inverse(warped)
+        left_out = self.warp.forward(observed - self.errors)
+        if doubt is None:
+            doubt = _DOUBTED_ERRORS * float(np.sqrt(np.mean((warped - left_out) ** 2)))
+        model = replace(self, doubt=doubt)
+        return replace(model, errors=observed - model._unwarped(left_out))
+
     @property
     def parameter_count(self) -> int:
         prior, ridge = (
@@ -60,13 +74,13 @@ class WarpedKriging:
 
     def mean(self, points: Array) -> Array:
         """Under a warp this is the posterior's median, which needs no variance."""
-        return self.warp.inverse(self.kriging.mean(_extended(points, self.direction)))
+        return self._unwarped(self.kriging.mean(_extended(points, self.direction)))
 
     def predict(self, points: Array) -> tuple[Array, Array]:
         """The mean, and the variance of a new result about it to first order in the warp."""
         points = _extended(points, self.direction)
         warped, sd = self.kriging.predict(points)
-        mean = self.warp.inverse(warped)
+        mean = self._unwarped(warped)
         slope = self.warp.slope(mean)
         if self.kriging.samples.declared.any():
             return mean, (sd / slope) ** 2 + self._nearby_noise(points)
@@ -85,6 +99,24 @@ class WarpedKriging:
         slopes = [self.kriging.mean(points + s) - self.kriging.mean(points - s) for s in steps]
         axis = np.linalg.svd(np.transpose(slopes), full_matrices=False)[2][0]
         return np.asarray(axis / np.abs(axis).sum() * np.sign(axis[np.abs(axis).argmax()]))
+
+    def _unwarped(self, warped: Array) -> Array:
+        """Past the samples' range, a log warp's inverse magnifies an error exponentially.
+
+        So it acts only on what exceeds `doubt`. Until that gives more, the mean goes on as it would
+        with no warp.
+        """
+        mean = self.warp.inverse(warped)
+        if not self.doubt or not (beyond := (warped < 0) | (warped > 1)).any():
+            return mean
+        edge = warped[beyond].clip(0, 1)
+        excess, at_edge = warped[beyond] - edge, self.warp.inverse(edge)
+        trusted = excess - excess.clip(-self.doubt, self.doubt)
+        reach = np.maximum(
+            np.abs(self.warp.inverse(edge + trusted) - at_edge), np.abs(excess) * self.warp.scale
+        )
+        mean[beyond] = mean[beyond].clip(at_edge - reach, at_edge + reach)
+        return mean
 
     def _nearby_noise(self, points: Array) -> Array:
         """The samples' noise, weighted by inverse squared distance."""
