@@ -4,6 +4,7 @@ COPY pyproject.toml requirements.lock README.md ./
 COPY app app
 COPY core core
 COPY limen limen
+COPY migrations migrations
 RUN python -m venv /opt/limen \
     && /opt/limen/bin/pip install --no-cache-dir --constraint requirements.lock .
 

@@ -18,6 +18,8 @@ from app.storage.database import Database
 from app.storage.hosts import claim
 
 _MIGRATION_LOCK = int.from_bytes(b"limen")
+_MIGRATIONS_IN_WHEEL = Path(__file__).with_name("migrations")
+_MIGRATIONS_IN_CHECKOUT = Path(__file__).parents[2] / "migrations"
 
 
 @contextmanager
@@ -39,7 +41,9 @@ def open_database(url: str) -> Iterator[Database]:
 
 def alembic_config(**attributes: object) -> Config:
     config = Config(attributes=attributes)
-    config.set_main_option("script_location", "app:migrations")
+    folder = _MIGRATIONS_IN_WHEEL if _MIGRATIONS_IN_WHEEL.is_dir() else _MIGRATIONS_IN_CHECKOUT
+    # Alembic reads a percent sign as the start of a substitution.
+    config.set_main_option("script_location", str(folder).replace("%", "%%"))
     return config
 
 

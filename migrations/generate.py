@@ -1,4 +1,4 @@
-"""Writes the revision that the tables need: python -m app.migrations.generate "Message"."""
+"""Writes the revision that the tables need: python -m migrations.generate "Message"."""
 
 import sys
 import tempfile
