@@ -59,6 +59,14 @@ def end_attempt(
     _update(study, trial)
 
 
+def move(trial: Trial, x: bytes) -> None:
+    """Gives the trial the point that was really run. Each attempt keeps the one that it had."""
+    if x != trial.x:
+        for attempt in trial.attempts:
+            attempt.x = trial.point_of(attempt)
+        trial.x = x
+
+
 def expire_leases(session: Session, study: Study) -> None:
     overdue = (
         select(Trial, Attempt).join(Trial.attempts).where(Trial.study_id == study.id, *OVERDUE)

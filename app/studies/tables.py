@@ -149,6 +149,9 @@ class Trial(Resource):
         order_by="Attempt.number", lazy="selectin", passive_deletes=True
     )
 
+    def point_of(self, attempt: "Attempt") -> bytes:
+        return attempt.x or self.x
+
 
 class Attempt(Table):
     __tablename__ = "attempts"
@@ -163,6 +166,7 @@ class Attempt(Table):
     lease_seconds: Mapped[float]
     lease_expires_at: Mapped[float]
     ended_at: Mapped[float | None]
+    x: Mapped[bytes | None]  # what its solver was given, where that may not be the trial's point
     y: Mapped[Document | None]
     is_row: Mapped[bool] = mapped_column(default=False)
     reason: Mapped[str | None]

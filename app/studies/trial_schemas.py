@@ -7,7 +7,7 @@ import pydantic_core
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from app import limits
-from app.schemas import Body, Coordinates, Name, Remark, Reply, ResourceReply, ResultPoint
+from app.schemas import Body, Coordinates, Name, Point, Remark, Reply, ResourceReply, ResultPoint
 from app.storage.paging import Window
 from app.studies.schemas import LeaseSeconds
 
@@ -34,6 +34,11 @@ class AttemptChoice(Body):
 
 
 class Tell(AttemptChoice):
+    x: Point = Field(
+        None,
+        description="The whole point that the solver was given, if it was not quite the one asked "
+        "for. It becomes the trial's point and the row's.",
+    )
     y: ResultPoint = Field(None, description="A null, NaN or infinite result is a failed run.")
     noise_sd: ResultPoint = Field(None, description="Of each result, where known.")
     failed: bool = False

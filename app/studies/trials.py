@@ -2,100 +2,66 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app import limits
 from app.errors import ConflictError, InvalidError, NotFoundError
-from app.sample_sets import codec, points, rows
+from app.sample_sets import codec, rows
 from app.sample_sets.tables import SampleSet
 from app.storage.database import Database
 from app.storage.paging import Page, page
-from app.storage.schema import Document, now
+from app.storage.schema import now
 from app.studies import ledger
+from app.studies.outcomes import Outcome
 from app.studies.tables import Attempt, Study, Trial
 from app.studies.trial_schemas import (
     AttemptChoice,
     AttemptReply,
-    AttemptStatus,
     HeldTrial,
     Tell,
     TrialFilter,
     TrialReply,
     TrialStatus,
 )
-from core.arrays import Array
 
 _TOLD = ("completed", "failed")
-
-
-@dataclass(frozen=True)
-class _Outcome:
-    status: AttemptStatus
-    y: Document | None
-    row: Array | None  # if it completed
-    reason: str | None
-
-    def is_on(self, attempt: Attempt) -> bool:
-        same_result = self.status == "failed" or self.y == attempt.y
-        return self.status == attempt.status and same_result
 
 
 def tell(database: Database, trial_id: str, body: Tell) -> TrialReply:
     with _locked(database, trial_id) as (session, study, trial):
         sample_set = SampleSet.find(session, study.sample_set_id, lock=True)
-        outcome, noise_sd = _outcome(body, sample_set, study), _noise_sd(body, sample_set)
-        # Without a number, a repeat is recognised by its content.
-        numbered = [_attempt(trial, body)] if body.attempt else trial.attempts
-        current = (
-            numbered
-            if outcome.row is not None or body.attempt
-            else numbered[trial.forgiven_attempts :]
-        )
-        if not any(map(outcome.is_on, current)):
-            attempt = _attempt(trial, body)
-            if attempt.status in _TOLD:
-                earlier = attempt.y if attempt.status == "completed" else "a failure"
-                raise ConflictError(
-                    f"Attempt {attempt.number} of this trial has already reported {earlier}. "
-                    "To correct a result, exclude its row and upload the right one."
-                )
-            attempt.y, attempt.reason, attempt.details = outcome.y, outcome.reason, body.metadata
-            if outcome.row is not None and trial.row is None:
+        outcome = Outcome.of(body, sample_set, study)
+        if _is_repeat(trial, body, outcome):
+            return describe(study, trial)
+        attempt = _attempt(trial, body)
+        if attempt.status in _TOLD:
+            earlier = attempt.y if attempt.status == "completed" else "a failure"
+            place = "" if outcome.x in (None, trial.point_of(attempt)) else " at another point"
+            raise ConflictError(
+                f"Attempt {attempt.number} of this trial has already reported {earlier}{place}. "
+                "To correct a result, exclude its row and upload the right one."
+            )
+        attempt.x = outcome.x or attempt.x
+        attempt.y, attempt.reason, attempt.details = outcome.y, outcome.reason, body.metadata
+        if trial.row is None:
+            ledger.move(trial, trial.point_of(attempt))
+            if outcome.row is not None:
                 x = codec.decode([trial.x], len(sample_set.inputs))
-                trial.row = rows.append(session, sample_set, x, outcome.row, noise_sd)
+                trial.row = rows.append(session, sample_set, x, outcome.row, outcome.noise_sd)
                 attempt.is_row = True
-            ledger.end_attempt(study, trial, attempt, outcome.status, now(session))
+        ledger.end_attempt(study, trial, attempt, outcome.status, now(session))
         return describe(study, trial)
 
 
-def _outcome(body: Tell, sample_set: SampleSet, study: Study) -> _Outcome:
-    if body.y is None:
-        return _Outcome("failed", None, None, body.reason or "The simulator gave no result.")
-    names = sample_set.output_names
-    y = points.to_matrix([body.y], names, lambda _: "y", gaps=True)
-    told = dict(zip(names, y[0].tolist(), strict=True))
-    y[np.abs(y) > limits.MAGNITUDE] = np.nan
-    values = codec.by_name(codec.to_bytes(y), names)
-    if body.failed:
-        return _Outcome("failed", values, None, body.reason or "The simulator reported a failure.")
-    if lacking := [name for name in study.watched_outputs if values[name] is None]:
-        if isinstance(body.y, dict) and lacking[0] not in body.y:
-            raise InvalidError(f"y has no value for {lacking[0]!r}, which the study watches.")
-        reason = body.reason or f"The simulator gave {told[lacking[0]]:g} for {lacking[0]!r}."
-        return _Outcome("failed", values, None, reason)
-    return _Outcome("completed", values, y, body.reason)
-
-
-def _noise_sd(body: Tell, sample_set: SampleSet) -> Array:
-    names, given = sample_set.output_names, {} if body.noise_sd is None else body.noise_sd
-    noise_sd = points.to_matrix([given], names, lambda _: "noise_sd", gaps=True)
-    points.check_noise(noise_sd, names, lambda _: "noise_sd")
-    return noise_sd
+def _is_repeat(trial: Trial, body: Tell, outcome: Outcome) -> bool:
+    """Without an attempt's number, a repeat is recognised by its content."""
+    if body.attempt:
+        return outcome.is_on(trial, _attempt(trial, body))
+    # After a retry, the same failure is a new one.
+    earlier = trial.attempts[trial.forgiven_attempts if outcome.row is None else 0 :]
+    return any(outcome.is_on(trial, attempt) for attempt in earlier)
 
 
 def heartbeat(database: Database, trial_id: str, body: AttemptChoice) -> HeldTrial:
@@ -163,8 +129,9 @@ def describe(study: Study, trial: Trial) -> TrialReply:
 
 
 def describe_held(study: Study, trial: Trial, attempt: Attempt) -> HeldTrial:
+    x = codec.coordinates(trial.point_of(attempt), study.sample_set.space)
     return HeldTrial(
-        **dict(describe(study, trial)),
+        **dict(describe(study, trial)) | {"x": x},
         attempt=attempt.number,
         lease_seconds=attempt.lease_seconds,
         lease_expires_at=attempt.lease_expires_at,

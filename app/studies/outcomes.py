@@ -1,0 +1,87 @@
+"""What a tell says of its run, checked against the sample set."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from app import limits
+from app.errors import InvalidError
+from app.sample_sets import codec, points
+from app.sample_sets.tables import SampleSet
+from app.storage.schema import Document
+from app.studies.tables import Attempt, Study, Trial
+from app.studies.trial_schemas import AttemptStatus, Tell
+from core.arrays import Array
+from core.space import Input, Space
+
+# How much of the range single precision, a truncation or a change of units may overstep by.
+_OVERSTEP = 1e-3
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How one run ended."""
+
+    x: bytes | None  # if the tell gave it
+    y: Document | None
+    row: Array | None  # if the run completed
+    noise_sd: Array
+    reason: str | None
+
+    @classmethod
+    def of(cls, body: Tell, sample_set: SampleSet, study: Study) -> Self:
+        names = sample_set.output_names
+        x = None if body.x is None else _point(body.x, sample_set.space)
+        noise_sd = _noise_sd(body, names)
+        if body.y is None:
+            return cls(x, None, None, noise_sd, body.reason or "The simulator gave no result.")
+        row = points.to_matrix([body.y], names, lambda _: "y", gaps=True)
+        told = dict(zip(names, row[0].tolist(), strict=True))
+        row[np.abs(row) > limits.MAGNITUDE] = np.nan
+        y = codec.by_name(codec.to_bytes(row), names)
+        if body.failed:
+            return cls(x, y, None, noise_sd, body.reason or "The simulator reported a failure.")
+        if lacking := next((name for name in study.watched_outputs if y[name] is None), None):
+            if isinstance(body.y, dict) and lacking not in body.y:
+                raise InvalidError(f"y has no value for {lacking!r}, which the study watches.")
+            reason = body.reason or f"The simulator gave {told[lacking]:g} for {lacking!r}."
+            return cls(x, y, None, noise_sd, reason)
+        return cls(x, y, row, noise_sd, body.reason)
+
+    @property
+    def status(self) -> AttemptStatus:
+        return "failed" if self.row is None else "completed"
+
+    def is_on(self, trial: Trial, attempt: Attempt) -> bool:
+        same_result = self.status == "failed" or self.y == attempt.y
+        same_point = self.x in (None, trial.point_of(attempt))
+        return self.status == attempt.status and same_result and same_point
+
+
+def _noise_sd(body: Tell, names: list[str]) -> Array:
+    given = {} if body.noise_sd is None else body.noise_sd
+    noise_sd = points.to_matrix([given], names, lambda _: "noise_sd", gaps=True)
+    points.check_noise(noise_sd, names, lambda _: "noise_sd")
+    return noise_sd
+
+
+def _point(given: Any, space: Space) -> bytes:
+    """Checked like any row's, but a value that rounding has put past a bound is kept as it is."""
+    x = points.to_x([given], space, lambda _: "x") + 0.0  # a format may give -0
+    checked, slightly = x.copy(), ~space.outside(x, _OVERSTEP)[0]
+    for j, (item, value) in enumerate(zip(space.inputs, x[0].tolist(), strict=True)):
+        bound = min(max(value, item.lower), item.upper)
+        if _can_take(item, value) and (slightly[j] or _rounds_to(bound, value)):
+            checked[0, j] = bound
+    points.check_samples(checked, space, lambda _: "x")
+    return codec.to_bytes(x)
+
+
+def _can_take(item: Input, value: float) -> bool:
+    return (value > 0 or not item.logarithmic) and (value.is_integer() or not item.whole)
+
+
+def _rounds_to(exact: float, value: float) -> bool:
+    formats = (f".{digits}{kind}" for digits in range(17) for kind in "ef")
+    return any(float(format(exact, spec)) == value for spec in formats)

@@ -1,0 +1,12 @@
+"""Keep each attempt's point"""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    with op.batch_alter_table("attempts", schema=None) as batch_op:
+        batch_op.add_column(sa.Column("x", sa.LargeBinary(), nullable=True))
