@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from app import limits
-from app.sample_sets.columns import Law
+from app.sample_sets.columns import InputColumn, Law
 from app.schemas import Body, Name, Number, ResourceReply
 
 StudyStatus = Literal["active", "paused", "done"]
@@ -136,6 +136,7 @@ class Resumption(Body):
 class StudyReply(ResourceReply):
     name: str | None
     sample_set_id: str
+    inputs: list[InputColumn] = Field(description="As the sample set declares them.")
     input_names: list[str]
     output_names: list[str]
     goal: StudyGoal

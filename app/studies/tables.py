@@ -81,6 +81,10 @@ class Study(Resource):
         return self.comparisons[0]["side"]
 
     @property
+    def inputs(self) -> list[Document]:
+        return self.sample_set.inputs
+
+    @property
     def input_names(self) -> list[str]:
         return self.sample_set.space.names
 

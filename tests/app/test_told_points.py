@@ -42,6 +42,7 @@ def test_a_failure_moves_the_trial_but_not_what_another_attempt_was_given(http, 
 
 def test_values_rounded_past_a_bound_are_stored_and_the_study_goes_on(http, client):
     study = client.study(awkward_study(http))
+    assert [item["lower"] for item in study.info["inputs"]] == [0.12345, 1e-5]
     for x in ([0.1, 0.5], [0.99, 1e-5], [1.0, 1.0001], [0.1234, 0.01]):
         (trial,) = study.ask().trials
         told = http.post(f"{trial.path}/tell", json={"x": x, "y": simulate(*x)}).json()
