@@ -4,7 +4,6 @@ A backup is a SQLite database with Limen's tables, so the migrations bring an ol
 """
 
 import shutil
-import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -21,6 +20,7 @@ from app.models.schemas import UNFINISHED
 from app.models.tables import Model
 from app.sample_sets.tables import SampleSet
 from app.storage.database import Database
+from app.storage.sqlite import sqlite3
 from app.storage.startup import open_database
 from app.storage.urls import sqlite_url
 from app.studies.tables import Study

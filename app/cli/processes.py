@@ -10,6 +10,8 @@ from app import logs
 from app.access import service as access
 from app.cli.listener import bind, url_of
 from app.cli.supervisor import supervising
+from app.storage import postgresql
+from app.storage.database import Database
 from app.storage.startup import open_database
 from limen import discovery
 
@@ -23,6 +25,7 @@ def serve(
         closing(bind(host, port)) as listener,
         open_database(database_url) as database,
     ):
+        _check_connections(database, apis=1, workers=workers)
         owner = access.set_up_owner(database, os.environ.get("LIMEN_TOKEN"), discovery.token_file())
         with supervising(database, workers):
             # Imported only now, so that the workers start up meanwhile.
@@ -39,12 +42,16 @@ def serve(
 
 def work(database_url: str) -> None:
     _prepare()
-    with (
-        suppress(KeyboardInterrupt),
-        open_database(database_url) as database,
-        supervising(database, 1),
-    ):
-        signal.pause()
+    with suppress(KeyboardInterrupt), open_database(database_url) as database:
+        _check_connections(database, apis=0, workers=1)
+        with supervising(database, 1):
+            signal.pause()
+
+
+def _check_connections(database: Database, apis: int, workers: int) -> None:
+    if not database.file:
+        with database.reader.connect() as connection:
+            postgresql.check_connections(connection, apis, workers)
 
 
 def _prepare() -> None:

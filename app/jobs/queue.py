@@ -1,10 +1,13 @@
 """Puts jobs on DBOS queues. A job is a kind and the id of its subject."""
 
+import logging
 import secrets
+import time
 from enum import StrEnum
 from functools import cache
 
-from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
+from dbos import DBOS, DBOSClient, DBOSConfig, DBOSPortableJSONSerializer, EnqueueOptions
+from sqlalchemy import text
 from sqlalchemy.orm import Session
 
 from app.storage import signals
@@ -14,6 +17,17 @@ APPLICATION = "limen"
 # DBOS runs a job only under the version that queued it, and its default changes with the code.
 APPLICATION_VERSION = "1"
 _POLL_SECONDS = 1.0  # signals wake a queue at once, so this only covers a lost one
+_MIGRATION_LOCK = int.from_bytes(b"jobs")
+# DBOS keeps its tables in a schema of its own, unless the role may not have one.
+_SCHEMA = text("""
+    SELECT CASE
+        WHEN to_regclass('dbos_migrations') IS NULL AND coalesce(
+            has_schema_privilege(to_regnamespace('dbos'), 'USAGE'),
+            has_database_privilege(current_database(), 'CREATE')
+        ) THEN 'dbos'
+        ELSE current_schema()
+    END
+""")
 
 
 class JobKind(StrEnum):
@@ -24,7 +38,30 @@ class JobKind(StrEnum):
 
 
 def migrate_engine(database: Database) -> None:
-    DBOS.migrate(database.address)
+    if database.file:
+        DBOS.migrate(database.address)
+        return
+    # DBOS first looks into the database `postgres`, and would warn a role that may not.
+    logging.getLogger("dbos").setLevel(logging.ERROR)
+    schema = _schema(database)
+    # Its own lock belongs to a session, so it fails behind a pooler. This one is tried again and
+    # again, because DBOS builds indexes concurrently, which would wait for a blocked statement.
+    with database.writer.begin() as connection:
+        while not connection.scalar(text(f"SELECT pg_try_advisory_xact_lock({_MIGRATION_LOCK})")):
+            time.sleep(0.1)
+        DBOS.migrate(database.address, schema=schema)
+
+
+def connection_settings(database: Database) -> DBOSConfig:
+    """How a worker's DBOS reaches the database. On PostgreSQL it shares the worker's pool."""
+    if database.file:
+        return {"system_database_url": database.address, "sys_db_pool_size": 4}
+    return {
+        "system_database_engine": database.writer,
+        "dbos_system_schema": _schema(database),
+        # Limen has its own signals, and this would hold one more connection.
+        "use_listen_notify": False,
+    }
 
 
 def declare(database: Database, kind: JobKind, concurrency: int) -> None:
@@ -63,9 +100,18 @@ def depths(database: Database) -> dict[tuple[str, str], int]:
 
 
 @cache
+def _schema(database: Database) -> str:
+    if database.file:
+        return "dbos"
+    with database.read() as session:
+        return str(session.scalar(_SCHEMA))
+
+
+@cache
 def _client(database: Database) -> DBOSClient:
     return DBOSClient(
         system_database_engine=database.writer,
+        dbos_system_schema=_schema(database),
         serializer=DBOSPortableJSONSerializer(),
         application_name=APPLICATION,
         retry_connection_errors=False,

@@ -1,29 +1,32 @@
 """Wake-ups between processes, sent when a transaction commits.
 
-They only save time: whoever waits for one also polls, slowly. PostgreSQL has NOTIFY. On SQLite a
-topic is a row, and reading the newest rows is cheap enough to do often.
+They only save time: whoever waits for one also polls, slowly. PostgreSQL has NOTIFY. On SQLite,
+and behind a pooler, which cannot LISTEN, a topic is a row, and the newest rows are read often.
 """
 
 import logging
-import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
+from typing import Any
 
 import psycopg
 from sqlalchemy import delete, func, insert, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from app.storage.database import Database
+from app.storage.postgresql import behind_pooler, is_pooled
 from app.storage.schema import Table
+from app.storage.sqlite import sqlite3
 
 logger = logging.getLogger(__name__)
 
 _CHANNEL = "limen"
 _KEPT = 1000
-_BUSY_POLL, _IDLE_POLL, _IDLE_AFTER = 0.001, 0.025, 2.0
+# Seconds between reads, just after a signal and when idle.
+_FILE_POLLS, _POOLER_POLLS = (0.001, 0.025), (0.01, 0.1)
+_IDLE_AFTER = 2.0
 
 
 class Signal(Table):
@@ -37,8 +40,11 @@ def send(session: Session, topic: str) -> None:
     connection = session.connection()
     if connection.dialect.name == "postgresql":
         connection.execute(select(func.pg_notify(_CHANNEL, topic)))
-        return
-    number = connection.execute(insert(Signal), {"topic": topic}).lastrowid
+        if not behind_pooler(connection):
+            return
+    number = connection.execute(
+        insert(Signal).returning(Signal.number), {"topic": topic}
+    ).scalar_one()
     if number % _KEPT == 0:
         connection.execute(delete(Signal).where(Signal.number < number - _KEPT))
 
@@ -51,10 +57,7 @@ def listening(database: Database, receive: Callable[[str], object]) -> Iterator[
     def listen() -> None:
         while not stop.is_set():
             try:
-                topics = (
-                    _polled(database.file, stop) if database.file else _notified(database, stop)
-                )
-                for topic in topics:
+                for topic in _topics(database, stop):
                     receive(topic)
             except (sqlite3.Error, psycopg.Error) as error:
                 logger.debug("Not listening for signals: %s", error)
@@ -69,21 +72,36 @@ def listening(database: Database, receive: Callable[[str], object]) -> Iterator[
         thread.join(timeout=2)
 
 
-def _polled(file: Path, stop: threading.Event) -> Iterator[str]:
-    with closing(sqlite3.connect(file)) as connection:
-        (last,) = connection.execute("SELECT coalesce(max(number), 0) FROM signals").fetchone()
-        heard_at = time.monotonic()
-        while not stop.is_set():
-            time.sleep(_BUSY_POLL if time.monotonic() - heard_at < _IDLE_AFTER else _IDLE_POLL)
-            query = "SELECT number, topic FROM signals WHERE number > ? ORDER BY number"
-            for number, topic in connection.execute(query, (last,)).fetchall():
-                last, heard_at = number, time.monotonic()
-                yield topic
-
-
-def _notified(database: Database, stop: threading.Event) -> Iterator[str]:
+def _topics(database: Database, stop: threading.Event) -> Iterator[str]:
+    if database.file:
+        with closing(sqlite3.connect(database.file)) as file:
+            yield from _polled(file, stop, *_FILE_POLLS)
+        return
     _, parameters = database.writer.dialect.create_connect_args(database.url)
-    with psycopg.connect(**parameters, autocommit=True) as connection:
-        connection.execute(f"LISTEN {_CHANNEL}")
-        while not stop.is_set():
-            yield from (notice.payload for notice in connection.notifies(timeout=0.25))
+    with psycopg.connect(**parameters, autocommit=True, prepare_threshold=None) as server:
+        yield from (
+            _polled(server, stop, *_POOLER_POLLS) if is_pooled(server) else _notified(server, stop)
+        )
+
+
+def _polled(
+    connection: sqlite3.Connection | psycopg.Connection[Any],
+    stop: threading.Event,
+    busy: float,
+    idle: float,
+) -> Iterator[str]:
+    ((last,),) = connection.execute("SELECT coalesce(max(number), 0) FROM signals").fetchall()
+    heard_at = time.monotonic()
+    while not stop.is_set():
+        time.sleep(busy if time.monotonic() - heard_at < _IDLE_AFTER else idle)
+        # The two drivers mark a parameter differently.
+        query = f"SELECT number, topic FROM signals WHERE number > {last:d} ORDER BY number"
+        for number, topic in connection.execute(query).fetchall():
+            last, heard_at = number, time.monotonic()
+            yield topic
+
+
+def _notified(connection: psycopg.Connection[Any], stop: threading.Event) -> Iterator[str]:
+    connection.execute(f"LISTEN {_CHANNEL}")
+    while not stop.is_set():
+        yield from (notice.payload for notice in connection.notifies(timeout=0.25))

@@ -1,6 +1,5 @@
 """Opens the database and brings it up to date. Any number of processes may do so at once."""
 
-import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -14,8 +13,10 @@ from tenacity import retry, retry_if_exception_message, stop_after_delay, wait_r
 
 from app.errors import SetupError
 from app.jobs.queue import migrate_engine
+from app.storage import postgresql
 from app.storage.database import Database
 from app.storage.hosts import claim
+from app.storage.sqlite import check_version, sqlite3
 
 _MIGRATION_LOCK = int.from_bytes(b"limen")
 _MIGRATIONS_IN_WHEEL = Path(__file__).with_name("migrations")
@@ -28,6 +29,7 @@ def open_database(url: str) -> Iterator[Database]:
         database = Database(url)
         try:
             if database.file:
+                check_version()
                 database.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 stack.enter_context(claim(database.file))
                 _create_file(database.file)
@@ -67,7 +69,10 @@ def _migrate(database: Database) -> None:
             connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
         config = alembic_config(connection=connection)
         known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-        if MigrationContext.configure(connection).get_current_revision() not in {None, *known}:
+        revision = MigrationContext.configure(connection).get_current_revision()
+        if revision is None and not database.file:
+            postgresql.check_can_install(connection)
+        if revision not in {None, *known}:
             raise SetupError(f"A newer Limen wrote {database.shown}. Upgrade Limen to open it.")
         command.upgrade(config, "head")
     migrate_engine(database)
