@@ -35,6 +35,7 @@ class JobKind(StrEnum):
 
     TRAIN_MODEL = "train_model"
     ADVANCE_STUDY = "advance_study"
+    ADVANCE_LARGE_STUDY = "advance_large_study"
 
 
 def migrate_engine(database: Database) -> None:

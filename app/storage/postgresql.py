@@ -14,6 +14,7 @@ from app.errors import SetupError
 
 DRIVER = "postgresql+psycopg"
 API_POOL, WORKER_POOL = 8, 5
+_API_CHILDREN = 5  # each uses one connection
 # In the URL, so that the job engine's migration gets them too.
 URL_DEFAULTS = {
     # Or a SQL_ASCII database would return bytes for text.
@@ -113,7 +114,7 @@ def check_connections(connection: Connection, apis: int, workers: int) -> None:
         return
     # Each process also listens for signals. Without an API, the supervisor has one of its own.
     per_worker = WORKER_POOL + 1
-    needed = max(apis * (API_POOL + 1), 1) + workers * per_worker
+    needed = max(apis * (API_POOL + _API_CHILDREN + 1), 1) + workers * per_worker
     limit, free = connection.execute(_FREE_CONNECTIONS).one()
     if needed > free:
         raise SetupError(
