@@ -18,6 +18,6 @@ WORKDIR /data
 VOLUME /data
 EXPOSE 8000
 HEALTHCHECK --interval=15s --timeout=5s --start-period=30s \
-    CMD ["python", "-c", "import os, httpx; httpx.get(f'http://127.0.0.1:{os.environ[\"LIMEN_PORT\"]}/health', trust_env=False).raise_for_status()"]
+    CMD ["python", "-m", "app.cli.health"]
 ENTRYPOINT ["limen"]
 CMD ["serve"]

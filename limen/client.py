@@ -7,7 +7,6 @@ from typing import Any, Self
 from urllib.parse import quote
 
 from limen import discovery
-from limen.errors import LimenError
 from limen.resources import Model, SampleSet
 from limen.study import Study, Trial
 from limen.transport import Json, Transport, to_json
@@ -29,12 +28,8 @@ class Client:
         timeout: float = 120,
         patience: float = 120,
     ) -> None:
-        url, token = url or discovery.find_url(), token or discovery.find_token()
-        if not url:
-            raise LimenError("No service was found. Start `limen serve`, or set LIMEN_URL.")
-        if not token:
-            raise LimenError("Set LIMEN_TOKEN. `limen token` prints it on the service's host.")
-        self.transport = Transport(url, token, timeout, patience)
+        url, token, verifier = discovery.find(url, token)
+        self.transport = Transport(url, token, timeout, patience, verifier)
 
     def __enter__(self) -> Self:
         return self

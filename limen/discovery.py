@@ -7,6 +7,9 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+from limen.errors import LimenError
+from limen.identity import Verifier
+
 
 def data_directory() -> Path:
     return Path(os.environ.get("LIMEN_DATA_DIR") or user_data_path("limen")).expanduser()
@@ -16,13 +19,30 @@ def token_file() -> Path:
     return data_directory() / "token"
 
 
+def key_file() -> Path:
+    """The key with which the service proves itself: see `limen.identity`."""
+    return data_directory() / "key"
+
+
 def find_token() -> str | None:
     return os.environ.get("LIMEN_TOKEN") or _read(token_file())
 
 
-def find_url() -> str | None:
-    """There is no default port: on a shared host, the token would go to whoever holds it."""
-    return os.environ.get("LIMEN_URL") or _read(data_directory() / "url")
+def recorded_url() -> str | None:
+    return _read(data_directory() / "url")
+
+
+def find(url: str | None, token: str | None) -> tuple[str, str, Verifier | None]:
+    """Unless the user paired the address and the token, the service must prove itself first."""
+    given_url = url or os.environ.get("LIMEN_URL")
+    given_token = token or os.environ.get("LIMEN_TOKEN")
+    if not (url := given_url or recorded_url()):
+        raise LimenError("No service was found. Start `limen serve`, or set LIMEN_URL.")
+    if not (token := token or find_token()):
+        raise LimenError("Set LIMEN_TOKEN. `limen token` prints it on the service's host.")
+    if given_url and given_token:
+        return url, token, None
+    return url, token, Verifier(url.rstrip("/"), key_file(), recorded=not given_url)
 
 
 @contextmanager

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import pydantic_core
 
+from limen import tls
 from limen.errors import LimenError, RefusedError, UnreachableError
+from limen.identity import Verifier
 
 # These take most of the command's start-up time, so they are imported where they are used.
 if TYPE_CHECKING:
@@ -28,7 +30,16 @@ NO_PROXY = dict.fromkeys(["http://", "all://localhost", "all://127.0.0.1", "all:
 
 
 class Transport:
-    def __init__(self, url: str, token: str, timeout: float, patience: float) -> None:
+    """The requests of one client. With a `verifier`, only a proven service gets the token."""
+
+    def __init__(
+        self,
+        url: str,
+        token: str,
+        timeout: float,
+        patience: float,
+        verifier: Verifier | None = None,
+    ) -> None:
         import httpx
 
         if not url.startswith(("http://", "https://")):
@@ -43,6 +54,8 @@ class Transport:
             timeout=httpx.Timeout(timeout + _POLL_SECONDS, connect=min(timeout, 10)),
             limits=httpx.Limits(max_connections=None),
             mounts=NO_PROXY,
+            verify=tls.context(),
+            event_hooks={"request": [verifier.watch] if verifier else []},
         )
 
     def close(self) -> None:
@@ -115,9 +128,8 @@ class Transport:
             if response.status_code in _TEMPORARY:
                 response.raise_for_status()
         except httpx.HTTPError as error:
-            if "CERTIFICATE_VERIFY_FAILED" in str(error):
-                advice = "Set SSL_CERT_FILE to the certificate that signed it"
-                raise LimenError(f"{self.url} is not trusted. {advice}: {error}") from error
+            if reason := tls.distrust(error):
+                raise LimenError(f"{self.url} is not trusted: {reason}") from error
             cause = _detail(error.response) if isinstance(error, httpx.HTTPStatusError) else error
             message = f"Cannot reach Limen at {self.url}: {cause}"
             if tries == 4:

@@ -1,6 +1,6 @@
 """Tokens, and the one-time links that sign a browser in.
 
-A link ends up in terminals and logs, so it carries a code that works once, and never a token.
+A link ends up in scrollback and histories, so it carries a code that works once, and never a token.
 """
 
 import hashlib
@@ -17,6 +17,7 @@ from app.access.schemas import (
     BrowserToken,
     IssuedToken,
     NewToken,
+    Role,
     SignInLink,
     TokenKind,
     TokenReply,
@@ -33,6 +34,7 @@ _DAY = 24 * 3600
 _LIFETIMES: dict[TokenKind, int] = {"link": _DAY, "browser": 30 * _DAY}
 _UNEXPIRED = or_(Token.expires_at.is_(None), Token.expires_at > Now())
 _OWN_NAME = "owner"
+_MAX_SIGN_INS = 50  # a token's unused links, and also its browsers
 
 # Another API process learns of a revocation within this second.
 _accepted: TTLCache[str, Token] = TTLCache(maxsize=4096, ttl=1.0)
@@ -56,6 +58,13 @@ def set_up_owner(database: Database, chosen: str | None, file: Path) -> Token:
             owner := Token(name=_OWN_NAME, kind="installation", role="owner", digest=digest)
         )
         return owner
+
+
+def set_up_key(database: Database, file: Path) -> str:
+    """The key with which the service proves itself. Nodes that start together get the same one."""
+    with database.write() as session:
+        _lock_names(session)
+        return _kept_in(file)
 
 
 def recently_accepted(secret: str) -> Token | None:
@@ -107,7 +116,7 @@ def create_link(database: Database, caller: Token) -> SignInLink:
     with database.write() as session:
         session.execute(delete(Token).where(~_UNEXPIRED))
         parent = Token.find(session, caller.id, lock=True)
-        _, code = _issue(session, "link", role=parent.role, parent_id=parent.id)
+        code = _issue_sign_in(session, "link", parent.role, parent.id)
         return SignInLink(path=f"/#code={code}")
 
 
@@ -116,7 +125,15 @@ def sign_in(database: Database, code: str) -> BrowserToken:
     with database.write() as session:
         if (link := session.execute(spend.returning(Token.role, Token.parent_id)).first()) is None:
             raise UnauthorisedError("This link is used or too old. `limen link` prints a new one.")
-        return BrowserToken(token=_issue(session, "browser", **link._asdict())[1])
+        return BrowserToken(token=_issue_sign_in(session, "browser", *link))
+
+
+def _issue_sign_in(session: Session, kind: TokenKind, role: Role, parent_id: str | None) -> str:
+    """The oldest makes way, so that no token can fill the table or crowd out another's."""
+    siblings = select(Token.id).where(Token.parent_id == parent_id, Token.kind == kind)
+    surplus = siblings.order_by(Token.created_at.desc()).offset(_MAX_SIGN_INS - 1)
+    session.execute(delete(Token).where(Token.id.in_(surplus)))
+    return _issue(session, kind, role=role, parent_id=parent_id)[1]
 
 
 def _issue(session: Session, kind: TokenKind, **columns: object) -> tuple[Token, str]:
@@ -133,6 +150,7 @@ def _lock_names(session: Session) -> None:
 
 
 def _kept_in(file: Path) -> str:
+    """The secret in a private file, made the first time."""
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     file.touch(mode=0o600)
     with file.open("r+") as stream:

@@ -3,6 +3,7 @@
 The server stack takes a second to import, so each subcommand imports it for itself.
 """
 
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -47,6 +48,7 @@ def serve(
     ] = None,
 ) -> None:
     """Migrate the database, then run the API and its workers."""
+    _refuse_windows()
     from app.cli import processes
     from app.cli.listener import tls_context
 
@@ -58,6 +60,7 @@ def serve(
 @cli.app.command(rich_help_panel="Service")
 def worker(database: DatabaseUrl = None) -> None:
     """Run one worker, with no API."""
+    _refuse_windows()
     from app.cli import processes
 
     with _explained():
@@ -82,6 +85,11 @@ def restore(
 
     with _explained():
         print(f"Restored {_contents(backups.restore(database or _default_database(), file))}.")
+
+
+def _refuse_windows() -> None:
+    if sys.platform == "win32":
+        cli.fail("The service does not run on Windows. Run it in WSL or Docker, and set LIMEN_URL.")
 
 
 def _contents(counts: Mapping[str, int]) -> str:

@@ -27,17 +27,20 @@ def serve(
     ):
         _check_connections(database, apis=1, workers=workers)
         owner = access.set_up_owner(database, os.environ.get("LIMEN_TOKEN"), discovery.token_file())
+        key = access.set_up_key(database, discovery.key_file())
         with supervising(database, workers):
             # Imported only now, so that the workers start up meanwhile.
             from app.cli.server import run_server
 
             url = url_of(host, listener, secure=tls is not None)
-            greeting = (
-                f"Limen is at {url}, with its data in {database.shown}\n"
-                f"Sign in and try it: {url}{access.create_link(database, owner).path}"
-            )
+            greeting = f"Limen is at {url}, with its data in {database.shown}\n"
+            # Whoever reads a link can become the owner, so it goes into no log.
+            if sys.stdout.isatty():
+                greeting += f"Sign in and try it: {url}{access.create_link(database, owner).path}"
+            else:
+                greeting += "To sign in and try it, run: limen link"
             with discovery.recording(url):
-                run_server(database, listener, tls, greeting)
+                run_server(database, listener, tls, greeting, key, url)
 
 
 def work(database_url: str) -> None:

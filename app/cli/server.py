@@ -7,14 +7,21 @@ import ssl
 import uvicorn
 from threadpoolctl import threadpool_limits
 
+from app.access.identity import Prover
 from app.api import create_app
 from app.storage.database import Database
 
 
 def run_server(
-    database: Database, listener: socket.socket, tls: ssl.SSLContext | None, greeting: str
+    database: Database,
+    listener: socket.socket,
+    tls: ssl.SSLContext | None,
+    greeting: str,
+    key: str,
+    url: str,
 ) -> None:
     app = create_app(database)
+    app.add_middleware(Prover, key=key, url=url)
 
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:

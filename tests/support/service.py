@@ -92,8 +92,7 @@ class Service(Process):
 
     def __enter__(self):
         try:
-            self.link = self.wait_for_log(r"try it: (\S+)\n")[1]
-            self.url = self.link.partition("/#")[0]
+            self.url = self.wait_for_log(r"Limen is at (\S+), ")[1]
             self.port = httpx.URL(self.url).port
             self.token = self.token or (self.folder / "token").read_text().strip()
             headers = {"Authorization": f"Bearer {self.token}"}
@@ -111,6 +110,10 @@ class Service(Process):
         self.http.close()
         self.client.close()
         self.stop()
+
+    @property
+    def link(self):
+        return self.client.sign_in_link()
 
     def command(self, *arguments, **options):
         """Runs a subcommand that finds this service as a user's would."""
