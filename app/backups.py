@@ -1,8 +1,10 @@
 """Moves everything between installations.
 
 A backup is a SQLite database with Limen's tables, so the migrations bring an old one up to date.
+A checksum follows it.
 """
 
+import logging
 import shutil
 from collections import Counter
 from collections.abc import Iterator
@@ -19,12 +21,15 @@ from app.jobs.queue import JobKind, enqueue
 from app.models.schemas import UNFINISHED
 from app.models.tables import Model
 from app.sample_sets.tables import SampleSet
+from app.storage import checksums, read_only
 from app.storage.database import Database
 from app.storage.sqlite import sqlite3
 from app.storage.startup import open_database
 from app.storage.urls import sqlite_url
 from app.studies.tables import Study
 from app.tables import Table
+
+logger = logging.getLogger(__name__)
 
 # These belong to one installation's processes, as the job engine's tables do.
 _LOCAL_TABLES = {"signals", "workers"}
@@ -37,9 +42,12 @@ def backup(url: str, file: Path) -> Counter[str]:
         raise SetupError(f"{file} exists, and a backup never overwrites.")
     if (source_file := Database(url).file) and not source_file.exists():
         raise SetupError(f"There is no database at {source_file}.")
-    with _explained(), open_database(url) as source, TemporaryDirectory(dir=file.parent) as folder:
+    with _explained(), TemporaryDirectory(dir=file.parent) as folder:
         draft = Path(folder) / "backup.db"
+        if source_file and not read_only.is_writable(source_file):
+            url = sqlite_url(read_only.copy(source_file, Path(folder) / "source.db"))
         with (
+            open_database(url) as source,
             open_database(sqlite_url(draft)) as target,
             source.read() as reading,
             target.write() as writing,
@@ -48,7 +56,9 @@ def backup(url: str, file: Path) -> Counter[str]:
         # This folds the write-ahead log into the one file.
         with closing(sqlite3.connect(draft)) as connection:
             connection.execute("PRAGMA journal_mode = DELETE")
-        _check_is_backup(draft)
+            connection.execute(f"PRAGMA application_id = {checksums.MARK}")
+        _check_is_whole(draft, shown=file)
+        checksums.append(draft)
         draft.rename(file)
     return counts
 
@@ -56,8 +66,7 @@ def backup(url: str, file: Path) -> Counter[str]:
 def restore(url: str, file: Path) -> Counter[str]:
     """All or nothing, into a database that has no sample set."""
     with _explained(), TemporaryDirectory() as folder:
-        _check_is_backup(file)
-        upgraded = shutil.copyfile(file, Path(folder) / file.name)
+        upgraded = _checked_copy(file, Path(folder) / "backup.db")
         with (
             open_database(sqlite_url(upgraded)) as source,
             open_database(url) as target,
@@ -94,23 +103,35 @@ def _queue_unfinished_work(database: Database, session: Session) -> None:
         study.job_id = enqueue(database, session, JobKind.ADVANCE_STUDY, study.id)
 
 
-def _check_is_backup(file: Path) -> None:
-    """The migrations would turn any other SQLite file, or an empty one, into an empty backup."""
+def _checked_copy(file: Path, copy: Path) -> Path:
     if file.with_name(f"{file.name}-wal").exists():
         raise SetupError(f"{file} is a database in use. Run `limen backup` on it first.")
+    shutil.copyfile(file, copy)
+    has_checksum = checksums.is_expected(copy)
+    if has_checksum and not checksums.strip(copy):
+        raise SetupError(f"{file} is not a whole Limen backup: its checksum does not match.")
+    _check_is_whole(copy, shown=file)
+    if not has_checksum:
+        logger.warning("%s has no checksum, so only its structure was checked.", file)
+    return copy
+
+
+def _check_is_whole(file: Path, shown: Path) -> None:
+    """The migrations would turn any other SQLite file, or an empty one, into an empty backup."""
     try:
         with closing(sqlite3.connect(f"{file.resolve().as_uri()}?immutable=1", uri=True)) as found:
             found.execute("SELECT version_num FROM alembic_version, sample_sets")
-            (verdict,) = found.execute("PRAGMA quick_check(1)").fetchone()
+            (verdict,) = found.execute("PRAGMA integrity_check(1)").fetchone()
     except sqlite3.Error as error:
         verdict = str(error)
     if verdict != "ok":
-        raise SetupError(f"{file} is not a whole Limen backup: {verdict}.")
+        raise SetupError(f"{shown} is not a whole Limen backup: {verdict}.")
 
 
 @contextmanager
 def _explained() -> Iterator[None]:
     try:
         yield
-    except (sqlite3.Error, exc.DBAPIError) as error:
+    # A ValueError is a damaged value that cannot be decoded.
+    except (sqlite3.Error, exc.DBAPIError, ValueError) as error:
         raise SetupError(f"Nothing was copied: {getattr(error, 'orig', error)}") from error

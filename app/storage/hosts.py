@@ -7,6 +7,7 @@ trusted on cluster file systems. So each process keeps a fresh claim in a folder
 import os
 import socket
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,7 +19,7 @@ _REFRESH_SECONDS, _STALE_SECONDS = 5, 30
 
 @contextmanager
 def claim(file: Path) -> Iterator[None]:
-    folder, host = file.with_name(f"{file.name}.hosts"), socket.gethostname()
+    folder, host = _claims_of(file), socket.gethostname()
     folder.mkdir(mode=0o700, exist_ok=True)
     mine, released = folder / f"{host}.{os.getpid()}", threading.Event()
 
@@ -30,12 +31,7 @@ def claim(file: Path) -> Iterator[None]:
     # Claim first and look second, so that two hosts starting together cannot both pass.
     mine.touch()
     try:
-        if others := _live_hosts(folder, mine.stat().st_mtime) - {host}:
-            raise SetupError(
-                f"{file} is open on the host {min(others)}, and SQLite is unsafe across hosts. "
-                "To share a database, use PostgreSQL: --database postgresql://HOST/NAME. "
-                f"If that host has stopped, try again in {_STALE_SECONDS} seconds."
-            )
+        _refuse_others(file, now=mine.stat().st_mtime)
         threading.Thread(target=refresh, daemon=True).start()
         yield
     finally:
@@ -43,12 +39,27 @@ def claim(file: Path) -> Iterator[None]:
         mine.unlink(missing_ok=True)
 
 
-def _live_hosts(folder: Path, file_system_time: float) -> set[str]:
+def check_unclaimed(file: Path) -> None:
+    """For a reader that cannot write a claim of its own."""
+    _refuse_others(file, now=time.time())
+
+
+def _claims_of(file: Path) -> Path:
+    return file.with_name(f"{file.name}.hosts")
+
+
+def _refuse_others(file: Path, now: float) -> None:
     hosts = set()
-    for entry in folder.iterdir():
-        with suppress(FileNotFoundError):
-            if file_system_time - entry.stat().st_mtime < _STALE_SECONDS:
+    for entry in _claims_of(file).glob("*"):
+        # It has just gone, or is not ours to remove.
+        with suppress(OSError):
+            if now - entry.stat().st_mtime < _STALE_SECONDS:
                 hosts.add(entry.stem)
             else:
                 entry.unlink()
-    return hosts
+    if others := hosts - {socket.gethostname()}:
+        raise SetupError(
+            f"{file} is open on the host {min(others)}, and SQLite is unsafe across hosts. "
+            "To share a database, use PostgreSQL: --database postgresql://HOST/NAME. "
+            f"If that host has stopped, try again in {_STALE_SECONDS} seconds."
+        )
