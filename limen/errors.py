@@ -1,5 +1,11 @@
+from limen.text import printable
+
+
 class LimenError(Exception):
     """Anything that stops the client. The message is for the user."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
 
 class RefusedError(LimenError):

@@ -22,11 +22,16 @@ class Trial(Handle):
         """Known if the trial came from an ask."""
         return self.info.get("attempt")
 
-    def tell(self, y: Point | None, metadata: Mapping[str, Any] | None = None) -> Self:
-        return self._post("tell", y=y, metadata=metadata)
+    def tell(
+        self, y: Point | None, metadata: Mapping[str, Any] | None = None, *, x: Point | None = None
+    ) -> Self:
+        """`x` is the whole point that was run, if it is not quite the one that was asked for."""
+        return self._post("tell", y=y, metadata=metadata, x=x)
 
-    def fail(self, reason: str, metadata: Mapping[str, Any] | None = None) -> Self:
-        return self._post("tell", failed=True, reason=reason, metadata=metadata)
+    def fail(
+        self, reason: str, metadata: Mapping[str, Any] | None = None, *, x: Point | None = None
+    ) -> Self:
+        return self._post("tell", failed=True, reason=reason, metadata=metadata, x=x)
 
     def heartbeat(self) -> Self:
         return self._post("heartbeat")
@@ -71,7 +76,7 @@ class Study(Deletable):
         """Calls `function(**x)` on `parallel` threads until the study is done.
 
         It returns the outputs, by name or in order. If it raises, the run has failed.
-        `options` are the other fields of `limen.runner.loop.Options`.
+        `options` are the other fields of `limen.runner.limits.Options`.
         """
         simulator = from_function(function)
         return Loop(self.transport, self.info, simulator, Options(parallel, **options)).run()

@@ -1,6 +1,8 @@
 """The subcommands that talk to a service."""
 
+import io
 import logging
+import sys
 from typing import Any
 
 import typer
@@ -8,6 +10,7 @@ import typer
 from limen.cli import access, demo, models, run, samples, stored, studies, trials
 from limen.cli.common import EXIT_ERROR, EXIT_PAUSED, EXIT_UNREACHABLE, fail
 from limen.errors import LimenError, PausedError, UnreachableError
+from limen.text import logger
 
 __all__ = ["app", "fail", "main"]
 
@@ -39,11 +42,13 @@ app.add_typer(studies.app, name="study", rich_help_panel="Simulators")
 
 
 def main() -> None:
-    logging.getLogger("limen").addHandler(logging.StreamHandler())
-    logging.getLogger("limen").setLevel(logging.INFO)
+    logger.addHandler(logging.StreamHandler())
+    logger.setLevel(logging.INFO)
+    # A pipe on Windows, or an old locale, cannot hold every name.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="limen")
     except (LimenError, OSError) as error:
         codes: dict[type, int] = {UnreachableError: EXIT_UNREACHABLE, PausedError: EXIT_PAUSED}
-        message = "\n".join([str(error), *getattr(error, "__notes__", [])])
-        fail(message, codes.get(type(error), EXIT_ERROR))
+        fail(str(error), codes.get(type(error), EXIT_ERROR), getattr(error, "__notes__", []))

@@ -1,13 +1,16 @@
 """What the subcommands share."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
 import typer
 
+from limen.cli.display import say
 from limen.cli.durations import seconds
 from limen.client import Client
+from limen.text import printable
 
 Url = Annotated[
     str | None,
@@ -39,9 +42,15 @@ def file_options(sheet: str | None, columns: str | None) -> dict[str, Any]:
 
 
 def save(content: bytes, out: Path | None) -> None:
-    (out.write_bytes if out else sys.stdout.buffer.write)(content)
+    """A file or a pipe gets the exact bytes, and a terminal gets text."""
+    if out:
+        out.write_bytes(content)
+    elif sys.stdout.isatty():
+        say(*(line.decode("utf-8-sig", "replace") for line in content.splitlines()))
+    else:
+        sys.stdout.buffer.write(content)
 
 
-def fail(message: str, code: int = EXIT_ERROR) -> NoReturn:
-    print(f"limen: {message}", file=sys.stderr)
+def fail(message: str, code: int = EXIT_ERROR, notes: Sequence[str] = ()) -> NoReturn:
+    print(*map(printable, [f"limen: {message}", *notes]), sep="\n", file=sys.stderr)
     sys.exit(code)

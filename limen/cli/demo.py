@@ -1,5 +1,6 @@
 """The Branin study of Duhamel et al. (2021), run against a service."""
 
+import sys
 from math import cos, pi
 
 from limen.cli.common import Url
@@ -33,10 +34,12 @@ def demo(url: Url = None) -> None:
     found = study.predict(grid)["inside"]
     wrong = sum(ours != true for ours, true in zip(found, truth, strict=True))
     estimate = study.estimate()
+    # The link signs its holder in, so it must not reach a log.
+    link = client.sign_in_link(study) if sys.stdout.isatty() else "run `limen link` in a terminal"
     print(
         f"After {_BUDGET} runs, f <= {_THRESHOLD} on {estimate['probability']:.2%} of the box "
         f"(95% interval {estimate['lower']:.2%} to {estimate['upper']:.2%}).\n"
         f"On a grid of {len(grid):,} points the true share is {sum(truth) / len(grid):.2%}, "
         f"and the misplaced area is {wrong / sum(truth):.2%} of the set.\n"
-        f"See its map: {client.sign_in_link(study)}"
+        f"See its map: {link}"
     )

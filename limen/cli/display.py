@@ -7,9 +7,15 @@ from typing import Annotated, Any
 
 import typer
 
+from limen.text import printable
 from limen.wording import brief
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+
+
+def say(*lines: str) -> None:
+    """Prints each on a line of its own, whatever users' text it holds."""
+    print(*map(printable, lines), sep="\n")
 
 
 def print_json(value: Any) -> None:
@@ -27,9 +33,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     for at, name in enumerate(header):
         numeric = any(isinstance(row[at], int | float) for row in cells)
         # As Text, a name such as "lift [kN]" is not taken for markup.
-        table.add_column(Text(name), justify="right" if numeric else "left", overflow="fold")
+        title = Text(printable(name))
+        table.add_column(title, justify="right" if numeric else "left", overflow="fold")
     for row in cells:
-        table.add_row(*(Text(brief(value)) for value in row))
+        table.add_row(*(Text(printable(brief(value))) for value in row))
     console = Console()
     # Whoever reads a pipe wants each row on one line.
     (console if console.is_terminal else Console(width=10_000)).print(table)
@@ -47,4 +54,4 @@ def progress_bar() -> Iterator[Callable[[float, str], None]]:
         *columns, console=console, transient=True, disable=not console.is_terminal
     ) as bar:
         task = bar.add_task("", total=1)
-        yield lambda done, status: bar.update(task, completed=done, description=status)
+        yield lambda done, status: bar.update(task, completed=done, description=printable(status))

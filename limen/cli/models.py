@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from limen.cli.common import Columns, Out, SetName, Sheet, Url, connect, fail, file_options, save
-from limen.cli.display import AsJson, print_json, print_table, progress_bar
+from limen.cli.display import AsJson, print_json, print_table, progress_bar, say
 from limen.cli.naming import free_name
 
 
@@ -31,12 +31,12 @@ def train(
         info = found.train(method, name=name, outputs=outputs, progress=advance).info
     if as_json:
         return print_json(info)
-    print(f"Trained the model {name} ({info['id']}). Its leave-one-out scores:\n")
+    say(f"Trained the model {name} ({info['id']}). Its leave-one-out scores:", "")
     print_table(
         ["Output", "Samples", "R²", "RMSE"],
         [[key, at["sample_count"], at["r2"], at["rmse"]] for key, at in info["outputs"].items()],
     )
-    return print("", *(f"{key}: {at['summary']}" for key, at in info["outputs"].items()), sep="\n")
+    return say("", *(f"{key}: {at['summary']}" for key, at in info["outputs"].items()))
 
 
 def predict(

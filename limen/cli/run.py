@@ -1,8 +1,6 @@
 """`limen run`: drives a study with an executable or a UM-Bridge server."""
 
 import json
-import math
-import os
 import signal
 import sys
 import time
@@ -13,18 +11,20 @@ from typing import Annotated, Any
 import typer
 
 from limen.cli.common import Directory, StudyName, Url, Worker, duration, fail
+from limen.cli.display import say
 from limen.client import Client
-from limen.runner.command import Command
-from limen.runner.loop import Loop, Options
+from limen.runner import slurm
+from limen.runner.loop import Loop, Options, Tally
 from limen.runner.simulators import Simulator
 from limen.runner.spool import DIRECTORY
+from limen.text import encodable
 
 
 def run(
     study: StudyName,
     command: Annotated[
         list[str] | None,
-        typer.Argument(help="After --, the command. {NAME} stands for an input's value."),
+        typer.Argument(help="After --, the command. {NAME} or {NAME:.6g} is an input's value."),
     ] = None,
     parallel: Annotated[int, typer.Option(min=1, help="How many runs at once.")] = 1,
     template: Annotated[
@@ -33,7 +33,7 @@ def run(
     ] = None,
     result_file: Annotated[
         str | None,
-        typer.Option(help="The JSON file that a run writes.", show_default="its last line printed"),
+        typer.Option(help="The file of results that a run writes.", show_default="what it prints"),
     ] = None,
     time_limit: Annotated[float | None, duration("A run that takes longer has failed.")] = None,
     wall_time: Annotated[
@@ -43,7 +43,9 @@ def run(
     lease: Annotated[
         float | None, duration("How long after a death to offer a trial again.")
     ] = None,
-    patience: Annotated[float | None, duration("How long to wait out an outage: 1h.")] = None,
+    patience: Annotated[
+        float | None, duration("How long to wait out an outage or a pause: 1h.")
+    ] = None,
     umbridge: Annotated[str | None, typer.Option(help="A model server's URL, to run.")] = None,
     umbridge_model: Annotated[str | None, typer.Option(help="If it serves several.")] = None,
     umbridge_config: Annotated[Any, typer.Option(parser=json.loads, metavar="JSON")] = None,
@@ -57,31 +59,57 @@ def run(
     """
     if bool(command) == bool(umbridge):
         fail("Give either a command after --, or --umbridge URL.")
-    scheduled = float(os.environ.get("SLURM_JOB_END_TIME") or math.inf)
     options = Options(
         parallel=parallel,
         max_trials=max_trials,
-        deadline=scheduled if wall_time is None else time.time() + wall_time,
+        deadline=slurm.end_time() if wall_time is None else time.time() + wall_time,
         expected_seconds=time_limit or 0.0,
         lease_seconds=lease,
-        patience=Options.patience if patience is None else patience,
+        patience=patience,
         directory=directory,
     )
-    client = Client(url, patience=min(options.patience, 120))
+    client = Client(url, patience=min(options.patience_seconds, 120))
     found = client.study(study)
-    inputs, outputs = found.info["input_names"], found.info["output_names"]
+    if "inputs" not in found.info:
+        fail("The service is older than this runner. Upgrade the service first.")
+    inputs, outputs = found.info["inputs"], found.info["output_names"]
     simulator: Simulator
+    # Each is imported late, because httpx and psutil would slow --help.
     if umbridge:
-        from limen.runner.umbridge import UmBridge  # imports httpx, which --help should not
+        from limen.runner.umbridge import UmBridge
 
         simulator = UmBridge(umbridge, inputs, outputs, umbridge_model, umbridge_config, time_limit)
     else:
+        from limen.runner.command import Command
+
         files = directory / found.id, template or [], result_file
         simulator = Command(command or [], inputs, outputs, *files, time_limit)
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        # nohup asks for a hang-up to be ignored.
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda number, _: sys.exit(128 + number))
-    options = replace(options, worker=worker or options.worker)
-    tally = Loop(client.transport, found.info, simulator, options).run()
-    print(f"{tally.completed} runs completed and {tally.failed} failed. {tally.reason}")
+    _exit_on_signals()
+    options = replace(options, worker=encodable(worker or options.worker))
+    _conclude(Loop(client.transport, found.info, simulator, options).run())
+
+
+def _exit_on_signals() -> None:
+    from limen.runner.keeper import STOP_SIGNALS
+
+    # nohup asks for a hang-up to be ignored.
+    heeded = [number for number in STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
+
+    def stop(number: int, _: object) -> None:
+        for each in heeded:  # a second signal must not cut the handing back short
+            signal.signal(each, lambda *_: None)
+        sys.exit(128 + number)
+
+    for number in heeded:
+        signal.signal(number, stop)
+
+
+def _conclude(tally: Tally) -> None:
+    """A scheduler shows only the exit code, so 0 must mean that the work was of use."""
+    say(f"{tally.completed} runs completed and {tally.failed} failed. {tally.reason}")
+    if tally.failed and not tally.completed:
+        fail("Every run failed.")
+    if tally.out_of_time and not tally.completed:
+        fail(f"Nothing was run. {tally.reason} Lower --time-limit, or ask for more time.")
+    if missing := [name for name, given in tally.outputs_given.items() if not given]:
+        fail(f"No run gave a value for {', '.join(missing)}. Check the names that the solver uses.")

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from limen.cli.common import Columns, Sheet, Url, connect, fail, file_options
-from limen.cli.display import AsJson, print_json, print_table
+from limen.cli.display import AsJson, print_json, print_table, say
 from limen.cli.inputs import FORMS, parse_input
 from limen.cli.naming import free_name
 from limen.transport import Json
@@ -83,21 +83,21 @@ def declare(
 
 
 def _describe_set(info: Json) -> None:
-    print(f"Made the sample set {info['name']} ({info['id']}).\n")
+    say(f"Made the sample set {info['name']} ({info['id']}).", "")
     rows = [[item["name"], "input", input_values(item)] for item in info["inputs"]]
     rows += [[item["name"], "output", ""] for item in info["outputs"]]
     print_table(["Column", "Role", "Values"], rows)
-    print()
+    say()
 
 
 def _describe_upload(added: Json) -> None:
-    print(f"Added {added['added']:,} rows. The set has {added['sample_count']:,}.")
+    say(f"Added {added['added']:,} rows. The set has {added['sample_count']:,}.")
     if added["repeated_rows"]:
-        print(f"Rows of the file that it already had: {added['repeated_rows']:,}.")
+        say(f"Rows of the file that it already had: {added['repeated_rows']:,}.")
     for output, count in added["missing_results"].items():
         if count:
-            print(f"Rows with no result for {output}: {count:,}.")
+            say(f"Rows with no result for {output}: {count:,}.")
     if added["ignored_columns"]:
-        print(f"Ignored columns: {', '.join(added['ignored_columns'])}.")
+        say(f"Ignored columns: {', '.join(added['ignored_columns'])}.")
     for note in added["notes"]:
-        print(note)
+        say(note)

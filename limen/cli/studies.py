@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from limen.cli.common import SetName, StudyName, Url, connect, fail
-from limen.cli.display import AsJson, print_json, progress_bar
+from limen.cli.display import AsJson, print_json, progress_bar, say
 from limen.cli.inputs import parse_input
 from limen.cli.naming import free_name
 from limen.errors import PausedError, RefusedError
@@ -71,9 +71,10 @@ def create(
     info = found.create_study(**{k: v for k, v in fields.items() if v is not None}).info
     if as_json:
         return print_json(info)
-    return print(
+    return say(
         f"Made the study {info['name']} ({info['id']}), with {info['budget'] - info['spent']:,} "
-        f"runs to go. Attach a simulator:\n  {run_command(info['id'], info['input_names'])}"
+        f"runs to go. Attach a simulator:",
+        f"  {run_command(info['id'], info['input_names'])}",
     )
 
 
@@ -131,7 +132,7 @@ def _confirm(study: Study, as_json: bool) -> None:
     info = study.info
     if as_json:
         return print_json(info)
-    return print(f"{info['name'] or study.id} is {info['status']}. {_spending(info)}")
+    return say(f"{info['name'] or study.id} is {info['status']}. {_spending(info)}")
 
 
 def _report(study: Study, as_json: bool) -> None:
@@ -141,7 +142,7 @@ def _report(study: Study, as_json: bool) -> None:
             study.info | {"estimate": None if isinstance(estimate, str) else estimate}
         )
     _confirm(study, as_json)
-    return print(_finding(estimate))
+    return say(_finding(estimate))
 
 
 def _estimate(study: Study) -> Json | str:
@@ -161,6 +162,10 @@ def _spending(info: Json) -> str:
 def _finding(estimate: Json | str) -> str:
     if isinstance(estimate, str):
         return estimate
+    return " ".join(filter(None, [_answer(estimate), estimate.get("stale_reason")]))
+
+
+def _answer(estimate: Json) -> str:
     if best := estimate.get("best"):
         point = ", ".join(f"{name}={brief(value)}" for name, value in best["x"].items())
         return f"The best result is {brief(best['y'])}, at {point}."

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -50,6 +50,12 @@ def tell(
     ] = None,
     file: Annotated[Path | None, typer.Option(help="Read the result from this file.")] = None,
     failed: Annotated[str | None, typer.Option(metavar="REASON", help="The run failed.")] = None,
+    at: Annotated[
+        Any,
+        typer.Option(
+            parser=json.loads, metavar="JSON", help="The point that was run, if it was rounded."
+        ),
+    ] = None,
     metadata: Annotated[list[str] | None, typer.Option(metavar="NAME=TEXT")] = None,
     attempt: Attempt = None,
     patience: Annotated[float | None, duration("How long to wait out an outage: 2m.")] = None,
@@ -65,7 +71,7 @@ def tell(
     except ValueError as error:
         fail(f"Cannot read the result: {error}.")
     details = {name: value for name, _, value in (m.partition("=") for m in metadata or [])}
-    body |= {"attempt": attempt, "metadata": details or None}
+    body |= {"attempt": attempt, "metadata": details or None} | ({} if at is None else {"x": at})
     spool = Spool(Client(url).transport, directory)
     told = spool.deliver(trial, body, 120 if patience is None else patience)
     print(f"Trial {told['number']} is {told['status']}.")

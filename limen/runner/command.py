@@ -1,80 +1,75 @@
 """A simulator that is an executable, run in a directory of its own for each attempt."""
 
 import json
-import logging
-import math
 import os
-import re
 import shutil
-import signal
-import subprocess
-import time
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 from limen.errors import LimenError
-from limen.runner.results import parse_result
-from limen.runner.simulators import Run, failure
+from limen.runner import slurm
+from limen.runner.keeper import Report
+from limen.runner.process import Solver, signal_of
+from limen.runner.results import describe_gaps, find_result, parse_result
+from limen.runner.simulators import NO_ROOM, Interruption, Run, failure
+from limen.runner.stopwatch import Stopwatch
+from limen.runner.templates import Placeholders, Template
 from limen.transport import Json
 
-logger = logging.getLogger("limen")
-
-_SCRIPTS = {".jar", ".jl", ".js", ".m", ".pl", ".py", ".r", ".rb", ".sh"}
+_SCRIPTS = {".bat", ".cmd", ".jar", ".jl", ".js", ".m", ".pl", ".ps1", ".py", ".r", ".rb", ".sh"}
 _JOB_VARIABLES = ("SLURM_JOB_ID", "SLURM_ARRAY_TASK_ID", "PBS_JOBID", "LSB_JOBID")
-_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
-_TAIL_BYTES = 2**16
-_GRACE_SECONDS = 3
+_TAIL_BYTES = 2**22
+# A signal that is sent to the solver and the runner together may reach the solver first. So a
+# run counts only after a wait: a share of its own length, within these limits.
+_SETTLING_SHARE, _SETTLING_SECONDS = 0.1, (0.3, 3.0)
 
 
 class Command:
+    """Gives a program each point, in its arguments and its templates, and reads its result."""
+
     def __init__(
         self,
         arguments: Sequence[str],
-        inputs: list[str],
+        inputs: list[Json],
         outputs: list[str],
         directory: Path,
         templates: Sequence[Path] = (),
         result_file: str | None = None,
         time_limit: float | None = None,
     ) -> None:
-        # Bytes pass through a template untouched, whatever its encoding and line ends.
-        self._templates = {
-            file.name.removesuffix(".template"): (os.fsdecode(file.read_bytes()), file)
-            for file in templates
-        }
+        self._templates = {template.name: template for template in map(Template.read, templates)}
         self._arguments = [self._locate(word, first=i == 0) for i, word in enumerate(arguments)]
         self._outputs, self._directory = outputs, directory.absolute()
-        self._result_file, self._time_limit = result_file, time_limit or math.inf
-        names = "|".join(map(re.escape, [*inputs, "trial", "start"]))
-        self._placeholder = re.compile(rf"\{{({names})\}}")
-        texts = " ".join([*arguments, *(text for text, _ in self._templates.values())])
-        if self._placeholder.search(texts) and (
-            unused := [n for n in inputs if f"{{{n}}}" not in texts]
-        ):
-            logger.warning("The command and its templates never use {%s}.", "}, {".join(unused))
+        self._result_file, self._time_limit = result_file, time_limit
+        texts = [*self._arguments, *(template.text for template in self._templates.values())]
+        self._placeholders = Placeholders(inputs, texts)
 
-    def __call__(self, run: Run) -> Json | None:
-        folder = self._directory / f"{run.number:05}.{run.attempt}"
-        folder.mkdir(parents=True)
-        values = {"trial": run.trial_id, "start": Path.cwd(), **run.x}
-
-        def fill(text: str) -> str:
-            return self._placeholder.sub(lambda match: str(values[match[1]]), text)
-
-        (folder / "inputs.json").write_text(json.dumps(run.x))
-        for name, (text, source) in self._templates.items():
-            (folder / name).write_bytes(os.fsencode(fill(text)))
-            shutil.copymode(source, folder / name)
-        code = self._execute(list(map(fill, self._arguments)), folder, run)
-        # A scheduler signals the solver and the runner together, and that is no crash.
-        if code in [c for number in _STOP_SIGNALS for c in (-number, 128 + number)]:
-            run.cancelled.wait(_GRACE_SECONDS)
-        tell = self._read(code, folder)
-        if run.cancelled.is_set() and tell.get("failed"):
-            return None
+    def __call__(self, run: Run) -> Json | Interruption:
+        x, folder = self._placeholders.settle(run.x), self._new_folder(run)
+        stopwatch = Stopwatch(run, self._time_limit)
+        report = Solver(self._prepare(run, x, folder), folder).finish(stopwatch)
+        shortest, longest = _SETTLING_SECONDS
+        if run.cancelled.wait(min(max(shortest, _SETTLING_SHARE * stopwatch.seconds), longest)):
+            return Interruption("The run was cancelled.")
+        _check_site(report, folder)
         job = {name.lower(): os.environ[name] for name in _JOB_VARIABLES if name in os.environ}
-        return tell | {"metadata": {"directory": str(folder), "exit_code": code, **job}}
+        metadata = {"directory": str(folder), "exit_code": report.get("exit_code"), **job}
+        details = {"metadata": metadata | {"seconds": round(stopwatch.seconds, 3)}}
+        details |= {"x": x} if x != run.x else {}
+        if signal := signal_of(report):
+            # A point that is killed every time needs more memory than there is.
+            blame = failure("The command was killed by signal 9 each time. Out of memory?")
+            cause = f"The solver got {signal}."
+            return Interruption(cause, blame | details if signal == "SIGKILL" else None)
+        if "exit_code" not in report:
+            return stopwatch.overrun() | details
+        tell = self._read(report, folder) | details
+        if tell.get("failed") and stopwatch.was_suspended:
+            return Interruption(f"It was suspended, and then failed. {tell['reason']}", tell)
+        return tell
 
     def _locate(self, word: str, first: bool) -> str:
         """Programs and scripts are named from where the runner starts, not from a run's folder."""
@@ -86,47 +81,68 @@ class Command:
         is_script = path.suffix.lower() in _SCRIPTS and os.path.isfile(path)  # noqa: PTH113
         return str(Path(word).absolute()) if first or is_script else word
 
-    def _execute(self, arguments: list[str], folder: Path, run: Run) -> int | None:
-        """The exit code, or None if the run had to be stopped."""
-        environment = {name: value for name, value in os.environ.items() if name != "LIMEN_TOKEN"}
-        with (folder / "stdout.txt").open("wb") as out, (folder / "stderr.txt").open("wb") as err:
-            process = subprocess.Popen(
-                arguments,
-                cwd=folder,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                stdout=out,
-                stderr=err,
-                start_new_session=True,
-            )
-        deadline = time.monotonic() + self._time_limit
-        while time.monotonic() < deadline and not run.cancelled.is_set():
-            with suppress(subprocess.TimeoutExpired):
-                return process.wait(0.2)
-        for number in (signal.SIGTERM, signal.SIGKILL):
-            with suppress(ProcessLookupError, subprocess.TimeoutExpired):
-                os.killpg(process.pid, number)
-                process.wait(_GRACE_SECONDS)
-        return None
+    def _new_folder(self, run: Run) -> Path:
+        """A service that is restored from a backup gives out the same numbers again."""
+        self._directory.mkdir(parents=True, exist_ok=True)
+        name = f"{run.number:05}.{run.attempt}"
+        folder, suffixes = self._directory / name, count(2)
+        while True:
+            with suppress(FileExistsError):
+                folder.mkdir()
+                return folder
+            folder = self._directory / f"{name}-{next(suffixes)}"
 
-    def _read(self, code: int | None, folder: Path) -> Json:
-        if code is None:
-            return failure(f"The run passed its time limit of {self._time_limit:g} s.")
-        if code:
+    def _prepare(self, run: Run, x: Json, folder: Path) -> list[str]:
+        """Writes the run's files, and gives its arguments."""
+        values = {"trial": run.trial_id, "start": Path.cwd(), **x}
+        (folder / "inputs.json").write_text(json.dumps(x))
+        for template in self._templates.values():
+            template.write(folder, self._placeholders.fill(template.text, values))
+        arguments = [self._placeholders.fill(word, values) for word in self._arguments]
+        if sys.platform == "win32" and arguments[0].lower().endswith((".bat", ".cmd")):
+            # Windows gives a batch file's arguments to cmd.exe, which no quoting makes safe.
+            for word in set(arguments) - set(self._arguments):
+                if set(word) & set('&|<>^%!"'):
+                    raise LimenError(f"A batch file cannot be given {word!r}. Use a template.")
+        return arguments
+
+    def _read(self, report: Report, folder: Path) -> Json:
+        if code := report["exit_code"]:
             ending = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
-            return failure(f"The command {ending}. {_last_line(folder / 'stderr.txt')}".strip())
+            last_line = _tail(folder / "stderr.txt").strip().splitlines()[-1:]
+            return failure(" ".join([f"The command {ending}.", *last_line]))
         try:
             if self._result_file:
-                text = (folder / self._result_file).read_text("utf-8-sig")
+                text = (folder / self._result_file).read_text("utf-8-sig", "replace")
+                result = parse_result(text, self._outputs)
             else:
-                text = _last_line(folder / "stdout.txt")
-            return {"y": parse_result(text, self._outputs)}
+                text = _tail(folder / "stdout.txt", report.get("stdout_bytes"))
+                result = find_result(text, self._outputs)
         except (OSError, ValueError) as error:
-            return failure(f"Cannot read {self._result_file or 'the last line printed'}: {error}")
+            return failure(f"Cannot read {self._result_file or 'what was printed'}: {error}")
+        if missing := [name for name in self._outputs if name not in result]:
+            return {"y": result | dict.fromkeys(missing), "reason": describe_gaps(text, missing)}
+        return {"y": result}
 
 
-def _last_line(file: Path) -> str:
-    with file.open("rb") as stream:
-        stream.seek(max(0, file.stat().st_size - _TAIL_BYTES))
-        lines = stream.read().decode(errors="replace").strip().splitlines()
-    return lines[-1] if lines else ""
+def _check_site(report: Report, folder: Path) -> None:
+    """Raises if the machine is to blame, and would be for the next run too."""
+    if "start_error" in report:
+        raise LimenError(f"The command cannot be run: {report['start_error']}")
+    # The solver's scratch files may be on another disk, of which only its complaint tells.
+    complaints = _tail(folder / "stderr.txt").strip().splitlines()[-20:]
+    said = (line for line in complaints if any(os.strerror(code) in line for code in NO_ROOM))
+    if cause := report.get("write_error") or next(said, None):
+        raise LimenError(f"The run in {folder} has no result, as its output is not whole: {cause}")
+    if slurm.is_preempted():
+        raise LimenError("Slurm has pre-empted this job, so the run that ended has no result.")
+
+
+def _tail(file: Path, size: int | None = None) -> str:
+    """The last whole lines of a file, or of its first `size` bytes."""
+    with suppress(FileNotFoundError), file.open("rb") as stream:
+        size = file.stat().st_size if size is None else size
+        start = stream.seek(max(0, size - _TAIL_BYTES))
+        text = stream.read(size - start).decode("utf-8-sig", "replace")
+        return text.partition("\n")[2] if start else text
+    return ""

@@ -1,5 +1,6 @@
 """What the loop needs from a simulator, and the simplest one: a Python function."""
 
+import errno
 import threading
 import traceback
 from collections.abc import Callable
@@ -7,6 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from limen.transport import Json
+
+# The errors of a disk or a quota that is full, and of a limit on a file's size.
+NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 
 @dataclass(frozen=True)
@@ -20,8 +24,17 @@ class Run:
     cancelled: threading.Event  # set when the result is no longer wanted from this process
 
 
-# Returns the body of a tell, or None if cancelled. Raising hands the trial back and ends the loop.
-Simulator = Callable[[Run], Json | None]
+@dataclass(frozen=True)
+class Interruption:
+    """A run that something outside it disturbed. It says nothing about its point."""
+
+    cause: str
+    # The failure to tell if the same point keeps ending so, where the point may be to blame.
+    if_repeated: Json | None = None
+
+
+# Returns the body of a tell, or an interruption. Raising hands the trial back and ends the loop.
+Simulator = Callable[[Run], Json | Interruption]
 
 
 def failure(reason: str) -> Json:
@@ -35,6 +48,8 @@ def from_function(function: Callable[..., Any]) -> Simulator:
         except Exception as error:
             # An error with no frame of the function's own is a wrong signature, not a crash.
             if isinstance(error, TypeError) and len(traceback.extract_tb(error.__traceback__)) == 1:
+                raise
+            if isinstance(error, OSError) and error.errno in NO_ROOM:
                 raise
             return failure(f"{type(error).__name__}: {error}")
 

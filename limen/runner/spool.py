@@ -1,73 +1,109 @@
-"""Delivers results, and keeps on disk any that the service has not acknowledged."""
+"""Delivers results, each of which is on disk until the service has acknowledged it."""
 
 import json
-import logging
 import os
+import sys
+import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from limen.errors import LimenError, RefusedError
+from limen.text import encodable, logger
 from limen.transport import Json, Transport, to_json
-
-logger = logging.getLogger("limen")
 
 DIRECTORY = Path("limen-runs")
 
 
 class Spool:
+    """A folder with a file for each result. Runners may share it: a repeated tell is harmless."""
+
     def __init__(self, transport: Transport, directory: Path) -> None:
-        self._transport, self._folder = transport, directory.absolute() / "undelivered"
+        self._transport, self.folder = transport, directory.absolute() / "undelivered"
+        self.in_flight: set[Path] = set()
+        self._refused: set[Path] = set()
+        self._can_save = True
 
     def deliver(self, trial_id: str, tell: Json, patience: float) -> Json:
-        """The trial once told. If this raises, the result is on disk."""
-        with suppress(LimenError):
-            return self._send(trial_id, tell, patience=0)
-        file = self._save(trial_id, tell)
+        """The trial once told. If this raises, a note on the error says where the result is."""
+        record = {"trial_id": trial_id, "tell": _encodable(tell)}
+        file = self.folder / f"{quote(trial_id, safe='')}.{os.urandom(4).hex()}.json"
+        self.in_flight.add(file)
         try:
-            return self._deliver_file(file, trial_id, tell, patience)
+            self._save(file, record)
+            return self._send(file, record, patience)
         except LimenError as error:
-            kept = file if file.exists() else file.with_suffix(".refused")
-            error.add_note(f"The result is kept in {kept}.")
+            kept = next(filter(Path.exists, [file, file.with_suffix(".refused")]), None)
+            lost = f"The result could not be saved, so here it is: {to_json(record)}"
+            error.add_note(f"The result is kept in {kept}." if kept else lost)
             raise
+        finally:
+            self.in_flight.discard(file)
 
-    def deliver_saved(self) -> tuple[int, int]:
+    def deliver_saved(self, older_than: float = 0) -> tuple[int, int]:
         """How many saved results were delivered, and how many were refused."""
         delivered = refused = 0
-        for file in sorted(self._folder.glob("*.json")):
-            # Runners that share the folder may race for a file, and a repeated tell is harmless.
+        for file in sorted(set(self.folder.glob("*.json")) - self.in_flight - self._refused):
             try:
-                saved = json.loads(file.read_bytes())
-                self._deliver_file(file, saved["trial_id"], saved["tell"], patience=0)
-                delivered += 1
+                if not older_than or time.time() - file.stat().st_mtime > older_than:
+                    self._send(file, json.loads(file.read_bytes()), patience=0)
+                    delivered += 1
             except FileNotFoundError:
                 continue
-            except RefusedError as error:
-                logger.warning("%s was refused: %s", file, error)
+            except (RefusedError, OSError, ValueError, KeyError, TypeError) as error:
+                verdict = "was refused" if isinstance(error, RefusedError) else "cannot be read"
+                logger.warning("%s %s: %s", file, verdict, error)
+                self._refused.add(file)
                 refused += 1
         return delivered, refused
 
-    def _deliver_file(self, file: Path, trial_id: str, tell: Json, patience: float) -> Json:
+    def _send(self, file: Path, record: Json, patience: float) -> Json:
+        path = f"/v1/trials/{quote(record['trial_id'], safe='')}/tell"
         try:
-            trial = self._send(trial_id, tell, patience)
+            trial: Json = self._transport.send("POST", path, record["tell"], None, patience).json()
         except RefusedError as error:
             # Another token or service may yet take it, but not if its content is at fault.
             if error.status in (409, 422):
-                file.replace(file.with_suffix(".refused"))
+                with suppress(OSError):
+                    file.replace(file.with_suffix(".refused"))
             raise
-        file.unlink(missing_ok=True)
+        with suppress(OSError):
+            file.unlink()
         return trial
 
-    def _send(self, trial_id: str, tell: Json, patience: float) -> Json:
-        path = f"/v1/trials/{quote(trial_id, safe='')}/tell"
-        trial: Json = self._transport.send("POST", path, tell, patience=patience).json()
-        return trial
+    def _save(self, file: Path, record: Json) -> None:
+        """A disk that fails is no reason to keep a whole result from the service."""
+        partial, content = file.with_suffix(".partial"), to_json(record).encode()
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with partial.open("wb") as stream:
+                stream.write(content)
+                stream.flush()
+                os.fsync(stream.fileno())
+            partial.replace(file)
+        except OSError as error:
+            if self._can_save:
+                logger.warning("Results cannot be saved before they are sent: %s", error)
+            self._can_save = False
+            with suppress(OSError):
+                partial.unlink()
+        else:
+            _sync(self.folder)
 
-    def _save(self, trial_id: str, tell: Json) -> Path:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        file = self._folder / f"{quote(trial_id, safe='')}.{os.urandom(4).hex()}.json"
-        with file.with_suffix(".partial").open("w") as stream:
-            stream.write(to_json({"trial_id": trial_id, "tell": tell}))
-            stream.flush()
-            os.fsync(stream.fileno())
-        return file.with_suffix(".partial").replace(file)
+
+def _sync(folder: Path) -> None:
+    """Makes a new name outlast a power cut, where the system can."""
+    if sys.platform != "win32":
+        with suppress(OSError):
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+
+def _encodable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_encodable(key): _encodable(item) for key, item in value.items()}
+    return encodable(value) if isinstance(value, str) else value

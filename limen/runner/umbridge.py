@@ -3,23 +3,32 @@
 import json
 import re
 import socket
+import threading
+from concurrent.futures import Future, wait
 from itertools import chain, islice
 from typing import Any
 
 import httpx
 
 from limen.errors import LimenError
-from limen.runner.simulators import Run, failure
+from limen.runner.simulators import Interruption, Run, failure
+from limen.runner.stopwatch import Stopwatch
+from limen.text import logger
 from limen.transport import Json
+
+_SLOW_SECONDS = 2
 
 
 class UmBridge:
-    """The study's inputs fill the model's input vectors in order, and likewise its outputs."""
+    """The study's inputs fill the model's input vectors in order, and likewise its outputs.
+
+    The protocol has only numbers, so a category goes by its index.
+    """
 
     def __init__(
         self,
         url: str,
-        inputs: list[str],
+        inputs: list[Json],
         outputs: list[str],
         model: str | None = None,
         config: Json | None = None,
@@ -27,7 +36,7 @@ class UmBridge:
     ) -> None:
         self._http = httpx.Client(
             base_url=url,
-            timeout=httpx.Timeout(time_limit, connect=10),
+            timeout=httpx.Timeout(None, connect=10),
             transport=httpx.HTTPTransport(
                 # A kept connection that the server has since closed would look like its death.
                 limits=httpx.Limits(max_connections=None, max_keepalive_connections=0),
@@ -36,6 +45,7 @@ class UmBridge:
             ),
         )
         self._inputs, self._outputs, self._overrun = inputs, outputs, False
+        self._time_limit = time_limit
         models = self._describe("GET", "/Info", None, "models")
         if model not in models and (model or len(models) != 1):
             raise LimenError(f"Choose --umbridge-model from {', '.join(models)}.")
@@ -48,17 +58,23 @@ class UmBridge:
                 f"but the sample set has {len(inputs)} and {len(outputs)}."
             )
 
-    def __call__(self, run: Run) -> Json:
+    def __call__(self, run: Run) -> Json | Interruption:
         # The server goes on with a run that timed out, and runs behind it would seem to crash.
         if self._overrun:
             raise LimenError("The UM-Bridge server may still be busy with a run that timed out.")
-        values = (run.x[name] for name in self._inputs)
+        values = (_as_number(column, run.x[column["name"]]) for column in self._inputs)
         vectors = [list(islice(values, size)) for size in self._sizes]
+        reply = self._start("POST", "/Evaluate", {**self._request, "input": vectors})
+        stopwatch = Stopwatch(run, self._time_limit)
+        stopwatch.watch(lambda seconds: bool(wait([reply], seconds).done))
+        if not reply.done():
+            self._overrun |= stopwatch.expired
+            return stopwatch.overrun() if stopwatch.expired else Interruption("It was cancelled.")
+        return self._read(reply) | {"metadata": {"seconds": round(stopwatch.seconds, 3)}}
+
+    def _read(self, pending: Future[httpx.Response]) -> Json:
         try:
-            response = self._http.post("/Evaluate", json={**self._request, "input": vectors})
-        except httpx.ReadTimeout:
-            self._overrun = True
-            return failure(f"The run passed its time limit of {self._http.timeout.read:g} s.")
+            response = pending.result()
         except httpx.HTTPError as error:
             # A server that has gone says nothing about this point, so the trial is handed back.
             raise LimenError(f"The UM-Bridge server stopped answering: {error}") from error
@@ -71,13 +87,34 @@ class UmBridge:
         return {"y": list(chain.from_iterable(reply["output"]))}
 
     def _describe(self, method: str, path: str, body: Json | None, field: str) -> Any:
+        """With no time limit, since a cluster's load balancer queues a job for each question."""
+        reply = self._start(method, path, body)
+        if not wait([reply], _SLOW_SECONDS).done:
+            logger.warning("Waiting for the UM-Bridge server to answer %s.", path)
         try:
-            response = self._http.request(method, path, json=body, timeout=60)
+            response = reply.result()
             if response.is_error:  # httpx's own message has the URL, with any password in it
                 raise ValueError(f"{response.status_code} {response.reason_phrase}")
             return response.json()[field]
         except (httpx.HTTPError, KeyError, ValueError) as error:
             raise LimenError(f"No UM-Bridge server answers {path}: {error}") from error
+
+    def _start(self, method: str, path: str, body: Json | None) -> Future[httpx.Response]:
+        """An executor's threads would keep the process alive until the server answered."""
+        reply: Future[httpx.Response] = Future()
+
+        def send() -> None:
+            try:
+                reply.set_result(self._http.request(method, path, json=body))
+            except Exception as error:
+                reply.set_exception(error)
+
+        threading.Thread(target=send, daemon=True).start()
+        return reply
+
+
+def _as_number(column: Json, value: Any) -> Any:
+    return column["categories"].index(value) if column["categories"] else value
 
 
 def _blames_the_point(response: httpx.Response) -> bool:

@@ -95,7 +95,7 @@ def test_nothing_is_asked_for_without_a_program_or_the_time_to_run_it(service):
     assert "was not found" in service.command("run", study.id, "--", "./absent").stderr
     late = service.environment | {"SLURM_JOB_END_TIME": str(int(time.time()) + 600)}
     ran = service.command("run", study.id, "--time-limit", "1h", "--", "true", env=late)
-    assert "wall time" in ran.stdout
+    assert (ran.returncode, "A run may take 1 h, and the wall time" in ran.stderr) == (1, True)
     assert study.trials() == []
 
 
