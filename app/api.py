@@ -10,9 +10,11 @@ from fastapi import FastAPI
 from app.access import routes as access
 from app.access.guard import Guard
 from app.exports import routes as exports
-from app.http import problems
+from app.http import openapi, problems
+from app.http.addresses import Addresses
 from app.http.waiting import WaitingRoom
 from app.models import routes as models
+from app.offload.pool import Pool
 from app.plots import routes as plots
 from app.sample_sets import routes as sample_sets
 from app.status import routes as status
@@ -36,21 +38,18 @@ put in your simulator's output at the point that step 7 returned.
 
 class _Api(FastAPI):
     def openapi(self) -> dict[str, Any]:
-        """The guard checks the token before any route runs, so no route declares it."""
-        document = super().openapi()
-        document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
-        document["paths"]["/health"]["get"]["security"] = []
-        return document | {"security": [{"token": []}]}
+        return openapi.complete(super().openapi())
 
 
 def create_app(database: Database) -> FastAPI:
-    room = WaitingRoom()
+    room, pool = WaitingRoom(), Pool(database)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         loop = asyncio.get_running_loop()
         with signals.listening(database, lambda topic: loop.call_soon_threadsafe(room.wake, topic)):
-            yield
+            async with pool.running():
+                yield
 
     app = _Api(
         title="Limen",
@@ -59,16 +58,18 @@ def create_app(database: Database) -> FastAPI:
         lifespan=lifespan,
         docs_url=None,
         redoc_url=None,
+        redirect_slashes=False,
         openapi_tags=[{"name": name} for name in ("Sample sets", "Models", "Studies")],
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.database, app.state.waiting_room = database, room
+    app.state.database, app.state.waiting_room, app.state.pool = database, room, pool
     app.add_middleware(Guard, database=database)
     app.add_middleware(RequestTimer)
+    app.add_middleware(Addresses, aliases=umbridge.ALIASES)
     problems.install(app)
     for routes in (models, sample_sets, studies, exports, plots, access):
         app.include_router(routes.router, prefix="/v1")
-    app.include_router(umbridge.router, prefix="/umbridge")
+    app.include_router(umbridge.router, prefix=umbridge.PREFIX)
     app.include_router(status.router)
     app.include_router(access.sign_in_router)
     web.install(app)

@@ -17,6 +17,10 @@ class NotFoundError(RefusalError):
     status = 404
 
 
+class RequestTimeoutError(RefusalError):
+    status = 408
+
+
 class ConflictError(RefusalError):
     status = 409
 
@@ -31,6 +35,10 @@ class InvalidError(RefusalError):
 
 class QueueFullError(RefusalError):
     status = 429
+
+
+class UnavailableError(RefusalError):
+    status = 503
 
 
 class SetupError(Exception):

@@ -1,6 +1,15 @@
 """The stated limits. `docs/api.md` lists them."""
 
-BODY_BYTES = 128 * 2**20
+BODY_BYTES = 128 * 2**20  # of rows, points or a file
+FIELDS_BYTES = 2**20  # of any other body
+FIELDS_VALUES = 20_000  # in such a body, and the names in any one JSON object
+REQUEST_MEMORY = 3 * 2**29
+# What all the requests of one API process may have waiting, beyond 64 KiB each.
+WAITING_FIELDS_BYTES = 64 * 2**20
+WAITING_BODY_BYTES = 2 * 2**30
+WAITING_REPLY_BYTES = 4 * 2**30
+SILENT_SECONDS = 120  # in the middle of a body or a reply
+FAULTS_SHOWN = 5
 WORKBOOK_BYTES = 64 * 2**20  # unpacked
 WORKBOOK_CELLS = 3_000_000
 LINE_CHARACTERS = 1_000_000
@@ -10,6 +19,7 @@ OUTPUTS = 100
 ROWS_PER_REQUEST = 1_000_000
 VALUES_PER_REQUEST = 20_000_000
 PREDICTED_VALUES = 10_000_000  # points × outputs
+REPLY_VALUES = 4 * PREDICTED_VALUES  # which only `components` can pass
 SAMPLES_PER_MODEL = 5_000
 POINTS_PER_ASK = 1_000
 QUEUED_MODELS = 1_000

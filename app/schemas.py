@@ -1,9 +1,10 @@
 """The base of request and reply bodies, and the value types that they share."""
 
 from datetime import datetime
+from itertools import islice
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema, model_validator
 
 from app import limits
 
@@ -12,6 +13,16 @@ class Body(BaseModel):
     """Strict, so that a boolean is no number and a misspelt field is no default."""
 
     model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_few_unknown_fields(cls, given: Any) -> Any:
+        """Each would become an error that takes a kilobyte, and only the first few are shown."""
+        if not isinstance(given, dict) or len(given) <= limits.FAULTS_SHOWN:
+            return given
+        known = cls.model_fields
+        unknown = islice((name for name in given if name not in known), limits.FAULTS_SHOWN)
+        return {name: given[name] for name in (*known, *unknown) if name in given}
 
 
 class Reply(BaseModel):

@@ -1,48 +1,61 @@
 from typing import Annotated
 
 from fastapi import Query, Response
-from starlette.concurrency import run_in_threadpool
 
 from app.exports import service
 from app.http import routing
-from app.http.parameters import FILE_BODY, Db, File, ModelId, Room, SampleSetId, StudyId
+from app.http.bodies import FILE_TYPES, Content, documented
+from app.http.offloading import Offload, lane_for
+from app.http.parameters import Db, ReadyModelId, Room, SampleSetId, StudyId
+from app.offload.pool import Lane
 from app.sample_sets.schemas import FileOptions
 from app.studies.routes import estimate
 
 router = routing.router("Files")
 
 _Options = Annotated[FileOptions, Query()]
+_CSV = "text/csv"
+_FILE = documented(FILE_TYPES)
 
 
 class Csv(Response):
-    media_type = "text/csv"
+    """Tells the OpenAPI document a reply's type."""
+
+    media_type = _CSV
 
 
 @router.get("/sample-sets/{sample_set_id}/samples.csv", response_class=Csv)
-def export_samples(database: Db, sample_set_id: SampleSetId) -> bytes:
+async def export_samples(database: Db, offload: Offload, sample_set_id: SampleSetId) -> Response:
     """Every row that is not excluded, at full precision."""
-    return service.samples(database, sample_set_id)
+    return await offload.stream(Lane.BULK, _CSV, service.samples, database, sample_set_id)
 
 
 @router.get("/studies/{study_id}/trials.csv", response_class=Csv)
-def export_trials(database: Db, study_id: StudyId) -> bytes:
-    return service.study_trials(database, study_id)
+async def export_trials(database: Db, offload: Offload, study_id: StudyId) -> Response:
+    return await offload.stream(Lane.BULK, _CSV, service.study_trials, database, study_id)
 
 
-@router.post("/models/{model_id}/predictions.csv", response_class=Csv, openapi_extra=FILE_BODY)
-def predict_for_a_file(database: Db, model_id: ModelId, content: File, options: _Options) -> bytes:
+@router.post("/models/{model_id}/predictions.csv", response_class=Csv, openapi_extra=_FILE)
+async def predict_for_a_file(
+    database: Db, offload: Offload, model_id: ReadyModelId, content: Content, options: _Options
+) -> Response:
     """The file's table, with each output's mean, sd and 95% interval added."""
-    return service.model_predictions(database, model_id, content, options)
+    arguments = database, model_id, content, options
+    return await offload.stream(lane_for(content), _CSV, service.model_predictions, *arguments)
 
 
-@router.post("/studies/{study_id}/predictions.csv", response_class=Csv, openapi_extra=FILE_BODY)
+@router.post("/studies/{study_id}/predictions.csv", response_class=Csv, openapi_extra=_FILE)
 async def classify_a_file(
-    database: Db, room: Room, study_id: StudyId, content: File, options: _Options
+    database: Db,
+    room: Room,
+    offload: Offload,
+    study_id: StudyId,
+    content: Content,
+    options: _Options,
 ) -> Response:
     """After a 202, poll the `Location` until it answers 200, then send the file again."""
     state = await estimate(database, room, study_id)
     if isinstance(state, Response):
         return state
-    return Csv(
-        await run_in_threadpool(service.study_predictions, database, study_id, content, options)
-    )
+    arguments = database, study_id, content, options
+    return await offload.stream(lane_for(content), _CSV, service.study_predictions, *arguments)

@@ -1,10 +1,13 @@
-"""Samples, trials and predictions as CSV."""
+"""Samples, trials and predictions as files, written a piece at a time."""
 
-from typing import Any
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any, cast
 
 import numpy as np
 
-from app.exports.spreadsheet import to_csv
+from app import documents
+from app.exports.spreadsheet import all_ascii, to_csv
 from app.models import predictions
 from app.models import service as models
 from app.models.schemas import PredictionOptions
@@ -16,95 +19,131 @@ from app.sample_sets.schemas import FileOptions, noise_columns
 from app.storage.database import Database
 from app.studies import analyses, trials
 from app.studies import service as studies
+from app.studies.estimate_schemas import StudyPredictionRequest
 from app.studies.trial_schemas import TrialReply
+from core.arrays import Array
 from core.space import Space
 
 _TRIAL_DETAILS = ["status", "reason", "attempts", "worker", "started_at", "ended_at", "id"]
+_ROWS_AT_ONCE = 2_000
 
 
-def samples(database: Database, sample_set_id: str) -> bytes:
+def samples(database: Database, sample_set_id: str) -> Iterator[bytes]:
     """Excluded rows are left out, so that uploading the file does not bring them back."""
     sample_set, found = sample_sets.load(database, sample_set_id)
     outputs = sample_set.output_names
     noisy = [not np.isnan(column).all() for column in found.noise_sd.T]
-    results = np.hstack([found.y, found.noise_sd[:, noisy]]).tolist()
     noise = [name for name, stated in zip(noise_columns(outputs), noisy, strict=True) if stated]
     header = [*sample_set.space.names, *outputs, *noise]
-    x = codec.to_points(found.x, sample_set.space)
+    columns = [found.numbers, *found.y.T, *found.noise_sd[:, noisy].T]
+    rows = zip(_points(found.x, sample_set.space), _rows(columns), strict=True)
     return to_csv(
         [_unused("row", header), *header],
-        (
-            [row, *point, *y]
-            for row, point, y in zip(found.numbers.tolist(), x, results, strict=True)
-        ),
+        ([number, *point, *results] for point, (number, *results) in rows),
+        _ascii_points(found.x, sample_set.space),
     )
 
 
-def study_trials(database: Database, study_id: str) -> bytes:
+def study_trials(database: Database, study_id: str) -> Iterator[bytes]:
     study = studies.read(database, study_id)
     found = trials.every(database, study.id)
     names = study.input_names + study.output_names
     details = [_unused(f"trial_{name}", names) for name in _TRIAL_DETAILS]
-    return to_csv(
-        [_unused("trial", names), *names, *details],
-        (_trial_row(trial, study.output_names) for trial in found),
-    )
+    rows = [_trial_row(trial, study.output_names) for trial in found]
+    return to_csv([_unused("trial", names), *names, *details], rows, all(map(all_ascii, rows)))
 
 
 def _trial_row(trial: TrialReply, outputs: list[str]) -> list[object]:
     last = trial.attempts[-1]
     times = [time and time.isoformat() for time in (last.started_at, last.ended_at)]
     values = [*trial.x.values(), *map((trial.y or {}).get, outputs)]
-    details = [trial.status, trial.reason, len(trial.attempts), last.worker, *times, trial.id]
+    details = [trial.status, trial.reason, last.number, last.worker, *times, trial.id]
     return [trial.number, *values, *details]
 
 
 def model_predictions(
     database: Database, model_id: str, content: bytes, options: FileOptions
-) -> bytes:
+) -> Iterator[bytes]:
     space = sample_sets.space_of(database, models.read(database, model_id).sample_set_id)
     table, x = _read_points(content, space, options)
-    reply = predictions.predict(database, model_id, x, PredictionOptions())
+    query = predictions.Query.of(database, model_id, x, PredictionOptions())
     added = {
-        f"{output}_{statistic}": getattr(prediction, statistic)
-        for output, prediction in reply.outputs.items()
-        for statistic in ("mean", "sd", "lower", "upper")
+        f"{output}_{statistic}": values
+        for output, columns in query.outputs()
+        for statistic, values in columns.items()
     }
-    return _beside(table, space, x, added | {"extrapolation": reply.extrapolation})
+    return _beside(table, space, x, added | {"extrapolation": query.extrapolation})
 
 
 def study_predictions(
     database: Database, study_id: str, content: bytes, options: FileOptions
-) -> bytes:
-    space = sample_sets.space_of(database, studies.read(database, study_id).sample_set_id)
+) -> Iterator[bytes]:
+    space = _inputs_of(database, study_id)
     table, x = _read_points(content, space, options)
-    reply = analyses.predict(database, study_id, x)
+    reply = analyses.predict(database, study_id, cast(list[Any], x))
     beliefs = {
         f"{output}_{statistic}": values
         for output, belief in reply.outputs.items()
         for statistic, values in belief
     }
-    verdicts = reply.model_dump(exclude={"mean", "sd", "outputs"}, exclude_none=True)
+    verdicts = {
+        name: values
+        for name, values in reply
+        if values is not None and name not in ("mean", "sd", "outputs")
+    }
     return _beside(table, space, x, beliefs | verdicts)
 
 
-def _read_points(content: bytes, space: Space, options: FileOptions) -> tuple[Table, list[Any]]:
+def study_json(database: Database, study_id: str, content: bytes) -> Iterator[bytes]:
+    """The JSON of `StudyPredictions`."""
+    space = _inputs_of(database, study_id)
+    x = points.to_x(documents.read(content, StudyPredictionRequest).x, space, points.rows_of("x"))
+    return documents.pieces(analyses.predict(database, study_id, cast(list[Any], x)))
+
+
+def _inputs_of(database: Database, study_id: str) -> Space:
+    return sample_sets.space_of(database, studies.read(database, study_id).sample_set_id)
+
+
+def _read_points(content: bytes, space: Space, options: FileOptions) -> tuple[Table, Array]:
     table = read_table(content, Wanted(space.names, conclusive=True), options)
     x, _ = table.matrices(space, [])
     points.check_predictable(x, space, table.label)
-    return table, codec.to_points(x, space)
+    return table, x
 
 
-def _beside(table: Table, space: Space, x: list[Any], added: dict[str, list[Any]]) -> bytes:
+def _beside(table: Table, space: Space, x: Array, added: dict[str, Any]) -> Iterator[bytes]:
     """The file's other columns, such as labels, are kept as they came."""
     others = table.others(space.names)
     header = [*space.names, *(table.header.names[at] for at in others)]
+    kept = [table.columns[at] for at in others]
+    rows = zip(_points(x, space), _rows(list(added.values())), *kept, strict=True)
     return to_csv(
         [*header, *(_unused(name, header) for name in added)],
-        (
-            [*point, *(record[at] for at in others), *values]
-            for point, record, *values in zip(x, table.records, *added.values(), strict=True)
-        ),
+        ([*point, *cells, *values] for point, values, *cells in rows),
+        _ascii_points(x, space) and all(column.isascii() for column in kept),
+    )
+
+
+def _points(x: Array, space: Space) -> Iterator[list[Any]]:
+    return chain.from_iterable(codec.to_points(x[block], space) for block in _blocks(len(x)))
+
+
+def _rows(columns: Sequence[Any]) -> Iterator[tuple[Any, ...]]:
+    for block in _blocks(len(columns[0])):
+        yield from zip(*(np.asarray(column[block]).tolist() for column in columns), strict=True)
+
+
+def _blocks(count: int) -> Iterator[slice]:
+    return (slice(start, start + _ROWS_AT_ONCE) for start in range(0, count, _ROWS_AT_ONCE))
+
+
+def _ascii_points(x: Array, space: Space) -> bool:
+    return all_ascii(
+        codec.shown(item, index)
+        for item, column in zip(space.inputs, x.T, strict=True)
+        if item.categories
+        for index in np.unique(column)
     )
 
 

@@ -1,6 +1,8 @@
 """The parameters and dependencies that routes share."""
 
+import asyncio
 import hashlib
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from fastapi import Depends, Header, Path, Query, Request, Response
@@ -8,7 +10,9 @@ from pydantic.json_schema import SkipJsonSchema
 from starlette.concurrency import run_in_threadpool
 
 from app import limits
+from app.http.bodies import Content
 from app.http.waiting import WaitingRoom
+from app.models import stored
 from app.models.tables import Model
 from app.sample_sets.tables import SampleSet
 from app.storage.database import Database
@@ -28,26 +32,32 @@ async def _waiting_room(request: Request) -> WaitingRoom:
     return room
 
 
+_IdempotencyKey = Annotated[
+    str | None,
+    Header(max_length=200, description="A retry with the same key takes effect only once."),
+]
+
+
 async def _request_key(
-    request: Request,
-    idempotency_key: Annotated[
-        str | None,
-        Header(max_length=200, description="A retry with the same key takes effect only once."),
-    ] = None,
+    request: Request, idempotency_key: _IdempotencyKey = None
+) -> RequestKey | None:
+    return _key(request, idempotency_key, [await request.body()]) if idempotency_key else None
+
+
+async def _content_key(
+    request: Request, content: Content, idempotency_key: _IdempotencyKey = None
 ) -> RequestKey | None:
     if not idempotency_key:
         return None
-    digest = hashlib.sha256(f"{request.url.path}?{_without_wait(request)}".encode())
-    digest.update(await request.body())
-    return RequestKey(idempotency_key, digest.hexdigest())
+    return await asyncio.to_thread(_key, request, idempotency_key, content.pieces())
 
 
-def _without_wait(request: Request) -> str:
-    return request.url.remove_query_params("wait").query
-
-
-async def _file(request: Request) -> bytes:
-    return await request.body()
+def _key(request: Request, key: str, body: Iterable[bytes]) -> RequestKey:
+    query = request.url.remove_query_params("wait").query
+    digest = hashlib.sha256(f"{request.url.path}?{query}".encode())
+    for piece in body:
+        digest.update(piece)
+    return RequestKey(key, digest.hexdigest())
 
 
 def _id(placeholder: str) -> Any:
@@ -77,19 +87,18 @@ async def _model_id(request: Request, model_id: ModelIdOrName) -> str:
     return await _identify(request, Model, model_id)
 
 
+async def ready_model_id(request: Request, model_id: ModelIdOrName) -> str:
+    """Checked here, because a child process learns of a deletion only within a second."""
+    return (await run_in_threadpool(stored.ready_model, request.app.state.database, model_id)).id
+
+
 async def _study_id(request: Request, study_id: Annotated[str, _id("STUDY_ID")]) -> str:
     return await _identify(request, Study, study_id)
 
 
-File = Annotated[bytes, Depends(_file)]
-BINARY_TYPE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
-FILE_TYPES = {
-    "text/csv": {"schema": {"type": "string"}, "example": "a,b,f\n8,13,148.51\n7,1,17.29\n"},
-    **BINARY_TYPE,
-}
-FILE_BODY = {"requestBody": {"required": True, "content": FILE_TYPES}}
 Room = Annotated[WaitingRoom, Depends(_waiting_room)]
 Key = Annotated[RequestKey | None, Depends(_request_key)]
+ContentKey = Annotated[RequestKey | None, Depends(_content_key)]
 Paging = Annotated[Window, Query()]
 _WAIT = Query(
     ge=0,
@@ -101,6 +110,7 @@ Wait = Annotated[float, _WAIT]
 OptionalWait = Annotated[float | SkipJsonSchema[None], _WAIT]
 SampleSetId = Annotated[str, Depends(_set_id)]
 ModelId = Annotated[str, Depends(_model_id)]
+ReadyModelId = Annotated[str, Depends(ready_model_id)]
 StudyId = Annotated[str, Depends(_study_id)]
 AskId = Annotated[str, _id("ASK_ID")]
 TrialId = Annotated[str, _id("TRIAL_ID")]

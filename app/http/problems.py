@@ -7,16 +7,16 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
+from app import documents
 from app.errors import RefusalError
 from app.storage.database import OUTAGES
 
 logger = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
-_FAULTS_SHOWN = 5
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "30"}}
 
 
@@ -31,7 +31,7 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
     status: {"description": text, "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
     for status, text in {
         "4XX": "Refused, and nothing was stored. `detail` names the cause.",
-        "503": "The database is unavailable. Try again.",
+        "503": "The database is unavailable, or the service is short of room. Try again.",
     }.items()
 }
 
@@ -46,8 +46,8 @@ def respond_to(request: Request, error: Exception) -> Response:
         case RefusalError():
             return problem(error.status, str(error), _HEADERS.get(error.status))
         case RequestValidationError():
-            faults = [_describe(fault["loc"][1:], fault) for fault in error.errors()]
-            return problem(422, " ".join(faults[:_FAULTS_SHOWN]))
+            faults = ({**fault, "loc": fault["loc"][1:]} for fault in error.errors())
+            return problem(422, documents.describe(faults))
         case HTTPException(__cause__=RefusalError() as cause):
             return respond_to(request, cause)
         case HTTPException(status_code=404 | 405):
@@ -62,25 +62,6 @@ def respond_to(request: Request, error: Exception) -> Response:
     return problem(500, "Limen failed on this request. The service's log has the cause.")
 
 
-def as_request_error(error: ValidationError) -> RequestValidationError:
-    """For a body that a route validates itself."""
-    return RequestValidationError([{**f, "loc": ("body", *f["loc"])} for f in error.errors()])
-
-
 def install(app: FastAPI) -> None:
     for kind in (RefusalError, RequestValidationError, HTTPException, *OUTAGES, Exception):
         app.add_exception_handler(kind, respond_to)
-
-
-def _describe(location: tuple[int | str, ...], fault: Mapping[str, Any]) -> str:
-    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location)
-    cause = {
-        "extra_forbidden": "there is no such field",
-        "missing": "this is required",
-        "model_attributes_type": "this must be a JSON object",
-        "model_type": "this must be a JSON object",
-    }.get(fault["type"], fault["msg"].removeprefix("Value error, "))
-    if fault["type"] in ("greater_than_equal", "less_than_equal"):
-        ((side, bound),) = fault["ctx"].items()
-        cause = f"this must be at {'least' if side == 'ge' else 'most'} {bound:.10g}"
-    return f"{path.removeprefix('.')[:200] or 'The body'}: {cause}."

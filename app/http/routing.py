@@ -3,44 +3,12 @@
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-import pydantic_core
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
 from starlette.datastructures import MutableHeaders
 
-from app import limits, sizes
-from app.errors import InvalidError, TooLargeError
 from app.http import problems
-
-_TOKENLESS_BYTES = 1024
-
-
-class _BoundedRequest(Request):
-    async def body(self) -> bytes:
-        if not hasattr(self, "_body"):
-            self._check_size(int(self.headers.get("content-length", 0)))
-            received = bytearray()
-            async for chunk in self.stream():
-                received += chunk
-                self._check_size(len(received))
-            self._body = bytes(received)
-        return self._body
-
-    def _check_size(self, size: int) -> None:
-        if "auth" not in self.scope and size > _TOKENLESS_BYTES:
-            raise TooLargeError(f"With no token, a body may be at most {_TOKENLESS_BYTES:,} bytes.")
-        if size > limits.BODY_BYTES:
-            raise TooLargeError(f"A request body may be at most {limits.BODY_BYTES // 2**20} MiB.")
-
-    async def json(self) -> Any:
-        sizes.check_json(content := await self.body())
-        try:
-            # NaN and Infinity pass, as lax writers emit them, for the checks to name.
-            return pydantic_core.from_json(content.removeprefix(b"\xef\xbb\xbf"))
-        except ValueError as error:
-            raise InvalidError(
-                f"The body is not JSON: {error}. A table needs the header Content-Type: text/csv."
-            ) from error
+from app.http.bodies import BoundedRequest
 
 
 class _Route(APIRoute):
@@ -51,7 +19,11 @@ class _Route(APIRoute):
             # curl labels every body a form. No cookie signs anyone in, so reading it is safe.
             if self.body_field:
                 MutableHeaders(scope=request.scope)["content-type"] = "application/json"
-            return await handle(_BoundedRequest(request.scope, request.receive))
+            bounded = BoundedRequest(request.scope, request.receive)
+            try:
+                return await handle(bounded)
+            finally:
+                await bounded.close()
 
         return handle_bounded
 

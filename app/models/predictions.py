@@ -1,90 +1,150 @@
-"""Predictions from a trained model."""
+"""Predictions from a trained model. Many points are answered one output at a time."""
 
 import io
+from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise, starmap
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from app.errors import InvalidError
+from app import documents, limits
+from app.errors import InvalidError, RefusalError, TooLargeError
 from app.models import stored
-from app.models.schemas import (
-    PredictionOptions,
-    Predictions,
-)
+from app.models.schemas import PredictionOptions, PredictionRequest
+from app.models.tables import Model
 from app.sample_sets import points
 from app.storage.database import Database
 from core.arrays import Array, Mask
-from core.ensembles.ensemble import Prediction
+
+Columns = dict[str, Any]  # arrays by name, or more such columns
+
+_POINTS_AT_ONCE = 100_000
+_RECORD_BYTES_AT_ONCE = 2**20
 
 
-def predict(
-    database: Database, model_id: str, requested: list[Any], options: PredictionOptions
-) -> Predictions:
-    return predict_each(database, model_id, [requested], options)[0]
+@dataclass(frozen=True)
+class Query:
+    """Checked points, and the model that is to predict at them."""
+
+    database: Database
+    model: Model
+    options: PredictionOptions
+    x: Array
+    extrapolation: Mask
+
+    @classmethod
+    def of(
+        cls,
+        database: Database,
+        model_id: str,
+        requested: list[Any] | Array,
+        options: PredictionOptions,
+    ) -> Self:
+        model = stored.ready_model(database, model_id)
+        x, beyond = points.to_predict(requested, model.sample_set.space, len(model.output_names))
+        query = cls(database, model, options, x, beyond)
+        if options.components:
+            query._check_size_with_components()
+        return query
+
+    def _check_size_with_components(self) -> None:
+        ensembles = (stored.ensemble(self.database, self.model, o) for o in self.model.output_names)
+        statistics = 1 if self.options.mean_only else 4
+        per_point = sum(statistics + 2 * len(ensemble.members) for ensemble in ensembles)
+        if len(self.x) * per_point > limits.REPLY_VALUES:
+            raise TooLargeError(
+                f"A reply may hold at most {limits.REPLY_VALUES:,} values. With `components`, "
+                f"that is {limits.REPLY_VALUES // per_point:,} points of this model."
+            )
+
+    def outputs(self) -> Iterator[tuple[str, Columns]]:
+        """Each output's name and columns, computed as they are taken."""
+        space, starts = self.model.sample_set.space, range(0, len(self.x) or 1, _POINTS_AT_ONCE)
+        blocks = [space.to_unit(self.x[start : start + _POINTS_AT_ONCE]) for start in starts]
+        for name in self.model.output_names:
+            yield name, _joined([self._columns(name, unit) for unit in blocks])
+
+    def _columns(self, output: str, unit: Array) -> Columns:
+        ensemble = stored.ensemble(self.database, self.model, output)
+        found = ensemble.predict(unit, with_sd=not self.options.mean_only)
+        columns: Columns = {"mean": found.mean}
+        if found.sd is not None:
+            lower, upper = found.interval()
+            columns |= {"sd": found.sd, "lower": lower, "upper": upper}
+        if self.options.components:
+            members = zip(ensemble.members, found.member_means.T, found.weights.T, strict=True)
+            columns["components"] = {name: {"mean": m, "weight": w} for name, m, w in members}
+        return columns
 
 
 def predict_each(
     database: Database, model_id: str, requests: list[list[Any]], options: PredictionOptions
-) -> list[Predictions]:
-    """Several requests' points in one pass."""
-    found, beyond = _compute(database, model_id, list(chain(*requests)), options.mean_only)
-    outputs = {name: _columns(*result, options.components) for name, result in found.items()}
-    columns = {"outputs": outputs, "extrapolation": beyond}
-    parts = starmap(slice, pairwise(accumulate(map(len, requests), initial=0)))
-    return [Predictions.model_validate(_listed(columns, part)) for part in parts]
-
-
-def predict_array(database: Database, model_id: str, content: bytes, mean_only: bool) -> bytes:
-    """From a matrix of points to a record for each, both as `.npy`."""
+) -> list[bytes | RefusalError]:
+    """Each request's JSON or its refusal, from one pass over the points of them all."""
     try:
-        x = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+        query = Query.of(database, model_id, list(chain(*requests)), options)
+    except RefusalError as error:
+        if len(requests) == 1:
+            return [error]
+        return [predict_each(database, model_id, [x], options)[0] for x in requests]
+    columns = {"outputs": dict(query.outputs()), "extrapolation": query.extrapolation}
+    parts = starmap(slice, pairwise(accumulate(map(len, requests), initial=0)))
+    return [documents.dump(_listed(columns, part)) for part in parts]
+
+
+def predict(
+    database: Database, model_id: str, requested: list[Any], options: PredictionOptions
+) -> Iterator[bytes]:
+    """The JSON of `Predictions`."""
+    query = Query.of(database, model_id, requested, options)
+    return documents.pieces({"outputs": query.outputs(), "extrapolation": query.extrapolation})
+
+
+def predict_json(database: Database, model_id: str, content: bytes) -> Iterator[bytes]:
+    body = documents.read(content, PredictionRequest)
+    return predict(database, model_id, body.x, body.options)
+
+
+def predict_array(
+    database: Database, model_id: str, content: bytes, mean_only: bool
+) -> Iterator[bytes]:
+    """From a matrix of points to a record for each, both as `.npy`."""
+    query = Query.of(
+        database, model_id, _read_array(content), PredictionOptions(mean_only=mean_only)
+    )
+    statistics = ["mean"] if mean_only else ["mean", "sd", "lower", "upper"]
+    fields = [(name, float, (len(query.model.output_names),)) for name in statistics]
+    records = np.empty(len(query.x), [*fields, ("extrapolation", bool)])
+    records["extrapolation"] = query.extrapolation
+    for j, (_, columns) in enumerate(query.outputs()):
+        for name, values in columns.items():
+            records[name][:, j] = values
+    header = np.lib.format.header_data_from_array_1_0(records)
+    np.lib.format.write_array_header_1_0(file := io.BytesIO(), header)
+    yield file.getvalue()
+    for part in np.array_split(records, records.nbytes // _RECORD_BYTES_AT_ONCE + 1):
+        yield part.tobytes()
+
+
+def _read_array(content: bytes) -> Array:
+    try:
+        return np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
     except Exception as error:  # the header is parsed as Python, and may claim any size
         raise InvalidError(
             f"The body is not a .npy array of numbers: {str(error)[:200]}"
         ) from error
-    found, beyond = _compute(database, model_id, x, mean_only)
-    columns = [_statistics(prediction) for prediction, _ in found.values()]
-    fields = [(name, float, (len(columns),)) for name in columns[0]]
-    records = np.empty(len(x), [*fields, ("extrapolation", bool)])
-    records["extrapolation"] = beyond
-    for j, statistics in enumerate(columns):
-        for name, values in statistics.items():
-            records[name][:, j] = values
-    np.save(file := io.BytesIO(), records)
-    return file.getvalue()
 
 
-def _compute(
-    database: Database, model_id: str, requested: list[Any] | Array, mean_only: bool
-) -> tuple[dict[str, tuple[Prediction, list[str]]], Mask]:
-    """Each output's prediction and members' names, and which points are outside the bounds."""
-    model = stored.ready_model(database, model_id)
-    space = model.sample_set.space
-    x, beyond = points.to_predict(requested, space, len(model.output_names))
-    unit, found = space.to_unit(x), {}
-    for output in model.output_names:
-        ensemble = stored.ensemble(database, model, output)
-        found[output] = ensemble.predict(unit, with_sd=not mean_only), list(ensemble.members)
-    return found, beyond
+def _joined(blocks: list[Any]) -> Any:
+    if len(blocks) == 1:
+        return blocks[0]
+    if isinstance(blocks[0], dict):
+        return {name: _joined([block[name] for block in blocks]) for name in blocks[0]}
+    return np.concatenate(blocks)
 
 
-def _statistics(prediction: Prediction) -> dict[str, Array]:
-    if prediction.sd is None:
-        return {"mean": prediction.mean}
-    lower, upper = prediction.interval()
-    return {"mean": prediction.mean, "sd": prediction.sd, "lower": lower, "upper": upper}
-
-
-def _columns(prediction: Prediction, members: list[str], components: bool) -> dict[str, Any]:
-    if not components:
-        return _statistics(prediction)
-    columns = zip(members, prediction.member_means.T, prediction.weights.T, strict=True)
-    parts = {name: {"mean": mean, "weight": weight} for name, mean, weight in columns}
-    return {**_statistics(prediction), "components": parts}
-
-
-def _listed(columns: dict[str, Any], part: slice) -> dict[str, Any]:
+def _listed(columns: Columns, part: slice) -> dict[str, Any]:
     """The same nest of names, with a part of each array as a list."""
     return {
         name: _listed(column, part) if isinstance(column, dict) else column[part].tolist()

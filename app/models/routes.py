@@ -1,21 +1,24 @@
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
-from starlette.concurrency import run_in_threadpool
 
+from app import documents
 from app.http import routing
+from app.http.bodies import BINARY_TYPE, Content, documented, json_type
+from app.http.offloading import Offload, lane_for, offloader
 from app.http.parameters import (
-    BINARY_TYPE,
     Db,
-    File,
     Key,
     ModelId,
     ModelIdOrName,
     OptionalWait,
     Paging,
+    ReadyModelId,
     Room,
     locate,
+    ready_model_id,
     unfinished,
 )
 from app.models import analyses, bursts, predictions, service
@@ -29,6 +32,8 @@ from app.models.schemas import (
     Sensitivity,
     Validation,
 )
+from app.offload.pool import Lane
+from app.sample_sets.routes import with_its_rows
 from app.schemas import QueryPoint
 from app.storage.paging import Page
 
@@ -51,8 +56,7 @@ _TestSet = Annotated[
 ]
 
 
-class _Npy(Response):
-    media_type = "application/octet-stream"
+_NPY = "application/octet-stream"
 
 
 @router.post(
@@ -61,19 +65,20 @@ class _Npy(Response):
 async def create_model(
     database: Db,
     room: Room,
+    offload: Offload,
     key: Key,
     body: NewModel,
     response: Response,
     wait: OptionalWait = None,
 ) -> ModelReply:
     """The model sees the set's rows as they are now, and never changes."""
-    model_id = await run_in_threadpool(service.create, database, body, key)
+    model_id = await with_its_rows(offload, service.create, database, body, key)
     return await read_model(database, room, model_id, response, wait or 0)
 
 
 @router.get(
     "/models/{model_id}/predictions",
-    response_model_exclude_none=True,
+    response_model=Predictions,
     summary="4. Predict at a few points",
 )
 async def predict_from_query(
@@ -82,43 +87,71 @@ async def predict_from_query(
     x: _QueryPoints,
     mean_only: bool = False,
     components: bool = False,
-) -> Predictions:
+) -> Response:
     options = PredictionOptions(mean_only=mean_only, components=components)
-    # Each dependency would cost this route a twentieth of its rate.
-    return await bursts.predict(
-        request.app.state.database, model_id, list(map(QueryPoint, x)), options
-    )
+    return await _predict(request, model_id, list(map(QueryPoint, x)), options)
 
 
 @router.post(
     "/models/{model_id}/predictions",
-    response_model_exclude_none=True,
+    response_model=Predictions,
+    openapi_extra=documented(json_type(PredictionRequest)),
     summary="5. Predict at many points",
 )
-async def predict_from_body(
-    database: Db, model_id: ModelId, body: PredictionRequest
-) -> Predictions:
-    return await bursts.predict(database, model_id, body.x, body)
+async def predict_from_body(request: Request, model_id: ModelId, content: Content) -> Response:
+    if not content.small:
+        return await _in_a_child(request, Lane.BULK, predictions.predict_json, model_id, content)
+    body = documents.read(content.read(), PredictionRequest)
+    return await _predict(request, model_id, body.x, body.options)
+
+
+async def _predict(
+    request: Request, model_id: str, x: list[Any], options: PredictionOptions
+) -> Response:
+    if len(x) > bursts.FEW_POINTS:
+        return await _in_a_child(request, Lane.POINTS, predictions.predict, model_id, x, options)
+    # Each dependency would cost a one-point prediction a twentieth of its rate.
+    state = request.app.state
+    reply = await bursts.predict(state.database, state.pool, model_id, x, options)
+    return Response(reply, media_type=documents.JSON)
+
+
+async def _in_a_child(
+    request: Request,
+    lane: Lane,
+    predict: Callable[..., Iterator[bytes]],
+    model_id: str,
+    *arguments: Any,
+) -> Response:
+    offload, ready = await offloader(request), await ready_model_id(request, model_id)
+    database = request.app.state.database
+    return await offload.stream(lane, documents.JSON, predict, database, ready, *arguments)
 
 
 @router.post(
     "/models/{model_id}/predictions.npy",
-    response_class=_Npy,
-    openapi_extra={"requestBody": {"required": True, "content": BINARY_TYPE}},
+    response_class=Response,
+    responses={200: {"content": BINARY_TYPE}},
+    openapi_extra=documented(BINARY_TYPE),
     summary="Predict at a NumPy array of points",
 )
-def predict_from_array(
-    database: Db, model_id: ModelId, content: File, mean_only: bool = False
+async def predict_from_array(
+    database: Db,
+    offload: Offload,
+    model_id: ReadyModelId,
+    content: Content,
+    mean_only: bool = False,
 ) -> Response:
     """The body is a matrix with a row for each point. The reply is a record array with the fields
     `mean`, `sd`, `lower` and `upper`, which have a column for each output, and `extrapolation`.
     """
-    return _Npy(predictions.predict_array(database, model_id, content, mean_only))
+    arguments = database, model_id, content, mean_only
+    return await offload.stream(lane_for(content), _NPY, predictions.predict_array, *arguments)
 
 
-@router.get("/models")
-def list_models(database: Db, window: Paging) -> Page[ModelReply]:
-    return service.list_all(database, window)
+@router.get("/models", response_model=Page[ModelReply])
+async def list_models(database: Db, offload: Offload, window: Paging) -> Response:
+    return await offload.json(Lane.PAGES, service.list_all, database, window)
 
 
 @router.get("/models/{model_id}", responses=unfinished(ModelReply))
@@ -136,20 +169,38 @@ async def read_model(
     return model
 
 
-@router.get("/models/{model_id}/residuals", summary="Leave-one-out residuals and outliers")
-def read_residuals(database: Db, model_id: ModelId, output: _Output = None) -> Residuals:
-    return analyses.residuals(database, model_id, output)
+@router.get(
+    "/models/{model_id}/residuals",
+    response_model=Residuals,
+    summary="Leave-one-out residuals and outliers",
+)
+async def read_residuals(
+    database: Db, offload: Offload, model_id: ReadyModelId, output: _Output = None
+) -> Response:
+    return await offload.json(Lane.BULK, analyses.residuals, database, model_id, output)
 
 
-@router.get("/models/{model_id}/sensitivity", summary="Sobol sensitivity indices")
-def read_sensitivity(database: Db, model_id: ModelId, output: _Output = None) -> Sensitivity:
+@router.get(
+    "/models/{model_id}/sensitivity",
+    response_model=Sensitivity,
+    summary="Sobol sensitivity indices",
+)
+async def read_sensitivity(
+    database: Db, offload: Offload, model_id: ReadyModelId, output: _Output = None
+) -> Response:
     """Inputs follow their distributions, or are uniform on their own scale."""
-    return analyses.sensitivity(database, model_id, output)
+    return await offload.json(Lane.BULK, analyses.sensitivity, database, model_id, output)
 
 
-@router.get("/models/{model_id}/scores", summary="Score a model against a sample set")
-def score_model(database: Db, model_id: ModelId, sample_set_id: _TestSet) -> Validation:
-    return analyses.validate(database, model_id, sample_set_id)
+@router.get(
+    "/models/{model_id}/scores",
+    response_model=Validation,
+    summary="Score a model against a sample set",
+)
+async def score_model(
+    database: Db, offload: Offload, model_id: ReadyModelId, sample_set_id: _TestSet
+) -> Response:
+    return await offload.json(Lane.BULK, analyses.validate, database, model_id, sample_set_id)
 
 
 @router.post("/models/{model_id}/cancel", summary="Stop training a model")

@@ -31,10 +31,15 @@ class NewModel(Body):
     sample_set_id: str
     method: Method = Field("auto", description="`auto` is the most accurate.")
     components: list[Component] | None = Field(
-        None, min_length=1, description="What an ensemble blends, in place of its usual members."
+        None,
+        min_length=1,
+        fail_fast=True,
+        description="What an ensemble blends, in place of its usual members.",
     )
     name: Name | None = None
-    outputs: list[str] | None = Field(None, min_length=1, description="By default, all of them.")
+    outputs: list[str] | None = Field(
+        None, min_length=1, fail_fast=True, description="By default, all of them."
+    )
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"sample_set_id": "SAMPLE_SET_ID"}]})
 
@@ -111,6 +116,11 @@ class PredictionRequest(PredictionOptions):
     model_config = ConfigDict(
         json_schema_extra={"examples": [{"x": [[3, 3], {"a": -3, "b": 11}], "components": True}]}
     )
+
+    @property
+    def options(self) -> PredictionOptions:
+        """Without the points, so that their memory can be freed."""
+        return PredictionOptions(mean_only=self.mean_only, components=self.components)
 
 
 class ComponentPrediction(Reply):

@@ -3,7 +3,6 @@
 import io
 import math
 import textwrap
-import threading
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -48,15 +47,13 @@ matplotlib.rcParams.update(
         "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
     }
 )
-# Matplotlib's fonts are not safe to share between threads.
-_lock = threading.Lock()
 
 
 def render(draw: Drawing, format: Format) -> bytes:
-    with _lock:
-        figure = Figure(figsize=(4.6, 4), layout="constrained")
-        draw(figure)
-        figure.savefig(stream := io.BytesIO(), format=format, dpi=200)
+    """For one thread at a time: Matplotlib's fonts are not safe to share."""
+    figure = Figure(figsize=(4.6, 4), layout="constrained")
+    draw(figure)
+    figure.savefig(stream := io.BytesIO(), format=format, dpi=200)
     return stream.getvalue()
 
 

@@ -1,10 +1,12 @@
 from typing import Annotated, Any
 
 from fastapi import Query, Response
-from starlette.concurrency import run_in_threadpool
 
 from app.http import routing
-from app.http.parameters import Db, ModelId, Room, SampleSetId, StudyId
+from app.http.bodies import BINARY
+from app.http.offloading import Offload
+from app.http.parameters import Db, ReadyModelId, Room, SampleSetId, StudyId
+from app.offload.pool import Lane
 from app.plots import service
 from app.plots.schemas import Format, ModelPlot, StudyPlot, View
 from app.storage.paging import Window
@@ -16,30 +18,35 @@ _View = Annotated[View, Query()]
 _TYPES = {"png": "image/png", "svg": "image/svg+xml"}
 _IMAGE: dict[str, Any] = {
     "response_class": Response,
-    "responses": {200: {"content": {media_type: {} for media_type in _TYPES.values()}}},
+    "responses": {200: {"content": dict.fromkeys(_TYPES.values(), BINARY)}},
 }
 
 
 @router.get("/sample-sets/{sample_set_id}/plots/scatter.{format}", **_IMAGE)
-def plot_sample_set(
-    database: Db, sample_set_id: SampleSetId, format: Format, view: _View
+async def plot_sample_set(
+    database: Db, offload: Offload, sample_set_id: SampleSetId, format: Format, view: _View
 ) -> Response:
     """An output against each input."""
-    image = service.plot(database, "scatter", sample_set_id, view, format)
-    return Response(image, media_type=_TYPES[format])
+    return await _draw(offload, database, "scatter", sample_set_id, view, format)
 
 
 @router.get("/models/{model_id}/plots/{plot}.{format}", **_IMAGE)
-def plot_model(
-    database: Db, model_id: ModelId, plot: ModelPlot, format: Format, view: _View
+async def plot_model(
+    database: Db,
+    offload: Offload,
+    model_id: ReadyModelId,
+    plot: ModelPlot,
+    format: Format,
+    view: _View,
 ) -> Response:
-    return Response(service.plot(database, plot, model_id, view, format), media_type=_TYPES[format])
+    return await _draw(offload, database, plot, model_id, view, format)
 
 
 @router.get("/studies/{study_id}/plots/{plot}.{format}", **_IMAGE)
 async def plot_study(
     database: Db,
     room: Room,
+    offload: Offload,
     study_id: StudyId,
     plot: StudyPlot,
     format: Format,
@@ -53,5 +60,11 @@ async def plot_study(
         steps = await studies.read_history(database, room, study_id, Response(), Window())
         if steps.missing:
             return Response(status_code=202, headers={"Retry-After": "1"})
-    image = await run_in_threadpool(service.plot, database, plot, study_id, view, format)
-    return Response(image, media_type=_TYPES[format])
+    return await _draw(offload, database, plot, study_id, view, format)
+
+
+async def _draw(
+    offload: Offload, database: Db, plot: str, resource_id: str, view: View, format: Format
+) -> Response:
+    arguments = database, plot, resource_id, view, format
+    return await offload.whole(Lane.PLOTS, _TYPES[format], service.plot, *arguments)

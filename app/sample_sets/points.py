@@ -3,7 +3,8 @@
 import json
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import chain
+from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from core.space import Input, Space
 # Names a row in a message, given its index.
 RowLabel = Callable[[int], str]
 
+_POINTS_AT_ONCE = 10_000
+
 
 def rows_of(field: str) -> RowLabel:
     return lambda index: f"Row {index + 1} ({field}[{index}])"
@@ -24,17 +27,52 @@ def rows_of(field: str) -> RowLabel:
 
 def to_matrix(points: list[Any], names: list[str], label: RowLabel, gaps: bool = False) -> Array:
     """One row for each point. With `gaps`, a null or an absent name becomes NaN."""
+    return _in_blocks(points, len(names), label, partial(_numbers, names=names, gaps=gaps))
+
+
+def to_x(points: list[Any], space: Space, label: RowLabel) -> Array:
+    """Like `to_matrix`, with each category replaced by its index."""
+    names = space.names
+    categorical = [(j, item) for j, item in enumerate(space.inputs) if item.categories]
+    if not categorical:
+        return to_matrix(points, names, label)
+
+    def convert(block: list[Any], label: RowLabel) -> Array:
+        block = [list(_in_order(point, names, label, i, False)) for i, point in enumerate(block)]
+        for j, item in categorical:
+            indices = category_indices([point[j] for point in block], item, label)
+            for point, index in zip(block, indices, strict=True):
+                point[j] = index
+        return _numbers(block, label, names, False)
+
+    return _in_blocks(points, len(names), label, convert)
+
+
+def _in_blocks(
+    points: list[Any], width: int, label: RowLabel, convert: Callable[[list[Any], RowLabel], Array]
+) -> Array:
+    """A block at a time, because putting points in order copies them."""
     sizes.check_rows(len(points))
-    sizes.check_values(len(points) * len(names))
+    sizes.check_values(len(points) * width)
+    matrix = np.empty((len(points), width))
+    for start in range(0, len(points), _POINTS_AT_ONCE):
+        block = slice(start, start + _POINTS_AT_ONCE)
+        matrix[block] = convert(points[block], partial(_shifted, label, start))
+    return matrix
+
+
+def _shifted(label: RowLabel, start: int, index: int) -> str:
+    return label(start + index)
+
+
+def _numbers(points: list[Any], label: RowLabel, names: list[str], gaps: bool) -> Array:
     if not (set(map(type, points)) <= {list} and set(map(len, points)) <= {len(names)}):
         points = [_in_order(point, names, label, index, gaps) for index, point in enumerate(points)]
     allowed = {int, float, type(None)} if gaps else {int, float}
-    try:
+    with suppress(OverflowError):
         if set(map(type, chain.from_iterable(points))) <= allowed:
             values = np.fromiter(chain.from_iterable(points), float, len(points) * len(names))
             return values.reshape(len(points), len(names))
-    except OverflowError:
-        pass
     index, name, value = next(
         (index, name, value)
         for index, point in enumerate(points)
@@ -42,26 +80,19 @@ def to_matrix(points: list[Any], names: list[str], label: RowLabel, gaps: bool =
         if type(value) not in allowed or (type(value) is int and abs(value) > limits.MAGNITUDE)
     )
     cause = "is too large" if type(value) is int else "is not a number"
-    raise InvalidError(f"{label(index)}, column {name!r}: {json.dumps(value)[:40]} {cause}.")
+    raise InvalidError(f"{label(index)}, column {name!r}: {quoted(value)} {cause}.")
 
 
-def to_x(points: list[Any], space: Space, label: RowLabel) -> Array:
-    """Like `to_matrix`, with each category replaced by its index."""
-    sizes.check_rows(len(points))
-    if categorical := [(j, item) for j, item in enumerate(space.inputs) if item.categories]:
-        points = [list(_in_order(p, space.names, label, i, False)) for i, p in enumerate(points)]
-        for j, item in categorical:
-            indices = category_indices([point[j] for point in points], item, label)
-            for point, index in zip(points, indices, strict=True):
-                point[j] = index
-    return to_matrix(points, space.names, label)
+def quoted(value: Any) -> str:
+    """The start of a value as JSON, for a message. The value may be most of a large body."""
+    return "".join(islice(json.JSONEncoder().iterencode(value), 40))[:40]
 
 
 def category_indices(values: list[Any], item: Input, label: RowLabel) -> list[int]:
     for index, value in enumerate(values):
         if value not in item.categories:
             place, known = f"{label(index)}, column {item.name!r}", _listed(list(item.categories))
-            raise InvalidError(f"{place}: {json.dumps(value)[:40]} is not one of {known}.")
+            raise InvalidError(f"{place}: {quoted(value)} is not one of {known}.")
     return list(map(item.categories.index, values))
 
 
@@ -124,7 +155,7 @@ def _from_array(array: Array, space: Space, label: RowLabel) -> Array:
         )
     sizes.check_rows(len(array))
     sizes.check_values(array.size)
-    x = array.astype(float)
+    x = array.astype(float, order="C", copy=False)
     if any(categorical := [bool(item.categories) for item in space.inputs]):
         unknown = (space.outside(x, 0) | (x != np.floor(x))) & categorical
         _refuse(unknown, x, space.names, label, ["is no category's index"] * x.shape[1])

@@ -1,12 +1,10 @@
 """Finds the rows of an upload that a set already has, as when a file is sent twice."""
 
-from collections import Counter
-
 import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.sample_sets import codec
+from app.sample_sets import codec, rows
 from app.sample_sets.batch import Batch
 from app.sample_sets.tables import Sample, SampleSet
 from core.arrays import Indices
@@ -28,10 +26,15 @@ def unmatched(
     )
     if len(among) <= _FEW:
         query = query.where(Sample.x.in_(codec.encode(batch.x[among])))
-    stored = Counter(x + y for x, y in session.connection().execute(query))
+    uploaded = codec.encode(np.hstack([batch.x[among], batch.y[among]]))
+    # Only the stored rows that are in the upload are kept, since the set may be far larger.
+    stored = dict.fromkeys(uploaded, 0)
+    for x, y in session.connection().execute(query.execution_options(yield_per=rows.AT_ONCE)):
+        if (values := x + y) in stored:
+            stored[values] += 1
     new = np.ones(len(among), dtype=bool)
-    for index, values in enumerate(codec.encode(np.hstack([batch.x, batch.y])[among])):
-        if stored.get(values):
+    for index, values in enumerate(uploaded):
+        if stored[values]:
             stored[values] -= 1
             new[index] = False
     return among[new]

@@ -1,14 +1,15 @@
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
 
 from fastapi import Path, Query, Request, Response
-from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
 
 from app.http import routing
-from app.http.parameters import FILE_BODY, FILE_TYPES, Db, File, Key, Paging, SampleSetId, locate
-from app.http.problems import as_request_error
+from app.http.bodies import FILE_TYPES, Content, documented, json_type
+from app.http.offloading import Offload, Offloader
+from app.http.parameters import ContentKey, Db, Key, Paging, SampleSetId, locate
+from app.offload.pool import Lane
 from app.sample_sets import service, uploads
-from app.sample_sets.files import workbook
 from app.sample_sets.schemas import (
     Exclusion,
     NewFromFile,
@@ -20,22 +21,26 @@ from app.sample_sets.schemas import (
     UploadOptions,
     UploadReply,
 )
+from app.storage.database import Database
 from app.storage.paging import Page
 
 router = routing.router("Sample sets")
 
 _BRANIN_X = [[-4, 3], [-3, 12], [-2, 7], [0, 1], [1, 14], [2, 5], [3, 2], [4, 10], [6, 6], [9, 3]]
 _BRANIN_Y = [156.74, 0.5, 13.58, 44.6, 105.9, 9.27, 0.64, 73.46, 43.24, 1.99]
-_UPLOAD_BODY = {
-    "required": True,
-    "content": {
-        "application/json": {
-            "schema": NewSamples.model_json_schema(),
-            "example": {"x": _BRANIN_X, "y": [[value] for value in _BRANIN_Y]},
-        },
-        **FILE_TYPES,
-    },
-}
+_EXAMPLE = {"x": _BRANIN_X, "y": [[value] for value in _BRANIN_Y]}
+_FEW_BYTES = 4096  # of JSON, which holds too few rows to be worth a child process
+
+Created = TypeVar("Created")
+
+
+async def with_its_rows(
+    offload: Offloader, create: Callable[..., Created], database: Database, body: Any, key: Key
+) -> Created:
+    """Creates what must first read the rows of `body.sample_set_id`, which may be millions."""
+    if await run_in_threadpool(service.is_large, database, body.sample_set_id):
+        return await offload.value(Lane.WRITES, create, database, body, key)
+    return await run_in_threadpool(create, database, body, key)
 
 
 @router.post("/sample-sets", status_code=201, summary="1. Declare the inputs and outputs")
@@ -51,44 +56,46 @@ def create_sample_set(
     "/sample-sets/{sample_set_id}/samples",
     status_code=201,
     summary="2. Add samples, as JSON or a file",
-    openapi_extra={"requestBody": _UPLOAD_BODY},
+    openapi_extra=documented(json_type(NewSamples, example=_EXAMPLE) | FILE_TYPES),
 )
 async def upload_samples(
     database: Db,
-    key: Key,
+    offload: Offload,
+    key: ContentKey,
     sample_set_id: SampleSetId,
+    content: Content,
     options: Annotated[UploadOptions, Query()],
     request: Request,
 ) -> UploadReply:
     """Every row is added, or none. A table's header names its columns, in any order."""
-    body = await request.body()
-    content: NewSamples | bytes = body
     labelled = request.headers.get("content-type", "").lower().startswith(("text/", *FILE_TYPES))
-    if not (labelled or body.startswith((b"[", *workbook.SIGNATURES))):
-        try:
-            content = NewSamples.model_validate(await request.json())
-        except ValidationError as error:
-            raise as_request_error(error) from error
-    return await run_in_threadpool(uploads.upload, database, sample_set_id, content, options, key)
+    if content.size <= _FEW_BYTES and not uploads.is_file(few := content.read(), labelled):
+        arguments = database, sample_set_id, few, labelled, options, key
+        return await run_in_threadpool(uploads.upload, *arguments)
+    return await offload.value(
+        Lane.WRITES, uploads.upload, database, sample_set_id, content, labelled, options, key
+    )
 
 
-@router.post("/sample-sets/from-file", status_code=201, openapi_extra=FILE_BODY)
-def create_sample_set_from_a_file(
+@router.post("/sample-sets/from-file", status_code=201, openapi_extra=documented(FILE_TYPES))
+async def create_sample_set_from_a_file(
     database: Db,
-    key: Key,
-    content: File,
+    offload: Offload,
+    key: ContentKey,
+    content: Content,
     options: Annotated[NewFromFile, Query()],
     response: Response,
 ) -> SampleSetFromFile:
     """The body is a text table, a workbook or JSON. The reply shows what was understood."""
-    sample_set = uploads.create_from_file(database, content, options, key)
+    arguments = database, content, options, key
+    sample_set = await offload.value(Lane.WRITES, uploads.create_from_file, *arguments)
     locate(response, f"/v1/sample-sets/{sample_set.id}")
     return sample_set
 
 
-@router.get("/sample-sets")
-def list_sample_sets(database: Db, window: Paging) -> Page[SampleSetReply]:
-    return service.list_all(database, window)
+@router.get("/sample-sets", response_model=Page[SampleSetReply])
+async def list_sample_sets(database: Db, offload: Offload, window: Paging) -> Response:
+    return await offload.json(Lane.PAGES, service.list_all, database, window)
 
 
 @router.get("/sample-sets/{sample_set_id}")
@@ -96,9 +103,11 @@ def read_sample_set(database: Db, sample_set_id: SampleSetId) -> SampleSetReply:
     return service.read(database, sample_set_id)
 
 
-@router.get("/sample-sets/{sample_set_id}/samples")
-def list_samples(database: Db, sample_set_id: SampleSetId, window: Paging) -> Page[SampleReply]:
-    return service.list_samples(database, sample_set_id, window)
+@router.get("/sample-sets/{sample_set_id}/samples", response_model=Page[SampleReply])
+async def list_samples(
+    database: Db, offload: Offload, sample_set_id: SampleSetId, window: Paging
+) -> Response:
+    return await offload.json(Lane.PAGES, service.list_samples, database, sample_set_id, window)
 
 
 @router.patch("/sample-sets/{sample_set_id}/samples/{row}", summary="Exclude or restore a row")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import compress
 
 import numpy as np
 from sqlalchemy import (
@@ -22,6 +23,8 @@ from sqlalchemy.orm import Session
 from app.sample_sets import codec
 from app.sample_sets.tables import Sample, SampleSet
 from core.arrays import Array, Indices
+
+AT_ONCE = 10_000  # rows to fetch
 
 
 @dataclass(frozen=True)
@@ -76,14 +79,26 @@ def load(session: Session, sample_set: SampleSet, last_row: int, excluded: list[
     query = select(Sample.x, Sample.y, Sample.noise_sd).where(
         Sample.sample_set_id == sample_set.id, Sample.row <= last_row
     )
-    found = session.connection().execute(query.order_by(Sample.row)).all()
-    kept = np.delete(np.arange(len(found)), np.array(excluded, dtype=int) - 1)
-    x = codec.decode([row[0] for row in found], len(sample_set.inputs))
-    y = codec.decode([row[1] for row in found], len(sample_set.outputs))
+    query = query.order_by(Sample.row)
+    if last_row > AT_ONCE:  # on PostgreSQL, fetching in parts costs more round trips
+        query = query.execution_options(yield_per=AT_ONCE)
+    kept = np.ones(last_row, dtype=bool)
+    kept[np.array(excluded, dtype=int) - 1] = False
     usual = np.array([[output["noise_sd"] for output in sample_set.outputs]], dtype=float)
     (unstated,) = codec.encode(usual)
-    stated = codec.decode([row[2] or unstated for row in found], y.shape[1])
-    return Rows(kept + 1, x[kept], y[kept], np.where(np.isnan(stated), usual, stated)[kept])
+    widths = len(sample_set.inputs), usual.size, usual.size
+    x, y, noise_sd = (np.empty((kept.sum(), width)) for width in widths)
+    read = filled = 0
+    for found in session.connection().execute(query).partitions(AT_ONCE):
+        block = list(compress(found, kept[read : read + len(found)].tolist()))
+        into = slice(filled, filled + len(block))
+        x[into] = codec.decode([row[0] for row in block], x.shape[1])
+        y[into] = codec.decode([row[1] for row in block], y.shape[1])
+        stated = codec.decode([row[2] or unstated for row in block], y.shape[1])
+        noise_sd[into] = np.where(np.isnan(stated), usual, stated)
+        read, filled = read + len(found), into.stop
+    # A set that is deleted meanwhile has fewer rows than it had.
+    return Rows(np.flatnonzero(kept)[:filled] + 1, x[:filled], y[:filled], noise_sd[:filled])
 
 
 def load_current(session: Session, sample_set: SampleSet) -> Rows:

@@ -16,8 +16,8 @@ def noise_columns(outputs: list[str]) -> list[str]:
 
 class NewSampleSet(Body):
     name: Name = "samples"
-    inputs: list[InputColumn] = Field(min_length=1, max_length=limits.INPUTS)
-    outputs: list[OutputColumn] = Field(min_length=1, max_length=limits.OUTPUTS)
+    inputs: list[InputColumn] = Field(min_length=1, max_length=limits.INPUTS, fail_fast=True)
+    outputs: list[OutputColumn] = Field(min_length=1, max_length=limits.OUTPUTS, fail_fast=True)
 
     model_config = ConfigDict(
         json_schema_extra={

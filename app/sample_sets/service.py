@@ -18,6 +18,8 @@ from app.storage.paging import Page, Window, page
 from app.storage.schema import Resource
 from core.space import Space
 
+_MANY_VALUES = 100_000
+
 
 def create(database: Database, body: NewSampleSet, key: RequestKey | None) -> SampleSetReply:
     with database.write() as session:
@@ -58,6 +60,13 @@ def _users(session: Session, sample_set: SampleSet) -> list[str]:
         if "sample_set_id" in table.c
     ]
     return [user for query in queries for user in session.scalars(query)]
+
+
+def is_large(database: Database, sample_set_id: str) -> bool:
+    """Whether loading its rows takes more than some milliseconds."""
+    with database.read() as session:
+        found = SampleSet.find(session, sample_set_id)
+        return found.row_count * (len(found.inputs) + len(found.outputs)) > _MANY_VALUES
 
 
 def space_of(database: Database, sample_set_id: str) -> Space:

@@ -7,9 +7,11 @@ import numpy as np
 from pydantic import ValidationError
 from sqlalchemy.orm import Session
 
+from app import documents
 from app.errors import ConflictError, InvalidError
 from app.sample_sets import repeats, rows
 from app.sample_sets.batch import Batch
+from app.sample_sets.files import workbook
 from app.sample_sets.files.header import Wanted
 from app.sample_sets.files.inference import Guess, guess, infer
 from app.sample_sets.files.table import Table, read_table
@@ -29,22 +31,28 @@ from app.storage.idempotency import RequestKey, once
 from core.arrays import Indices
 
 
+def is_file(content: bytes, labelled: bool) -> bool:
+    """Whether a body is a table, by its Content-Type or its start, and not `NewSamples`."""
+    return labelled or content.startswith((b"[", *workbook.SIGNATURES))
+
+
 def upload(
     database: Database,
     sample_set_id: str,
-    content: NewSamples | bytes,
+    content: bytes,
+    labelled: bool,
     options: UploadOptions,
     key: RequestKey | None,
 ) -> UploadReply:
-    """Adds the rows in one transaction. Bytes are a file."""
+    """Adds the rows in one transaction."""
     with database.read() as session:
         sample_set = SampleSet.find(session, sample_set_id)
     space, outputs = sample_set.space, sample_set.output_names
-    if isinstance(content, bytes):
+    if is_file(content, labelled):
         table = read_table(content, Wanted(space.names, outputs, conclusive=True), options)
         batch = Batch.from_table(table, space, outputs)
     else:
-        batch = Batch.from_json(content, space, outputs)
+        batch = Batch.from_json(documents.read(content, NewSamples), space, outputs)
     batch.check(space, outputs)
     every = np.arange(len(batch.x))
     with database.read() as session:

@@ -1,3 +1,4 @@
+from anyio import CapacityLimiter, to_thread
 from fastapi.responses import PlainTextResponse
 
 from app.http import routing
@@ -6,11 +7,14 @@ from app.status import metrics, service
 
 router = routing.router("Service")
 
+# The shared threads may all be waiting to write, behind a large upload.
+_own_threads = CapacityLimiter(2)
+
 
 @router.get("/health", summary="Check the database and the workers")
-def health(database: Db) -> service.Health:
+async def health(database: Db) -> service.Health:
     """Needs no token."""
-    return service.health(database)
+    return await to_thread.run_sync(service.health, database, limiter=_own_threads)
 
 
 @router.get("/metrics", response_class=PlainTextResponse, summary="Read Prometheus metrics")

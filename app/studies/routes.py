@@ -5,7 +5,11 @@ from fastapi import Depends, Query, Response
 from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 
+from app import documents
+from app.exports import service as exports
 from app.http import routing
+from app.http.bodies import Content, documented, json_type
+from app.http.offloading import Offload, lane_for
 from app.http.parameters import (
     AskId,
     Db,
@@ -18,6 +22,8 @@ from app.http.parameters import (
     locate,
     unfinished,
 )
+from app.offload.pool import Lane
+from app.sample_sets.routes import with_its_rows
 from app.storage.paging import Page, Window
 from app.studies import analyses, asks, history, service, trials
 from app.studies.estimate_schemas import (
@@ -44,8 +50,10 @@ _WAIT = 30
 
 
 @router.post("/studies", status_code=201, summary="6. Start a study of a threshold")
-def create_study(database: Db, key: Key, body: NewStudy, response: Response) -> StudyReply:
-    study = service.create(database, body, key)
+async def create_study(
+    database: Db, offload: Offload, key: Key, body: NewStudy, response: Response
+) -> StudyReply:
+    study = await with_its_rows(offload, service.create, database, body, key)
     locate(response, f"/v1/studies/{study.id}")
     return study
 
@@ -105,20 +113,25 @@ async def estimate(
     "/studies/{study_id}/predictions",
     response_model=StudyPredictions,
     responses=unfinished(Pending),
+    openapi_extra=documented(json_type(StudyPredictionRequest)),
     summary="10. Check whether points are inside the set",
 )
 async def predict(
     database: Db,
     room: Room,
+    offload: Offload,
     study_id: StudyId,
-    body: StudyPredictionRequest,
+    content: Content,
     wait: Wait = _WAIT,
-) -> StudyPredictions | Response:
+) -> Response:
     """After a 202, poll the `Location` until it answers 200, then send the points again."""
+    if content.small:  # refused at once, and not after the wait
+        documents.read(content.read(), StudyPredictionRequest)
     state = await estimate(database, room, study_id, wait)
     if isinstance(state, Response):
         return state
-    return await run_in_threadpool(analyses.predict, database, study_id, body.x)
+    arguments = database, study_id, content
+    return await offload.stream(lane_for(content), documents.JSON, exports.study_json, *arguments)
 
 
 @router.get("/studies/{study_id}/history", responses=unfinished(HistoryReply))
@@ -139,9 +152,9 @@ async def read_history(
     return reply
 
 
-@router.get("/studies")
-def list_studies(database: Db, window: Paging) -> Page[StudyReply]:
-    return service.list_all(database, window)
+@router.get("/studies", response_model=Page[StudyReply])
+async def list_studies(database: Db, offload: Offload, window: Paging) -> Response:
+    return await offload.json(Lane.PAGES, service.list_all, database, window)
 
 
 @router.get("/studies/{study_id}")
@@ -165,11 +178,11 @@ def resume_study(database: Db, study_id: StudyId, body: Resumption | None = None
     return service.resume(database, study_id, body or Resumption())
 
 
-@router.get("/studies/{study_id}/trials")
-def list_trials(
-    database: Db, study_id: StudyId, chosen: Annotated[TrialFilter, Query()]
-) -> Page[TrialReply]:
-    return trials.list_all(database, study_id, chosen)
+@router.get("/studies/{study_id}/trials", response_model=Page[TrialReply])
+async def list_trials(
+    database: Db, offload: Offload, study_id: StudyId, chosen: Annotated[TrialFilter, Query()]
+) -> Response:
+    return await offload.json(Lane.PAGES, trials.list_all, database, study_id, chosen)
 
 
 @router.get("/trials/{trial_id}")

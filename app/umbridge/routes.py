@@ -3,19 +3,23 @@
 from collections.abc import Callable
 from typing import Any
 
-from fastapi import Response
+from fastapi import Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import ValidationError
+from starlette.concurrency import run_in_threadpool
 
-from app import sizes
-from app.errors import InvalidError, RefusalError, TooLargeError
+from app import documents
+from app.errors import ConflictError, InvalidError, NotFoundError, TooLargeError
 from app.http import routing
-from app.http.parameters import Db, File
+from app.http.bodies import documented
+from app.http.parameters import Db
+from app.models import bursts
 from app.storage.database import Database
 from app.umbridge import service
 
 router = routing.router("UM-Bridge")
 
+PREFIX = "/umbridge"
 _SUPPORT = {"Evaluate": True, "Gradient": False, "ApplyJacobian": False, "ApplyHessian": False}
 
 
@@ -24,12 +28,15 @@ def _support(database: Database, call: service.Call) -> dict[str, bool]:
     return _SUPPORT
 
 
-_OPERATIONS: dict[str, tuple[str, Callable[[Database, service.Call], Any]]] = {
+_DESCRIPTIONS: dict[str, tuple[str, Callable[[Database, service.Call], Any]]] = {
     "ModelInfo": ("support", _support),
     "InputSizes": ("inputSizes", service.input_sizes),
     "OutputSizes": ("outputSizes", service.output_sizes),
-    "Evaluate": ("output", service.evaluate),
 }
+_OFFERED = [*_DESCRIPTIONS, "Evaluate"]
+# The C++ client takes only a scheme, a host and a port, so it asks at the root.
+ALIASES = {f"/{name}": f"{PREFIX}/{name}" for name in ("Info", *_DESCRIPTIONS, *_SUPPORT)}
+_EXAMPLE = {"name": "MODEL_ID", "input": [[3, 3]]}
 
 
 @router.get("/Info", summary="List the models")
@@ -41,20 +48,25 @@ def umbridge_info(database: Db) -> dict[str, Any]:
     "/{operation}",
     summary="ModelInfo, InputSizes, OutputSizes or Evaluate",
     responses={400: {"description": "The protocol's error.", "model": dict[str, dict[str, str]]}},
+    openapi_extra=documented({documents.JSON: {"schema": {"type": "object"}, "example": _EXAMPLE}}),
 )
-def umbridge_call(database: Db, operation: str, content: File) -> Response:
-    if operation not in _OPERATIONS:
-        return _error("UnsupportedFeature", f"These models offer only {', '.join(_OPERATIONS)}.")
-    field, answer = _OPERATIONS[operation]
+async def umbridge_call(database: Db, operation: str, request: Request) -> Response:
+    if operation not in _OFFERED:
+        return _error("UnsupportedFeature", f"These models offer only {', '.join(_OFFERED)}.")
     try:
-        sizes.check_json(content)
-        return JSONResponse({field: answer(database, service.Call.model_validate_json(content))})
+        call = service.Call.model_validate(await request.json())
+        if operation in _DESCRIPTIONS:
+            field, describe = _DESCRIPTIONS[operation]
+            return JSONResponse({field: await run_in_threadpool(describe, database, call)})
+        model_id, point = await run_in_threadpool(service.point_of, database, call)
+        pool = request.app.state.pool
+        reply = await bursts.predict(database, pool, model_id, [point], call.options)
+        return JSONResponse({"output": service.vectors(call, documents.parse(reply))})
     except ValidationError as error:
-        fault = error.errors()[0]
-        return _error("InvalidInput", f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}.")
+        return _error("InvalidInput", documents.describe(error.errors()))
     except (InvalidError, TooLargeError) as error:
         return _error("InvalidInput", str(error))
-    except RefusalError as error:
+    except (NotFoundError, ConflictError) as error:
         return _error("ModelNotFound", str(error))
 
 

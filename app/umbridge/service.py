@@ -3,11 +3,11 @@
 from collections import Counter
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import select
 
 from app.errors import InvalidError
-from app.models import predictions, stored
+from app.models import stored
 from app.models.schemas import PredictionOptions
 from app.models.tables import Model
 from app.storage.database import Database
@@ -24,11 +24,15 @@ class Config(BaseModel):
 class Call(BaseModel):
     name: str
     config: Config | None = None
-    input: list[list[Any]] = []
+    input: list[list[Any]] = Field([], fail_fast=True)
 
     @property
     def statistics(self) -> list[str]:
         return ["mean", "sd"] if self.config and self.config.sd else ["mean"]
+
+    @property
+    def options(self) -> PredictionOptions:
+        return PredictionOptions(mean_only="sd" not in self.statistics)
 
 
 def names(database: Database) -> list[str]:
@@ -49,7 +53,8 @@ def output_sizes(database: Database, call: Call) -> list[int]:
     return [len(stored.ready_model(database, call.name).output_names)] * len(call.statistics)
 
 
-def evaluate(database: Database, call: Call) -> list[list[float]]:
+def point_of(database: Database, call: Call) -> tuple[str, list[Any]]:
+    """The model's id, and the point at which to evaluate it."""
     model = stored.ready_model(database, call.name)
     inputs = model.sample_set.space.inputs
     if list(map(len, call.input)) != [len(inputs)]:
@@ -60,6 +65,9 @@ def evaluate(database: Database, call: Call) -> list[list[float]]:
         item.categories[int(value)] if value in range(len(item.categories)) else value
         for item, value in zip(inputs, call.input[0], strict=True)
     ]
-    options = PredictionOptions(mean_only="sd" not in call.statistics)
-    outputs = predictions.predict(database, model.id, [point], options).outputs.values()
-    return [[getattr(output, name)[0] for output in outputs] for name in call.statistics]
+    return model.id, point
+
+
+def vectors(call: Call, predictions: dict[str, Any]) -> list[list[float]]:
+    outputs = predictions["outputs"].values()
+    return [[output[name][0] for output in outputs] for name in call.statistics]

@@ -8,9 +8,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import BaseModel, Field
 
 from app import wording
+from app.errors import InvalidError
 from app.models import predictions
 from app.models import service as models
-from app.models.schemas import Method, PredictionRequest
+from app.models.schemas import Method, PredictionOptions, PredictionRequest
 from app.plots.sliders import sliders
 from app.sample_sets import service as sample_sets
 from app.sample_sets import uploads
@@ -78,7 +79,10 @@ def preview(database: Database, content: bytes, file: str) -> str:
 
 
 def prediction(database: Database, model_id: str, body: PredictionRequest) -> str:
-    return _render("prediction", **dict(predictions.predict(database, model_id, body.x, body)))
+    if len(body.x) != 1:
+        raise InvalidError("x: the page predicts at one point.")
+    query = predictions.Query.of(database, model_id, body.x, PredictionOptions())
+    return _render("prediction", outputs=dict(query.outputs()), extrapolation=query.extrapolation)
 
 
 def _render(template: str, /, **content: Any) -> str:

@@ -6,17 +6,21 @@ The shell at the root is open and holds no data. It fetches fragments with the b
 from importlib.resources import files
 from typing import Annotated
 
-from fastapi import FastAPI, Query
+from fastapi import FastAPI, Query, Response
 from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
 from app.http import routing
-from app.http.parameters import Db, File, ModelId
+from app.http.bodies import Content
+from app.http.offloading import Offload
+from app.http.parameters import Db, ReadyModelId
 from app.models.schemas import PredictionRequest
+from app.offload.pool import Lane
 from app.web import pages
 
 router = routing.router("Pages")
 
+_HTML = "text/html"
 # Should a name ever get into a page as markup, it still could run nothing and send nothing.
 _POLICY = (
     "default-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'none'; "
@@ -24,19 +28,23 @@ _POLICY = (
 )
 
 
-@router.get("/page", response_class=HTMLResponse)
-def render_page(database: Db, place: Annotated[pages.Place, Query()]) -> str:
-    return pages.page(database, place)
+@router.get("/page")
+async def render_page(
+    database: Db, offload: Offload, place: Annotated[pages.Place, Query()]
+) -> Response:
+    return await offload.whole(Lane.PAGES, _HTML, pages.page, database, place)
 
 
-@router.post("/preview", response_class=HTMLResponse)
-def render_preview(database: Db, content: File, file: str) -> str:
-    return pages.preview(database, content, file)
+@router.post("/preview")
+async def render_preview(database: Db, offload: Offload, content: Content, file: str) -> Response:
+    return await offload.whole(Lane.WRITES, _HTML, pages.preview, database, content, file)
 
 
-@router.post("/models/{model_id}/prediction", response_class=HTMLResponse)
-def render_prediction(database: Db, model_id: ModelId, body: PredictionRequest) -> str:
-    return pages.prediction(database, model_id, body)
+@router.post("/models/{model_id}/prediction")
+async def render_prediction(
+    database: Db, offload: Offload, model_id: ReadyModelId, body: PredictionRequest
+) -> Response:
+    return await offload.whole(Lane.POINTS, _HTML, pages.prediction, database, model_id, body)
 
 
 def install(app: FastAPI) -> None:

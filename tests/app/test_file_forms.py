@@ -89,7 +89,7 @@ def test_files_as_people_save_them_read_like_the_clean_one(content):
     assert inferred(content)[0] == inferred(CLEAN)[0]
     table = preview(as_bytes(content), FileOptions()).table
     assert {"a", "b", "f"} <= set(map(str.lower, table.header.names))
-    assert len(table.records) == 2
+    assert len(table) == 2
 
 
 def test_a_file_with_no_header_is_read_by_the_names_given():

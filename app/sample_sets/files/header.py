@@ -1,13 +1,11 @@
 """Finds the line that names a file's columns, and the delimiter or sheet that shows it."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from app import limits
 from app.errors import InvalidError
-from app.sample_sets.files.layout import Layout, Record, as_text, is_blank, is_comment
+from app.sample_sets.files.layout import Layout, as_text, is_blank
 from app.sample_sets.files.numerals import is_number
 from app.sample_sets.files.units import are_units
 
@@ -43,21 +41,14 @@ class Header:
         complete = len(cells) >= len(self.names) or self.layout.sheet is not None
         return complete and is_blank(cells[len(self.names) :])
 
-    @cached_property
-    def first_row(self) -> Record:
-        below = (record for record in self.layout.records(self.start) if not is_blank(record[1]))
-        with suppress(InvalidError, StopIteration):
-            return next(row for row in below if not (is_comment(row[1]) or are_units(row[1])))
-        return 0, []
-
     def numbers_below(self) -> int:
         """How many numbers the first row has, if it lines up with the names."""
-        _, cells = self.first_row
+        _, cells = self.layout.first_row(self.start)
         return sum(map(is_number, cells)) if self.fits(cells) else 0
 
     def rank(self) -> tuple[int, int, int]:
         """The widest table, then the first, then the last of the comments above its rows."""
-        return -self.numbers_below(), self.first_row[0], -self.start
+        return -self.numbers_below(), self.layout.first_row(self.start)[0], -self.start
 
 
 def find_header(layouts: list[Layout], wanted: Wanted) -> Header:

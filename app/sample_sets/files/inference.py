@@ -43,7 +43,7 @@ def guess(table: Table, at: int, name: str) -> Guess:
             return text
     if _INDEX_NAME.fullmatch(name) and not all(map(is_number, filled)):
         return Guess({"name": name}, "it labels the rows")
-    values = table.numbers({name: cells})[name]
+    values = table.numbers({name: table.columns[at]})[name]
     # Values that are not finite are refused later, with their row.
     finite = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
     fields = {"name": name, "lower": float(finite.min()), "upper": float(finite.max())}

@@ -1,37 +1,106 @@
-"""JSON tables: an array of records, a record on each line, or an object of columns."""
+"""JSON tables: an array of records, a record on each line, or an object of columns.
+
+Records are decoded one at a time, and kept as packed text.
+"""
 
 import json
 import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from app import limits, sizes
 from app.errors import InvalidError
-from app.sample_sets.files.layout import Layout
+from app.sample_sets.files.cells import SEPARATOR
+from app.sample_sets.files.layout import Layout, Record
+from app.sample_sets.points import quoted
 
-START = re.compile(r'\s*(\[\s*[\[{\]]|\{\s*["}])')
+START = re.compile(rb'(\xef\xbb\xbf)?\s*+(\[\s*+[\[{\]]|\{\s*+["}])')
 _SHAPES = 'A JSON table is an array of records, [{"a": 1, "f": 2}], or an object of columns.'
+_SPACE = re.compile(r"\s*")
 
 
-def json_layout(text: str) -> Layout:
-    records = [_flat(record) for record in _records(_documents(text))]
-    header = list(dict.fromkeys(name for record in records for name in record))
-    if len(header) > limits.FILE_COLUMNS:
-        raise InvalidError(f"A table may have at most {limits.FILE_COLUMNS:,} columns.")
-    sizes.check_values(len(records) * len(header))
-    rows = [[_cell(record.get(name)) for name in header] for record in records]
-    return Layout([header], lambda _: enumerate(rows, 1), unit="record")
-
-
-def _documents(text: str) -> list[Any]:
-    decoder, documents, end = json.JSONDecoder(object_pairs_hook=_unique), [], 0
-    start = re.compile(r"\S")
+def json_layout(content: bytes) -> Layout:
+    header: dict[str, None] = {}
+    rows: list[bytes] = []
     try:
-        while following := start.search(text, end):
-            document, end = decoder.raw_decode(text, following.start())
-            documents.append(document)
+        for record in map(_flat, _records(content.decode("utf-8-sig", errors="replace"))):
+            header |= dict.fromkeys(record)
+            if len(header) > limits.FILE_COLUMNS:
+                raise InvalidError(f"A table may have at most {limits.FILE_COLUMNS:,} columns.")
+            rows.append(
+                SEPARATOR.join(map(_cell, map(record.get, header))).encode(errors="replace")
+            )
+            sizes.check_rows(len(rows))
+            sizes.check_values(len(rows) * len(header))
     except (ValueError, RecursionError) as error:
         raise InvalidError(f"The file is not JSON: {error}.") from error
-    return documents
+
+    def records(_: int) -> Iterator[Record]:
+        for number, row in enumerate(rows, 1):
+            cells = row.decode().split(SEPARATOR)
+            # A record has no cells for the names that came after it.
+            yield number, cells + [""] * (len(header) - len(cells))
+
+    return Layout([list(header)], records, unit="record")
+
+
+class _Scanner:
+    """A place in a JSON text."""
+
+    def __init__(self, text: str) -> None:
+        self._text, self._decoder = text, json.JSONDecoder(object_pairs_hook=_unique)
+        self._move_to(0)
+
+    def _move_to(self, at: int) -> None:
+        space = _SPACE.match(self._text, at)
+        self._at = space.end() if space else at
+
+    @property
+    def finished(self) -> bool:
+        return self._at == len(self._text)
+
+    def skips(self, mark: str) -> bool:
+        if found := self._text.startswith(mark, self._at):
+            self._move_to(self._at + 1)
+        return found
+
+    def value(self) -> Any:
+        value, end = self._decoder.raw_decode(self._text, self._at)
+        self._move_to(end)
+        return value
+
+    def remaining_values(self) -> Iterator[Any]:
+        while not self.finished:
+            yield self.value()
+
+    def items(self) -> Iterator[Any]:
+        """Of the array that has just opened, which must end the text."""
+        if not self.skips("]"):
+            yield self.value()
+            while self.skips(","):
+                yield self.value()
+            if not self.skips("]"):
+                raise json.JSONDecodeError("Expecting ',' delimiter", self._text, self._at)
+        if not self.finished:
+            raise json.JSONDecodeError("Extra data", self._text, self._at)
+
+
+def _records(text: str) -> Iterable[Any]:
+    scanner = _Scanner(text)
+    if scanner.skips("["):
+        return scanner.items()
+    first = scanner.value()
+    if not scanner.finished:
+        return chain([first], scanner.remaining_values())
+    columns = {name: values for name, values in first.items() if isinstance(values, list)}
+    if not columns:
+        return [first]
+    if len(set(map(len, columns.values()))) > 1:
+        lengths = {name: len(values) for name, values in columns.items()}
+        raise InvalidError(f"The JSON columns differ in length: {str(lengths)[:500]}.")
+    sizes.check_rows(max(map(len, columns.values())))
+    return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -41,31 +110,17 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
-def _records(documents: list[Any]) -> list[Any]:
-    if len(documents) > 1:
-        return documents
-    (found,) = documents
-    if isinstance(found, list):
-        return found
-    columns = {name: values for name, values in found.items() if isinstance(values, list)}
-    if not columns:
-        return [found]
-    if len(set(map(len, columns.values()))) > 1:
-        lengths = {name: len(values) for name, values in columns.items()}
-        raise InvalidError(f"The JSON columns differ in length: {str(lengths)[:500]}.")
-    sizes.check_rows(max(map(len, columns.values())))
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-
-
 def _flat(record: Any) -> dict[str, Any]:
     """A record may group its values, as in {"x": {"a": 1}, "y": {"f": 2}}."""
     if not isinstance(record, dict):
-        raise InvalidError(f"{_SHAPES} This one holds {json.dumps(record)[:40]}.")
+        raise InvalidError(f"{_SHAPES} This one holds {quoted(record)}.")
     groups = (value if isinstance(value, dict) else {key: value} for key, value in record.items())
     return _unique([pair for group in groups for pair in group.items()])
 
 
 def _cell(value: Any) -> str:
-    if value is None:
-        return ""
-    return value if isinstance(value, str) else json.dumps(value)
+    if type(value) in (float, int):
+        return repr(value)
+    if isinstance(value, str):
+        return value.replace(SEPARATOR, "\N{REPLACEMENT CHARACTER}")
+    return "" if value is None else json.dumps(value)

@@ -2,8 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
+
+from app import limits
+from app.errors import InvalidError
+from app.sample_sets.files.units import are_units
 
 HEADER_WITHIN = 200  # lines
 
@@ -19,13 +23,40 @@ class Layout:
     delimiter: str = ""
     sheet: str | None = None
     unit: str = "line"
+    _first_rows: dict[int, Record] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, rows: list[list[str]], sheet: str) -> Self:
         def records(start: int) -> Iterator[Record]:
             return enumerate(rows[start:], start + 1)
 
-        return cls(rows[:HEADER_WITHIN], records, sheet=sheet, unit="sheet row")
+        return cls(list(map(heading, rows[:HEADER_WITHIN])), records, sheet=sheet, unit="sheet row")
+
+    def first_row(self, start: int) -> Record:
+        """The first line from this index on that may hold values. If none does, its number is 0."""
+        # Hundreds of lines may be the header, and a million comments may lie below them all.
+        for searched_from, (number, cells) in self._first_rows.items():
+            if searched_from <= start and (start < number or not number):
+                return number, cells
+        found: Record = 0, []
+        number = start
+        try:
+            for number, cells in self.records(start):
+                if not (is_blank(cells) or is_comment(cells) or are_units(cells)):
+                    found = number, heading(cells)
+                    break
+        except InvalidError:
+            if number < HEADER_WITHIN:  # a later start may be past the fault
+                return found
+        self._first_rows[start] = found
+        return found
+
+
+def heading(cells: list[str]) -> list[str]:
+    """A line that may be the header, cut to just more cells than a header may have."""
+    if len(cells) <= limits.FILE_COLUMNS:
+        return cells
+    return [*cells[: limits.FILE_COLUMNS], "".join(cells[limits.FILE_COLUMNS :]).strip()[:1]]
 
 
 def is_blank(cells: list[str]) -> bool:

@@ -1,6 +1,7 @@
 """Numbers as tables spell them: decimal points or commas, Fortran exponents and gaps."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from math import isnan
 from typing import Annotated
@@ -9,6 +10,7 @@ import numpy as np
 from pydantic import FailFast, TypeAdapter
 
 from app.errors import InvalidError
+from app.sample_sets.files.cells import SEPARATOR, Column
 from app.sample_sets.points import RowLabel
 from core.arrays import Array
 
@@ -18,32 +20,24 @@ _MAY_BE_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _FORTRAN_EXPONENT = re.compile(r"(?<=[\d.])(?:d|(?=[+-]\d{3}$))")
 
 
-def read_numbers(cells: dict[str, list[str]], delimiter: str, label: RowLabel) -> dict[str, Array]:
+def read_numbers(cells: dict[str, Column], delimiter: str, label: RowLabel) -> dict[str, Array]:
     """Each column as numbers, with NaN for a gap."""
     _check_decimal_mark(cells, delimiter, label)
     return {name: _read_column(column, name, label) for name, column in cells.items()}
 
 
-def _check_decimal_mark(cells: dict[str, list[str]], delimiter: str, label: RowLabel) -> None:
+def _check_decimal_mark(cells: dict[str, Column], delimiter: str, label: RowLabel) -> None:
     """A comma is read as a decimal mark, unless it or a point could be grouping thousands."""
-    if not any("," in "".join(column) for column in cells.values()):
+    if not any(column.holds(",") for column in cells.values()):
         if delimiter == ";":
             _check_points(cells, label)
         return
-    commas, points = (
-        [
-            (index, name, cell.strip())
-            for name, column in cells.items()
-            for index, cell in enumerate(column)
-            if mark in cell
-        ]
-        for mark in ",."
-    )
-    if points:
-        index, name, cell = min(commas, points, key=len)[0]
+    if any(column.holds(".") for column in cells.values()):
+        rarer = min(",.", key=lambda mark: sum(1 for _ in _marked(cells, mark)))
+        index, name, cell = next(_marked(cells, rarer))
         cause = "is in a table that has both points and commas in its numbers"
-    elif delimiter != ";" and all(_MAY_BE_GROUPED.fullmatch(cell) for _, _, cell in commas):
-        index, name, cell = commas[0]
+    elif delimiter != ";" and _may_all_be_grouped(cells, ","):
+        index, name, cell = next(_marked(cells, ","))
         cause = "may have a decimal comma or a thousands separator"
     else:
         return
@@ -53,33 +47,46 @@ def _check_decimal_mark(cells: dict[str, list[str]], delimiter: str, label: RowL
     )
 
 
-def _check_points(cells: dict[str, list[str]], label: RowLabel) -> None:
+def _marked(cells: dict[str, Column], mark: str) -> Iterator[tuple[int, str, str]]:
+    """The row, column and text of each cell that has the mark."""
+    for name, column in cells.items():
+        yield from (
+            (index, name, cell.strip()) for index, cell in enumerate(column) if mark in cell
+        )
+
+
+def _may_all_be_grouped(cells: dict[str, Column], mark: str) -> bool:
+    return all(_MAY_BE_GROUPED.fullmatch(cell) for _, _, cell in _marked(cells, mark))
+
+
+def _check_points(cells: dict[str, Column], label: RowLabel) -> None:
     """Where semicolons are the custom, 950 beside 1.200 may be 950 beside 1200."""
-    pointed = (cell for column in cells.values() for cell in column if "." in cell)
-    if not all(_MAY_BE_GROUPED.fullmatch(cell.strip()) for cell in pointed):
+    if not _may_all_be_grouped(cells, "."):
         return
     for name, column in cells.items():
-        index = next((index for index, cell in enumerate(column) if "." in cell), None)
-        if index is not None and any(re.fullmatch(r"-?\d{2,3}", cell) for cell in column):
+        if column.holds(".") and any(re.fullmatch(r"-?\d{2,3}", cell) for cell in column):
+            index, _, cell = next(_marked({name: column}, "."))
             raise InvalidError(
-                f"{label(index)}, column {name!r}: {column[index]!r} may have a decimal point or "
+                f"{label(index)}, column {name!r}: {cell!r} may have a decimal point or "
                 "a thousands separator. Use decimal commas, and no thousands separators."
             )
 
 
-def _read_column(column: list[str], name: str, label: RowLabel) -> Array:
-    # Pydantic reads long numbers far faster than `float`. Both take 1_000, which no table means.
-    with suppress(ValueError):
-        if "_" not in "".join(column):
-            return np.array(_FLOATS.validate_python(column))
-    values = np.empty(len(column))
-    for index, cell in enumerate(column):
-        try:
-            values[index] = np.nan if is_gap(cell) else _parse(cell)
-        except ValueError:
-            place = f"{label(index)}, column {name!r}"
-            raise InvalidError(f"{place}: {cell[:40]!r} is not a number.") from None
-    return values
+def _read_column(column: Column, name: str, label: RowLabel) -> Array:
+    values: list[float] = []
+    for text in column.texts():
+        # Pydantic reads numbers far faster than `float`. Both take 1_000, which no table means.
+        with suppress(ValueError):
+            if "_" not in text:
+                values += _FLOATS.validate_python(text.replace(",", ".").split(SEPARATOR))
+                continue
+        for cell in text.split(SEPARATOR):
+            try:
+                values.append(np.nan if is_gap(cell) else _parse(cell))
+            except ValueError:
+                place = f"{label(len(values))}, column {name!r}"
+                raise InvalidError(f"{place}: {cell[:40]!r} is not a number.") from None
+    return np.array(values)
 
 
 def _parse(cell: str) -> float:

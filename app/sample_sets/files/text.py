@@ -1,49 +1,77 @@
-"""Delimited and whitespace-aligned text."""
+"""Delimited and whitespace-aligned text. Lines are decoded as they are read."""
 
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import islice
 
 from app import limits
 from app.errors import InvalidError, TooLargeError
-from app.sample_sets.files.layout import HEADER_WITHIN, Layout, Record
+from app.sample_sets.files.layout import HEADER_WITHIN, Layout, Record, heading
 
 _DELIMITERS = ",;\t| "
 
 
-def text_layouts(text: str) -> list[Layout]:
-    lines = io.StringIO(text, newline=None).readlines()
-    if max(map(len, lines), default=0) > limits.LINE_CHARACTERS:
-        raise TooLargeError(f"A line may have at most {limits.LINE_CHARACTERS:,} characters.")
-    head = [line[: csv.field_size_limit()] for line in lines[:HEADER_WITHIN]]
+def text_layouts(content: bytes) -> list[Layout]:
+    head = [line[: csv.field_size_limit()] for line in islice(_lines(content, 0), HEADER_WITHIN)]
+    offsets = [0]
+    for _ in head:
+        offsets.append(_next_line(content, offsets[-1]))
     return [
         Layout(
-            head=[next(_reader([line], delimiter), []) for line in head],
-            records=partial(_records, lines, delimiter),
+            head=[heading(next(_reader([line], delimiter), [])) for line in head],
+            records=partial(_records, content, offsets, delimiter),
             delimiter=delimiter,
         )
         for delimiter in _DELIMITERS
     ]
 
 
-def _reader(lines: list[str], delimiter: str) -> Iterator[list[str]]:
-    aligned = (re.sub(r"\s+", " ", line).strip() for line in lines)
-    source = aligned if delimiter == " " else lines
+def _next_line(content: bytes, offset: int) -> int:
+    end = re.compile(rb"\r\n?|\n").search(content, offset)
+    return end.end() if end else len(content)
+
+
+def _lines(content: bytes, offset: int) -> Iterator[str]:
+    (stream := io.BytesIO(content)).seek(offset)
+    # Numbers are ASCII in any encoding that this misreads, and a misread name is reported.
+    text = io.TextIOWrapper(stream, "utf-8" if offset else "utf-8-sig", errors="replace")
+    while line := text.readline(limits.LINE_CHARACTERS + 1):
+        if len(line) > limits.LINE_CHARACTERS:
+            raise _too_long()
+        yield line
+
+
+def _too_long() -> TooLargeError:
+    return TooLargeError(f"A line may have at most {limits.LINE_CHARACTERS:,} characters.")
+
+
+def _reader(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+    source = (" ".join(line.split()) for line in lines) if delimiter == " " else lines
     return csv.reader(source, delimiter=delimiter, skipinitialspace=True)
 
 
-def _records(lines: list[str], delimiter: str, start: int) -> Iterator[Record]:
-    reader = _reader(lines[start:], delimiter)
+def _records(content: bytes, offsets: list[int], delimiter: str, start: int) -> Iterator[Record]:
+    taken: list[str] = []  # the lines of the record that is being read
+
+    def lines() -> Iterator[str]:
+        length = 0
+        for line in _lines(content, offsets[start]):
+            if (length := len(line) + (length if taken else 0)) > limits.LINE_CHARACTERS:
+                raise _too_long()
+            taken.append(line)
+            yield line
+
     number = start + 1
     try:
-        for record in reader:
-            following = start + reader.line_num + 1  # type: ignore[attr-defined]
+        for record in _reader(lines(), delimiter):
             # An unclosed quotation mark in a remark would swallow the rows after it.
-            if following > number + 1 and "".join(lines[number - 1 : following - 1]).count('"') % 2:
+            if len(taken) > 1 and "".join(taken).count('"') % 2:
                 raise csv.Error("a quoted cell never ends")
             yield number, record
-            number = following
+            number += len(taken)
+            taken.clear()
     except csv.Error as error:
         raise InvalidError(f"Line {number}: {error}. Is a quotation mark unclosed?") from error
