@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+from functools import partial
 
 from threadpoolctl import threadpool_limits
 
@@ -16,16 +17,24 @@ from app.jobs.queue import JobKind
 from app.models import training
 from app.storage.database import Database
 from app.storage.idempotency import forget_old_receipts
-from app.studies import planning, trials
+from app.storage.postgresql import WORKER_POOL
+from app.studies import analyses, planning, trials
 
-HANDLERS = {
-    JobKind.TRAIN_MODEL: Handler(training.train, training.give_up, concurrency=1),
-    JobKind.ADVANCE_STUDY: Handler(planning.advance, planning.give_up, concurrency=4),
-}
+
+def handlers(run: isolation.Runner) -> dict[JobKind, Handler]:
+    """Memory limits how many large jobs run at once. Small ones should never have to queue."""
+    advance = partial(planning.advance, run)
+    advance_large = partial(advance, takes_large=True)
+    return {
+        JobKind.TRAIN_MODEL: Handler(partial(training.train, run), training.give_up, concurrency=1),
+        JobKind.ADVANCE_STUDY: Handler(advance, planning.give_up, concurrency=12),
+        JobKind.ADVANCE_LARGE_STUDY: Handler(advance_large, planning.give_up, concurrency=2),
+    }
 
 
 def do_chores(database: Database) -> None:
     trials.expire_all_leases(database)
+    analyses.review_stops(database)
     with database.write() as session:
         forget_old_receipts(session)
 
@@ -34,7 +43,7 @@ def main() -> None:
     worker_id = sys.argv[1]
     logs.configure()
     threadpool_limits(1)
-    isolation.prepare(["app.models.fitting", "core.warm_up"])
+    pool = isolation.Pool(["core.warm_up"])
     gc.freeze()  # so that a collection does not walk the libraries' objects
     stop = threading.Event()
 
@@ -45,7 +54,8 @@ def main() -> None:
     threading.Thread(target=stop_with_supervisor, daemon=True).start()
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
     try:
-        Engine(Database(os.environ["LIMEN_DATABASE"]), worker_id, HANDLERS).run(stop, do_chores)
+        database = Database(os.environ["LIMEN_DATABASE"], WORKER_POOL)
+        Engine(database, worker_id, handlers(pool.run)).run(stop, do_chores)
     except Exception:
         logging.getLogger("app.worker").exception("Worker %s failed", worker_id)
     # Running jobs are not waited for: another worker starts them again.

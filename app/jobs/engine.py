@@ -9,9 +9,18 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from dbos import DBOS, DBOSPortableJSONSerializer
+from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
 from app.jobs import presence
-from app.jobs.queue import APPLICATION, APPLICATION_VERSION, JobKind, declare, subject_of
+from app.jobs.isolation import ChildDiedError, describe
+from app.jobs.queue import (
+    APPLICATION,
+    APPLICATION_VERSION,
+    JobKind,
+    connection_settings,
+    declare,
+    subject_of,
+)
 from app.storage import signals
 from app.storage.database import OUTAGES, Database, through_outages
 
@@ -63,8 +72,7 @@ class Engine:
                 "name": APPLICATION,
                 "application_version": APPLICATION_VERSION,
                 "executor_id": self._id,
-                "system_database_url": self._database.address,
-                "sys_db_pool_size": 4,
+                **connection_settings(self._database),
                 "serializer": DBOSPortableJSONSerializer(),
                 "run_migrations": False,
                 "log_level": "WARNING",
@@ -80,14 +88,19 @@ class Engine:
 
     def _workflow(self, kind: JobKind) -> Callable[[str], None]:
         handler = self._handlers[kind]
+        work = retry(
+            retry=retry_if_exception_type(ChildDiedError),
+            stop=stop_after_attempt(TRIES),
+            reraise=True,
+        )(handler.run)
 
         def run(job_id: str) -> None:
             started = time.monotonic()
             try:
-                through_outages(handler.run, self._database, job_id)
+                through_outages(work, self._database, job_id)
             except Exception as error:
                 logger.exception("Job %s %s failed", kind, job_id)
-                reason = f"{type(error).__name__}: {error}"
+                reason = describe(error)
                 through_outages(handler.give_up, self._database, job_id, reason)
             seconds = time.monotonic() - started
             logger.info("Job %s for %s took %.3f s", kind, subject_of(job_id), seconds)

@@ -42,7 +42,7 @@ def sizes_in_memory(model_id: str) -> list[int]:
     with _recent_lock:
         model = _recent.get(model_id)
     reports = (model and model.reports) or {}
-    held = all(cache.holds(f"{model_id}/{output}") for output in reports)
+    held = all(cache.models.holds(model_id, output) for output in reports)
     return [report["sample_count"] for report in reports.values()] if held else []
 
 
@@ -62,5 +62,4 @@ def _archive(database: Database, model: Model, output: str) -> Any:
             Model.find(session, model.id)
             return session.get_one(FittedOutput, (model.id, output)).archive
 
-    assert model.reports is not None
-    return cache.unpacked(f"{model.id}/{output}", model.reports[output]["sample_count"], read)
+    return cache.models.get(database, model, read, output)

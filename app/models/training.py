@@ -1,13 +1,13 @@
 """The job that trains a model."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 
 from sqlalchemy.orm import Session
 
 from app.errors import NotFoundError
-from app.jobs.isolation import run_apart
+from app.jobs.isolation import Runner
 from app.jobs.queue import subject_of
 from app.models.fitting import fit_outputs
 from app.models.schemas import UNFINISHED, OutputReport
@@ -15,9 +15,12 @@ from app.models.service import finish
 from app.models.tables import FittedOutput, Model
 from app.sample_sets import rows
 from app.storage.database import OUTAGES, Database, through_outages
+from core.progress import Progress
+
+_Fitted = dict[str, tuple[OutputReport, bytes]]  # each output's report and archive
 
 
-def train(database: Database, job_id: str) -> None:
+def train(run: Runner, database: Database, job_id: str) -> None:
     def report(fraction: float) -> None:
         # Progress can wait out an outage, and the training should not start again for it.
         with suppress(*OUTAGES), _unfinished(database, job_id) as (_, model):
@@ -30,11 +33,16 @@ def train(database: Database, job_id: str) -> None:
             seen = rows.load(session, sample_set, model.last_row, model.excluded_rows)
         columns = {name: sample_set.output_index(name) for name in model.output_names}
         fit = partial(fit_outputs, sample_set.space, seen, columns, model.method, model.components)
+        (fitted,) = run(partial(_once, fit), report)
         # An outage at the end must not cost the training.
-        through_outages(_store, database, job_id, run_apart(fit, report))
+        through_outages(_store, database, job_id, fitted)
 
 
-def _store(database: Database, job_id: str, fitted: dict[str, tuple[OutputReport, bytes]]) -> None:
+def _once(fit: Callable[[Progress], _Fitted], progress: Progress) -> Iterator[_Fitted]:
+    yield fit(progress)
+
+
+def _store(database: Database, job_id: str, fitted: _Fitted) -> None:
     with _unfinished(database, job_id) as (session, model):
         for output, (_, archive) in fitted.items():
             session.add(FittedOutput(model_id=model.id, output=output, archive=archive))

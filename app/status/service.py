@@ -12,7 +12,10 @@ from limen.version import __version__
 
 
 class Health(Reply):
-    status: Literal["ok"] = "ok"
+    """The database is ready. Without a worker, results are stored but no job is done."""
+
+    status: Literal["ok", "degraded"]
+    reason: str | None = Field(None, description="Why it is degraded.")
     version: str = __version__
     worker: bool = Field(description="Whether a worker is there to train models and answer asks.")
     workers: int
@@ -24,5 +27,7 @@ def workers(database: Database) -> list[Worker]:
 
 
 def health(database: Database) -> Health:
-    count = len(workers(database))
-    return Health(worker=count > 0, workers=count)
+    if count := len(workers(database)):
+        return Health(status="ok", worker=True, workers=count)
+    reason = "No worker is able to take jobs. Start `limen worker`, or read its log."
+    return Health(status="degraded", reason=reason, worker=False, workers=0)

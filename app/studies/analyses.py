@@ -1,14 +1,22 @@
 """What a study has learnt: its estimate, and its view of any point."""
 
+from contextlib import suppress
 from typing import Any
 
-from app.errors import InvalidError
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.errors import InvalidError, NotFoundError
 from app.sample_sets import points
-from app.storage.cache import unpacked
+from app.sample_sets.tables import SampleSet
+from app.storage import cache, signals
 from app.storage.database import Database
-from app.studies import question, service
+from app.studies import service
 from app.studies.estimate_schemas import EstimateReply, OutputBelief, Pending, StudyPredictions
+from app.studies.question import Question
+from app.studies.snapshot import Findings
 from app.studies.tables import Analysis, Study
+from core.arrays import Array
 from core.excursion.model import ExcursionModel
 from core.excursion.targets import StudyModel
 
@@ -16,8 +24,10 @@ from core.excursion.targets import StudyModel
 def request(database: Database, study_id: str) -> int:
     """Has a worker analyse every result so far, if none has. Returns the revision to wait for."""
     with database.read() as session:
-        study, analysis = Study.find(session, study_id), session.get(Analysis, study_id)
-        if analysis and analysis.revision == study.revision and analysis.estimate:
+        study = Study.find(session, study_id)
+        analysis = session.get(Analysis, study.id)
+        analysed = analysis and analysis.revision == study.revision
+        if analysed or (study.job_id and study.wanted_revision == study.revision):
             return study.revision
     with database.write() as session:
         study = Study.find(session, study_id, lock=True)
@@ -26,15 +36,42 @@ def request(database: Database, study_id: str) -> int:
         return study.revision
 
 
+def review_stops(database: Database) -> None:
+    """Has each stop on precision judged again once its rows change, though nobody asks."""
+    revision = SampleSet.row_count + SampleSet.exclusion_changes + Study.failure_changes
+    in_doubt = Study.precise_enough, Study.precise_revision.is_distinct_from(revision)
+    with database.read() as session:
+        study_ids = session.scalars(select(Study.id).join(SampleSet).where(*in_doubt)).all()
+    for study_id in study_ids:
+        with suppress(NotFoundError):
+            request(database, study_id)
+
+
+def publish(session: Session, study: Study, revision: int, findings: Findings) -> None:
+    estimate = findings.estimate.model_dump() if findings.estimate else None
+    columns = {"estimate": estimate, "archive": findings.archive, "error": findings.error}
+    _conclude(session, study, Analysis(study_id=study.id, revision=revision, **columns))
+
+
+def keep_last(session: Session, study: Study, revision: int, reason: str) -> None:
+    """Records why `revision` cannot be analysed. The last estimate and its model stay."""
+    _conclude(session, study, Analysis(study_id=study.id, revision=revision, error=reason))
+
+
+def _conclude(session: Session, study: Study, analysis: Analysis) -> None:
+    session.merge(analysis)
+    if study.wanted_revision is not None and study.wanted_revision <= analysis.revision:
+        study.wanted_revision = None
+    signals.send(session, study.id)
+
+
 def estimate(database: Database, study_id: str, revision: int) -> EstimateReply | Pending:
     with database.read() as session:
         study, analysis = Study.find(session, study_id), session.get(Analysis, study_id)
         if revision > study.revision:
             raise InvalidError(f"revision: the study has only reached {study.revision}.")
-    if analysis and analysis.revision >= revision and analysis.estimate:
-        return EstimateReply(**analysis.estimate)
-    if analysis and analysis.revision >= revision and study.wanted_revision is None:
-        raise InvalidError(analysis.error)
+    if analysis and analysis.revision >= revision:
+        return _describe(analysis)
     return Pending(revision=revision)
 
 
@@ -42,25 +79,41 @@ def latest(database: Database, study_id: str) -> EstimateReply | None:
     """The last estimate that was made, however many results have come since."""
     with database.read() as session:
         analysis = session.get(Analysis, study_id)
-    return EstimateReply(**analysis.estimate) if analysis and analysis.estimate else None
+    return _describe(analysis) if analysis and analysis.estimate else None
 
 
-def predict(database: Database, study_id: str, requested: list[Any]) -> StudyPredictions:
+def _describe(analysis: Analysis) -> EstimateReply:
+    if analysis.estimate is None:
+        raise InvalidError(analysis.error)
+    reply = EstimateReply(**analysis.estimate)
+    if analysis.error:
+        reply.stale_reason = (
+            f"This answer is from rows 1 to {reply.last_row:,}, before the set's latest changes. "
+            f"{analysis.error}"
+        )
+    return reply
+
+
+def predict(database: Database, study_id: str, requested: list[Any] | Array) -> StudyPredictions:
     with database.read() as session:
         study, analysis = Study.find(session, study_id), session.get_one(Analysis, study_id)
-        if analysis.estimate is None:
-            raise InvalidError(analysis.error)
-        found, space = EstimateReply(**analysis.estimate), study.sample_set.space
-        key, size = f"{study.id}/{analysis.revision}", found.sample_count
-        model: StudyModel = unpacked(key, size, lambda: analysis.archive or b"")
+        found, space = _describe(analysis), study.sample_set.space
+        version = analysis.revision, analysis.error is None  # a retry may mend a revision
+        model: StudyModel = cache.models.get(
+            database, study, lambda: analysis.archive or b"", version=version
+        )
     x, beyond = points.to_predict(requested, space, len(model.responses))
-    unit, names = space.to_unit(x), [study.output_names[j] for j in question.goal_of(study).outputs]
+    columns = Question.of(study).to_goal().outputs
+    unit, names = space.to_unit(x), [study.output_names[j] for j in columns]
     outputs = {
         name: OutputBelief(mean=mean.tolist(), sd=sd.tolist())
         for name, (mean, sd) in zip(names, model.describe(unit), strict=True)
     }
     reply = StudyPredictions(
-        **dict(outputs[study.output]), outputs=outputs, extrapolation=beyond.tolist()
+        **dict(outputs[study.output]),
+        outputs=outputs,
+        extrapolation=beyond.tolist(),
+        stale_reason=found.stale_reason,
     )
     if isinstance(model, ExcursionModel) and found.vorobev and found.conservative:
         probability, assurance, crashing = model.classify(unit)

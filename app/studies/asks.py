@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select, delete, exists, select
 from sqlalchemy.orm import Session
 
 from app import limits
@@ -14,6 +14,8 @@ from app.studies import ledger, service
 from app.studies.tables import Ask, Attempt, Study, Trial
 from app.studies.trial_schemas import AskReply, AskStatus, NewAsk
 from app.studies.trials import describe_held
+
+_KEPT_EMPTY = 1000
 
 
 def submit(database: Database, study_id: str, body: NewAsk) -> AskReply:
@@ -56,7 +58,20 @@ def cancel(database: Database, ask_id: str) -> AskReply:
             if attempt.status == "running":
                 ledger.end_attempt(study, trial, attempt, "released", now(session))
         close(session, ask, "cancelled", "The ask was cancelled.")
+        _drop_old_cancellations(session, ask)
         return _describe(session, study, ask)
+
+
+def _drop_old_cancellations(session: Session, latest: Ask) -> None:
+    """Those that got no trial cost no budget, so nothing else limits their number."""
+    empty = select(Ask.id).where(
+        Ask.study_id == latest.study_id,
+        Ask.status == "cancelled",
+        Ask.id != latest.id,
+        ~exists().where(Attempt.ask_id == Ask.id),
+    )
+    if old := session.scalars(empty.order_by(Ask.created_at.desc()).offset(_KEPT_EMPTY)).all():
+        session.execute(delete(Ask).where(Ask.id.in_(old)))
 
 
 def queued(study: Study) -> Select[Ask]:
@@ -94,7 +109,7 @@ def _answer(
     trials += [ledger.open_trial(session, study, points.pop(0)) for _ in range(needed)]
     time = now(session)
     for trial in trials:
-        ledger.start_attempt(study, trial, ask, time)
+        ledger.start_attempt(session, study, trial, ask, time)
     return close(session, ask, "ready", _shortage(study) if len(trials) < ask.count else None)
 
 
@@ -123,6 +138,7 @@ def _describe(session: Session, study: Study, ask: Ask | None) -> AskReply:
         trials=[describe_held(study, trial, attempt) for trial, attempt in held],
         done=done,
         paused=study.status == "paused",
+        paused_by_failures=study.status == "paused" and study.paused_by_failures,
         running_trials=study.running_trials,
         reason=ask.reason if ask else _shortage(study),
         # The more simulators there are, the less often each should poll.

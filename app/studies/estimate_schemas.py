@@ -37,6 +37,9 @@ class EstimateReply(Reply):
 
     sample_count: int
     last_row: int = Field(description="It reflects the set's rows up to this one.")
+    stale_reason: str | None = Field(
+        None, description="Why this is an earlier answer, which misses the set's latest changes."
+    )
     probability: float | None = Field(None, description="The set's measure.")
     lower: float | None = Field(None, description="With `upper`, a 95% credible interval.")
     upper: float | None = None
@@ -77,3 +80,4 @@ class StudyPredictions(OutputBelief):
     crash_probability: Values | None = None
     outputs: dict[str, OutputBelief]
     extrapolation: Flags
+    stale_reason: str | None = Field(None, description="As in the estimate.")

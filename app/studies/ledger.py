@@ -5,8 +5,9 @@ a result after that. A trial's status follows from its attempts.
 """
 
 import logging
+from bisect import insort
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select, delete, exists, select
 from sqlalchemy.orm import Session
 
 from app.storage.schema import Now
@@ -15,6 +16,7 @@ from app.studies.trial_schemas import AttemptStatus, TrialStatus
 
 logger = logging.getLogger(__name__)
 
+KEPT_ATTEMPTS = 10
 OPEN = ("running", "waiting")
 LOST: tuple[TrialStatus, ...] = ("failed", "abandoned")
 OVERDUE = Attempt.status == "running", Attempt.lease_expires_at <= Now()
@@ -31,9 +33,9 @@ def open_trial(session: Session, study: Study, x: bytes) -> Trial:
     return trial
 
 
-def start_attempt(study: Study, trial: Trial, ask: Ask, time: float) -> None:
+def start_attempt(session: Session, study: Study, trial: Trial, ask: Ask, time: float) -> None:
     attempt = Attempt(
-        number=len(trial.attempts) + 1,
+        number=trial.attempt_count + 1,
         ask_id=ask.id,
         worker=ask.worker,
         started_at=time,
@@ -41,6 +43,30 @@ def start_attempt(study: Study, trial: Trial, ask: Ask, time: float) -> None:
     )
     trial.attempts.append(attempt)
     renew_lease(study, trial, attempt, time)
+    _drop_old_attempts(session, trial)
+
+
+def _drop_old_attempts(session: Session, trial: Trial) -> None:
+    """A trial may be handed back for ever, so old attempts go unless its status rests on them."""
+    dropped = [
+        attempt
+        for attempt in trial.attempts[:-KEPT_ATTEMPTS]
+        if attempt.status == "released" or attempt.number <= trial.forgiven_attempts
+    ]
+    if dropped:
+        trial.attempts = [attempt for attempt in trial.attempts if attempt not in dropped]
+        session.flush()
+        unused = ~exists().where(Attempt.ask_id == Ask.id)
+        session.execute(delete(Ask).where(Ask.id.in_({a.ask_id for a in dropped}), unused))
+
+
+def restore_attempt(trial: Trial, number: int, time: float) -> Attempt:
+    """Stands in for one that was dropped, and has brought the trial's result after all."""
+    attempt = Attempt(
+        number=number, status="released", started_at=time, lease_seconds=0, lease_expires_at=time
+    )
+    insort(trial.attempts, attempt, key=lambda other: other.number)
+    return attempt
 
 
 def renew_lease(study: Study, trial: Trial, attempt: Attempt, time: float) -> None:
@@ -77,7 +103,7 @@ def expire_leases(session: Session, study: Study) -> None:
 
 def retry_lost(session: Session, study: Study) -> None:
     for trial in session.scalars(trials_of(study, *LOST)).all():
-        trial.forgiven_attempts = len(trial.attempts)
+        trial.forgiven_attempts = trial.attempt_count
         _update(study, trial)
 
 
@@ -93,7 +119,7 @@ def loss_reason(trial: Trial) -> str | None:
 
 
 def _status(study: Study, trial: Trial) -> TrialStatus:
-    statuses = [attempt.status for attempt in trial.attempts[trial.forgiven_attempts :]]
+    statuses = [attempt.status for attempt in trial.unforgiven_attempts]
     if trial.row is not None:
         return "completed"
     if "running" in statuses:

@@ -1,165 +1,170 @@
 """The job that advances a study: it answers queued asks, updates the estimate, or fills history.
 
-It reads a snapshot, computes outside any transaction, and writes only if it is still the study's
-job and no other run has handed out points meanwhile.
+It reads its workload, has a child process compute, and stores each result only if it is still the
+study's job. Work on a large study moves to another queue, so that it takes no small one's turn.
 """
 
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 
-from sqlalchemy import update
+from sqlalchemy import ColumnElement, update
 from sqlalchemy.orm import Session
 
 from app.errors import NotFoundError
-from app.jobs.queue import subject_of
+from app.jobs.isolation import Runner
+from app.jobs.queue import JobKind, enqueue, subject_of
 from app.storage import signals
-from app.storage.archive import pack
-from app.storage.database import Database
-from app.studies import asks, history, service
-from app.studies.snapshot import Plan, Snapshot
-from app.studies.tables import Analysis, Ask, Study
-from core.excursion.estimate import CONFIRMATIONS
-from core.progress import Progress
-from core.samples import FEWEST_SAMPLES
-
-_REPORT_SECONDS = 0.5
-
-# A stage computes, and returns what to write once the study is locked.
-_Write = Callable[[Session, Study], None]
-_Stage = Callable[[Database, Snapshot], _Write]
+from app.storage.database import OUTAGES, Database
+from app.studies import analyses, asks, history, service
+from app.studies.snapshot import Findings, Plan, Result, Verdict
+from app.studies.tables import Ask, Study
+from app.studies.workload import Workload
 
 
-class _NobodyWaitsError(Exception):
-    pass
+class _UnwantedError(Exception):
+    """Nobody waits for the points that are being computed."""
 
 
-def advance(database: Database, job_id: str) -> None:
+def advance(run: Runner, database: Database, job_id: str, *, takes_large: bool = False) -> None:
     with suppress(NotFoundError):
         with database.read() as session:
-            study = Study.find(session, subject_of(job_id))
-            snapshot = Snapshot.take(session, study)
-        if study.job_id != job_id:
-            return
-        stages: list[_Stage] = [_answer_asks] if snapshot.ask_ids else []
-        if study.wanted_revision is not None:
-            stages.append(_analyse)
-        for stage in (stages := stages or [_fill_history]):
-            write = stage(database, snapshot)
-            with _as_the_job(database, job_id) as (session, locked):
-                write(session, locked)
-                if stage is stages[-1]:
-                    _pass_on(database, session, locked)
+            work = Workload.read(session, _own_study(session, job_id))
+        if work.is_large and not takes_large:
+            with _as_the_job(database, job_id) as (session, study):
+                study.job_id = enqueue(database, session, JobKind.ADVANCE_LARGE_STUDY, study.id)
+        else:
+            _Job(database, job_id, work).do(run)
 
 
 def give_up(database: Database, job_id: str, reason: str) -> None:
     with suppress(NotFoundError), _as_the_job(database, job_id) as (session, study):
-        for ask in session.scalars(asks.queued(study)).all():
+        if queued := session.scalars(asks.queued(study)).all():
             study.pause_reason = f"Paused because the search for a point failed. {reason}"
-            asks.close(session, ask, "failed", study.pause_reason)
-        if study.wanted_revision is not None:
-            _publish(session, study, study.revision, estimate=None, error=reason)
-        study.job_id, study.history_wanted = None, False
-        signals.send(session, study.id)
+            for ask in queued:
+                asks.close(session, ask, "failed", study.pause_reason)
+        elif study.wanted_revision is not None:
+            analyses.keep_last(session, study, study.revision, reason)
+        else:
+            # The job was filling in this step, which the next poll must not try again.
+            for last_row in history.missing_rows(session, study)[-1:]:
+                history.record(session, study, last_row, None)
+        _pass_on(database, session, study)
 
 
-def _answer_asks(database: Database, snapshot: Snapshot) -> _Write:
-    plan = Plan([])
-    with suppress(_NobodyWaitsError):
-        plan = snapshot.plan(_progress_of_asks(database, snapshot))
+class _Job:
+    def __init__(self, database: Database, job_id: str, work: Workload) -> None:
+        self._database, self._id, self._work = database, job_id, work
+        self._planning = work.snapshot.demand is not None
+        self._reported = 0.0
+        self._stopped = False
 
-    def write(session: Session, study: Study) -> None:
-        if study.trial_count != snapshot.study.trial_count:
-            return
-        if plan.precise is not None and study.precision == snapshot.study.precision:
-            # A model can be wrongly sure, so the precision must survive further results.
-            since = (study.precise_since or snapshot.sample_count) if plan.precise else None
-            study.precise_since = since
-            study.precise_enough = (
-                since is not None and snapshot.sample_count >= since + CONFIRMATIONS
-            )
-        # An ask must reflect every result told before it, so later asks wait for a later snapshot.
-        waiting = session.scalars(asks.queued(study).where(Ask.id.in_(snapshot.ask_ids))).all()
-        asks.answer_in_order(session, study, waiting, list(plan.points))
-        if study.trial_count > snapshot.study.trial_count and plan.warm_start:
+    def do(self, run: Runner) -> None:
+        snapshot, ended = self._work.snapshot, False
+        if snapshot.demand or snapshot.analyse:
+            last = Findings if snapshot.analyse else Plan
+            with suppress(_UnwantedError), closing(run(snapshot.compute, self._watch)) as results:
+                for result in results:
+                    with _as_the_job(self._database, self._id) as (session, study):
+                        self._store(session, study, result)
+                        # In the same transaction, which saves each step a wait for the disk.
+                        if ended := isinstance(result, last):
+                            self._end(session, study)
+        if not ended:
+            with _as_the_job(self._database, self._id) as (session, study):
+                self._end(session, study)
+
+    def _end(self, session: Session, study: Study) -> None:
+        if self._work.outgrown:
+            self._refuse(session, study, self._work.outgrown)
+        _pass_on(self._database, session, study)
+
+    def _watch(self, fraction: float) -> None:
+        # The computation can wait out an outage, and should not start again for it.
+        with suppress(*OUTAGES):
+            with self._database.read() as session:
+                queued = asks.queued(_own_study(session, self._id))
+                if self._planning and not session.scalar(queued.where(self._its_asks).limit(1)):
+                    raise _UnwantedError
+            if self._planning and fraction > self._reported:
+                mark = update(Ask).where(self._its_asks, Ask.status == "queued")
+                with _as_the_job(self._database, self._id) as (session, _):
+                    session.connection().execute(mark.values(progress=fraction))
+                self._reported = fraction
+
+    @property
+    def _its_asks(self) -> ColumnElement[bool]:
+        """An ask must reflect every result told before it, so later ones wait for a later job."""
+        return Ask.id.in_(self._work.ask_ids)
+
+    def _store(self, session: Session, study: Study, result: Result) -> None:
+        match result:
+            case Verdict():
+                self._store_verdict(study, result)
+            case Plan():
+                self._planning = False
+                self._hand_out(session, study, result)
+            case Findings():
+                history.record(session, study, result.last_row, result.estimate)
+                if not self._work.past_step:
+                    analyses.publish(session, study, self._work.study.revision, result)
+
+    def _store_verdict(self, study: Study, verdict: Verdict) -> None:
+        before = self._work.study
+        if (study.precision, study.budget) == (before.precision, before.budget):
+            study.precise_since, study.precise_enough = verdict.since, verdict.enough
+            study.precise_revision, self._stopped = before.revision, verdict.enough
+
+    def _hand_out(self, session: Session, study: Study, plan: Plan) -> None:
+        before = self._work.study
+        if study.trial_count != before.trial_count:
+            return  # another run of this job has handed out points
+        rivals = self._work.rival_points_since(session) if plan.points else []
+        waiting = session.scalars(asks.queued(study).where(self._its_asks)).all()
+        points = plan.apart_from(rivals, study.sample_set.space)
+        asks.answer_in_order(session, study, waiting, points)
+        if self._stopped:
+            # Rows came meanwhile. While more keep coming, no verdict would be new enough.
+            for ask in waiting:
+                if ask.status == "queued":
+                    asks.close(session, ask, "ready", "The precision is being judged again.")
+        if study.trial_count > before.trial_count and plan.warm_start:
             study.warm_start = plan.warm_start
-            study.warm_start_exclusions = snapshot.study.sample_set.exclusion_changes
+            study.warm_start_exclusions = before.sample_set.exclusion_changes
 
-    return write
-
-
-def _analyse(_: Database, snapshot: Snapshot) -> _Write:
-    columns: dict[str, object]
-    if estimate := snapshot.estimate():
-        columns = {"estimate": estimate.model_dump(), "archive": pack(snapshot.learner.model)}
-    else:
-        needed = f"An estimate needs results at {FEWEST_SAMPLES} or more distinct points"
-        columns = {
-            "estimate": None,
-            "error": f"{needed}, and the study has {snapshot.sample_count}.",
-        }
-
-    def write(session: Session, study: Study) -> None:
-        _publish(session, study, snapshot.study.revision, **columns)
-        history.record(session, study, snapshot.last_row, estimate)
-
-    return write
-
-
-def _fill_history(database: Database, snapshot: Snapshot) -> _Write:
-    """One step for each job, so that an ask never waits for more."""
-    with database.read() as session:
-        missing = history.missing_rows(session, snapshot.study)
-        crashes = history.crashes_before(session, snapshot.study, missing[-1]) if missing else 0
-    filling = missing and snapshot.study.history_wanted
-    estimate = snapshot.as_of(missing[-1], crashes).estimate() if filling else None
-
-    def write(session: Session, study: Study) -> None:
-        if filling:
-            history.record(session, study, missing[-1], estimate)
-        if study.history_wanted and not history.missing_rows(session, study):
-            study.history_wanted = False
-            signals.send(session, study.id)
-
-    return write
-
-
-def _publish(session: Session, study: Study, revision: int, **columns: object) -> None:
-    session.merge(Analysis(study_id=study.id, revision=revision, **{"error": None, **columns}))
-    if study.wanted_revision is not None and study.wanted_revision <= revision:
-        study.wanted_revision = None
-    signals.send(session, study.id)
+    def _refuse(self, session: Session, study: Study, reason: str) -> None:
+        """What the study last concluded stands, since its set can no longer be modelled."""
+        before = self._work.study
+        if self._work.past_step:
+            history.record(session, study, self._work.snapshot.last_row, None)
+            return
+        if before.wanted_revision is not None:
+            analyses.keep_last(session, study, before.revision, reason)
+        study.precise_revision = before.revision
+        if waiting := session.scalars(asks.queued(study).where(self._its_asks)).all():
+            if study.budget_left:
+                study.pause_reason, study.paused_by_failures = f"Paused. {reason}", False
+            asks.answer_in_order(session, study, waiting, [])
 
 
 def _pass_on(database: Database, session: Session, study: Study) -> None:
     """More work goes to a new job, which keeps the queue fair and a job's tries its own."""
     study.job_id = None
+    if study.history_wanted and not history.missing_rows(session, study):
+        study.history_wanted = False
+        signals.send(session, study.id)
     wanted = study.wanted_revision is not None or study.history_wanted
     if wanted or session.scalar(asks.queued(study).limit(1)):
         service.request_work(database, session, study)
 
 
-def _progress_of_asks(database: Database, snapshot: Snapshot) -> Progress:
-    due = time.monotonic() + _REPORT_SECONDS
-
-    def report(fraction: float) -> None:
-        nonlocal due
-        if time.monotonic() < due:
-            return
-        mark = update(Ask).where(Ask.id.in_(snapshot.ask_ids), Ask.status == "queued")
-        with database.write() as session:
-            Study.find(session, snapshot.study.id, lock=True)
-            if not session.connection().execute(mark.values(progress=fraction)).rowcount:
-                raise _NobodyWaitsError
-        due = time.monotonic() + _REPORT_SECONDS
-
-    return report
+def _own_study(session: Session, job_id: str, lock: bool = False) -> Study:
+    study = Study.find(session, subject_of(job_id), lock)
+    if study.job_id != job_id:
+        raise NotFoundError("Another run of this job has finished it.")
+    return study
 
 
 @contextmanager
 def _as_the_job(database: Database, job_id: str) -> Iterator[tuple[Session, Study]]:
     with database.write() as session:
-        study = Study.find(session, subject_of(job_id), lock=True)
-        if study.job_id != job_id:
-            raise NotFoundError("Another run of this job has finished it.")
-        yield session, study
+        yield session, _own_study(session, job_id, lock=True)

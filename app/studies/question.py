@@ -1,8 +1,8 @@
 """What a study asks: checked against its sample set, and put in the terms of `core`."""
 
 import math
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -10,13 +10,54 @@ from pydantic import TypeAdapter
 from app.errors import InvalidError
 from app.sample_sets.columns import Law
 from app.sample_sets.tables import SampleSet
-from app.studies.schemas import NewStudy
+from app.storage.schema import Document
+from app.studies.schemas import FailureSide, NewStudy, StudyGoal
 from app.studies.tables import Study
 from core.excursion.event import Condition, Event, Extreme, Goal
 from core.excursion.measure import Measure
 from core.space import Space
 
 _LAWS = TypeAdapter(dict[str, Law])
+
+
+@dataclass(frozen=True)
+class Question:
+    """What a study asks and how, as plain data."""
+
+    inputs: list[Document]
+    output_names: list[str]
+    goal: StudyGoal
+    comparisons: list[Document]
+    combine: str
+    failure_side: FailureSide
+    distributions: Document
+    correlation: list[list[float]] | None
+    criterion: str
+    precision: float | None
+    confidence: float
+    seed: int
+
+    @classmethod
+    def of(cls, study: Study) -> Self:
+        return cls(*(getattr(study, item.name) for item in fields(cls)))
+
+    def to_goal(self) -> Goal:
+        columns = [self.output_names.index(comparison["output"]) for comparison in self.comparisons]
+        if self.goal != "threshold":
+            return Extreme(columns[0], 1 if self.goal == "minimise" else -1)
+        conditions = [
+            Condition(column, *_bounds(comparison["side"], comparison["threshold"]))
+            for column, comparison in zip(columns, self.comparisons, strict=True)
+        ]
+        return Event(conditions, self.combine == "all", self.failure_side)
+
+    def to_measure(self) -> Measure:
+        laws = _LAWS.validate_python(self.distributions)
+        inputs = tuple(
+            replace(item, distribution=laws[item.name].to_core()) if item.name in laws else item
+            for item in SampleSet(inputs=self.inputs).space.inputs
+        )
+        return Measure(Space(inputs), np.array(self.correlation) if self.correlation else None)
 
 
 def columns_of(body: NewStudy, sample_set: SampleSet) -> dict[str, Any]:
@@ -33,26 +74,6 @@ def columns_of(body: NewStudy, sample_set: SampleSet) -> dict[str, Any]:
         "initial_size": initial_size,
         "budget": budget,
     }
-
-
-def goal_of(study: Study) -> Goal:
-    index = study.sample_set.output_index
-    if study.goal != "threshold":
-        return Extreme(index(study.output), 1 if study.goal == "minimise" else -1)
-    conditions = [
-        Condition(index(condition["output"]), *_bounds(condition["side"], condition["threshold"]))
-        for condition in study.conditions
-    ]
-    return Event(conditions, study.combine == "all", study.failure_side)
-
-
-def measure_of(study: Study) -> Measure:
-    laws = _LAWS.validate_python(study.distributions)
-    inputs = tuple(
-        replace(item, distribution=laws[item.name].to_core()) if item.name in laws else item
-        for item in study.sample_set.space.inputs
-    )
-    return Measure(Space(inputs), np.array(study.correlation) if study.correlation else None)
 
 
 def _bounds(side: str, threshold: Any) -> tuple[float, float]:

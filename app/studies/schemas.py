@@ -31,6 +31,7 @@ Threshold = Number | Annotated[list[Number], Field(min_length=2, max_length=2)]
 Budget = Annotated[int, Field(ge=0, le=10**9)]
 LeaseSeconds = Annotated[float, Field(gt=0, le=366 * 24 * 3600)]
 Precision = Annotated[float, Field(gt=0, le=1)]
+_EACH_INPUT = Field(max_length=limits.INPUTS, fail_fast=True)
 
 
 class _Comparison(Body):
@@ -61,12 +62,15 @@ class NewStudy(_Comparison):
         None,
         min_length=1,
         max_length=limits.CONDITIONS,
+        fail_fast=True,
         description="Several, in place of `output`, `threshold` and `side`.",
     )
     combine: Literal["all", "any"] = Field("all", description="How many conditions must hold.")
     failure_side: FailureSide = Field("unknown", description="Where points that crash belong.")
-    distributions: dict[str, Law] = Field({}, description="By input, in place of the set's own.")
-    correlation: list[list[Number]] | None = Field(
+    distributions: dict[str, Law] = Field(
+        {}, fail_fast=True, description="By input, in place of the set's own."
+    )
+    correlation: Annotated[list[Annotated[list[Number], _EACH_INPUT]], _EACH_INPUT] | None = Field(
         None, description="Of the inputs' normal scores (a Gaussian copula), in declared order."
     )
     precision: Precision | None = Field(

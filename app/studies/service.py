@@ -1,6 +1,6 @@
 """Creating, steering and deleting studies."""
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from app import limits
@@ -14,7 +14,7 @@ from app.storage.idempotency import RequestKey, once
 from app.storage.paging import Page, Window, page
 from app.studies import ledger, question
 from app.studies.schemas import NewStudy, Resumption, StudyChange, StudyReply
-from app.studies.tables import Study
+from app.studies.tables import Analysis, Study
 from core.space import Space
 
 
@@ -50,7 +50,7 @@ def read(database: Database, study_id: str) -> StudyReply:
 def space_of(database: Database, study_id: str) -> Space:
     """The inputs, with the study's own distributions."""
     with database.read() as session:
-        return question.measure_of(Study.find(session, study_id)).space
+        return question.Question.of(Study.find(session, study_id)).to_measure().space
 
 
 def list_all(database: Database, window: Window) -> Page[StudyReply]:
@@ -68,6 +68,9 @@ def change(database: Database, study_id: str, body: StudyChange) -> StudyReply:
             raise ConflictError("Only a study of a threshold can stop on precision.")
         if "precision" in body.model_fields_set and body.precision != study.precision:
             study.precision, study.precise_since, study.precise_enough = None, None, False
+        # More budget asks for more evidence, so the precision must survive new results again.
+        if study.precise_enough and body.budget is not None and body.budget > study.budget:
+            study.precise_since, study.precise_enough = None, False
         for field, value in body.model_dump(exclude_none=True).items():
             setattr(study, field, value)
         return StudyReply.model_validate(study)
@@ -84,6 +87,9 @@ def resume(database: Database, study_id: str, body: Resumption) -> StudyReply:
     with database.write() as session:
         study = Study.find(session, study_id, lock=True)
         study.pause_reason, study.paused_by_failures, study.failure_streak = None, False, 0
+        # An analysis that failed is not tried again for each poll, but it is now.
+        failed = update(Analysis).where(Analysis.study_id == study.id, Analysis.error.is_not(None))
+        session.execute(failed.values(revision=Analysis.NO_REVISION))
         if body.retry_failed:
             ledger.retry_lost(session, study)
         return StudyReply.model_validate(study)

@@ -1,6 +1,6 @@
 """A study hands out trials. Each time a trial is handed out, in answer to an ask, is an attempt."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from sqlalchemy import JSON, ForeignKey, Index, Text, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
@@ -50,6 +50,7 @@ class Study(Resource):
     paused_by_failures: Mapped[bool] = mapped_column(default=False)
     precise_since: Mapped[int | None]  # the sample count from which `precision` has been met
     precise_enough: Mapped[bool] = mapped_column(default=False)
+    precise_revision: Mapped[int | None]  # at which those two were judged
 
     job_id: Mapped[str | None]  # the one job that may work on the study
     wanted_revision: Mapped[int | None]  # of the analysis that someone is waiting for
@@ -101,12 +102,21 @@ class Study(Resource):
         return self.starting_rows + self.trial_count
 
     @property
+    def stop_in_doubt(self) -> bool:
+        """It stopped on its precision, but what it knows has changed since."""
+        return self.precise_enough and self.precise_revision != self.revision
+
+    @property
+    def stopped_on_precision(self) -> bool:
+        return self.precise_enough and not self.stop_in_doubt
+
+    @property
     def budget_left(self) -> int:
-        return 0 if self.precise_enough else max(0, self.budget - self.spent)
+        return 0 if self.stopped_on_precision else max(0, self.budget - self.spent)
 
     @property
     def stop_reason(self) -> str | None:
-        if self.precise_enough:
+        if self.stopped_on_precision:
             return f"The estimate has reached the precision of {self.precision}."
         return None if self.budget_left else f"The budget of {self.budget} is spent."
 
@@ -147,11 +157,23 @@ class Trial(Resource):
     x: Mapped[bytes]  # as in a sample
     status: Mapped[TrialStatus] = mapped_column(Text)
     row: Mapped[int | None]
-    forgiven_attempts: Mapped[int] = mapped_column(default=0)  # those before a retry
+    forgiven_attempts: Mapped[int] = mapped_column(default=0)  # the last before a retry
 
     attempts: Mapped[list["Attempt"]] = relationship(
-        order_by="Attempt.number", lazy="selectin", passive_deletes=True
+        order_by="Attempt.number",
+        lazy="selectin",
+        cascade="all, delete-orphan",
+        passive_deletes=True,
     )
+
+    @property
+    def attempt_count(self) -> int:
+        """Including those that are no longer kept."""
+        return self.attempts[-1].number if self.attempts else 0
+
+    @property
+    def unforgiven_attempts(self) -> list["Attempt"]:
+        return [attempt for attempt in self.attempts if attempt.number > self.forgiven_attempts]
 
     def point_of(self, attempt: "Attempt") -> bytes:
         return attempt.x or self.x
@@ -163,7 +185,7 @@ class Attempt(Table):
 
     trial_id: Mapped[str] = _owner("trials.id", primary_key=True)
     number: Mapped[int] = mapped_column(primary_key=True)  # from 1
-    ask_id: Mapped[str] = _owner("asks.id", index=True)
+    ask_id: Mapped[str | None] = _owner("asks.id", index=True)
     worker: Mapped[str | None]
     status: Mapped[AttemptStatus] = mapped_column(Text)
     started_at: Mapped[float]
@@ -178,9 +200,13 @@ class Attempt(Table):
 
 
 class Analysis(Table):
-    """The study's model and estimate, as of its `revision`."""
+    """The study's model and estimate, as of its `revision`.
+
+    If that revision could not be analysed, `error` says why, and any estimate is an earlier one's.
+    """
 
     __tablename__ = "analyses"
+    NO_REVISION: ClassVar[int] = -1
 
     study_id: Mapped[str] = _owner("studies.id", primary_key=True)
     revision: Mapped[int]

@@ -88,7 +88,7 @@ class TrialReply(ResourceReply):
     y: dict[str, float | None] | None = Field(description="The result that became the row.")
     row: int | None = Field(description="That row's number in the sample set.")
     reason: str | None = Field(description="Why the trial failed or was abandoned.")
-    attempts: list[AttemptReply]
+    attempts: list[AttemptReply] = Field(description="Old ones that were handed back are dropped.")
 
 
 class HeldTrial(TrialReply):
@@ -106,6 +106,7 @@ class AskReply(Reply):
     trials: list[HeldTrial]
     done: bool = Field(description="The study is over, and nothing is still running.")
     paused: bool
+    paused_by_failures: bool = Field(description="Failed runs paused it, and no person did.")
     running_trials: int = Field(description="In the whole study.")
     reason: str | None = Field(description="Why there are fewer trials than were asked for.")
     retry_after: float | None = Field(description="With no trials, seconds until the next ask.")

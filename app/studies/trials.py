@@ -33,6 +33,8 @@ def tell(database: Database, trial_id: str, body: Tell) -> TrialReply:
     with _locked(database, trial_id) as (session, study, trial):
         sample_set = SampleSet.find(session, study.sample_set_id, lock=True)
         outcome = Outcome.of(body, sample_set, study)
+        if body.attempt and _was_dropped(trial, body) and outcome.row is not None and not trial.row:
+            ledger.restore_attempt(trial, body.attempt, now(session))
         if _is_repeat(trial, body, outcome):
             return describe(study, trial)
         attempt = _attempt(trial, body)
@@ -60,7 +62,7 @@ def _is_repeat(trial: Trial, body: Tell, outcome: Outcome) -> bool:
     if body.attempt:
         return outcome.is_on(trial, _attempt(trial, body))
     # After a retry, the same failure is a new one.
-    earlier = trial.attempts[trial.forgiven_attempts if outcome.row is None else 0 :]
+    earlier = trial.unforgiven_attempts if outcome.row is None else trial.attempts
     return any(outcome.is_on(trial, attempt) for attempt in earlier)
 
 
@@ -78,8 +80,7 @@ def heartbeat(database: Database, trial_id: str, body: AttemptChoice) -> HeldTri
 
 def release(database: Database, trial_id: str, body: AttemptChoice) -> TrialReply:
     with _locked(database, trial_id) as (session, study, trial):
-        attempt = _attempt(trial, body)
-        if attempt.status == "running":
+        if not _was_dropped(trial, body) and (attempt := _attempt(trial, body)).status == "running":
             ledger.end_attempt(study, trial, attempt, "released", now(session))
         return describe(study, trial)
 
@@ -154,6 +155,16 @@ def _attempt(trial: Trial, choice: AttemptChoice) -> Attempt:
     if choice.attempt is None:
         untold = [attempt for attempt in trial.attempts if attempt.status not in _TOLD]
         return (untold or trial.attempts)[-1]
-    if choice.attempt > len(trial.attempts):
-        raise InvalidError(f"attempt: this trial has had only {len(trial.attempts)}.")
-    return trial.attempts[choice.attempt - 1]
+    if choice.attempt > trial.attempt_count:
+        raise InvalidError(f"attempt: this trial has had only {trial.attempt_count}.")
+    if _was_dropped(trial, choice):
+        raise ConflictError(
+            f"Attempt {choice.attempt} of this trial ended long ago, and is no longer kept."
+        )
+    return next(attempt for attempt in trial.attempts if attempt.number == choice.attempt)
+
+
+def _was_dropped(trial: Trial, choice: AttemptChoice) -> bool:
+    if choice.attempt is None or choice.attempt > trial.attempt_count:
+        return False
+    return all(attempt.number != choice.attempt for attempt in trial.attempts)

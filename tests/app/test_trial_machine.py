@@ -29,6 +29,10 @@ from app.studies.trial_schemas import AttemptChoice, NewAsk, Tell
 BUDGET = 5
 
 
+def run_here(compute, watch):
+    return compute(lambda fraction: None)
+
+
 class Simulators(RuleBasedStateMachine):
     held = Bundle("held")
 
@@ -48,7 +52,7 @@ class Simulators(RuleBasedStateMachine):
             with self.database.read() as session:
                 job_id = Study.find(session, self.id).job_id
             for _ in range(2):  # a job may run twice
-                planning.advance(self.database, job_id)
+                planning.advance(run_here, self.database, job_id)
             reply = asks.read(self.database, reply.id)
         assert reply.status != "queued"
         return multiple(*[(trial.id, trial.attempt, reply.id) for trial in reply.trials])
