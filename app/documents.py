@@ -10,10 +10,12 @@ from pydantic import BaseModel, ValidationError
 
 from app import limits, sizes
 from app.errors import InvalidError
+from app.packed_rows import take_rows
 
 Schema = TypeVar("Schema", bound=BaseModel)
 
 JSON = "application/json"
+_PARSED_WHOLE = 16 * 2**20  # bytes
 _VALUES_AT_ONCE = 50_000
 
 
@@ -28,12 +30,14 @@ def parse(content: bytes) -> Any:
 
 
 def read(content: bytes, schema: type[Schema]) -> Schema:
-    """A body of rows or points, which FastAPI does not see because it may be large."""
+    """A body of points, which FastAPI does not see. In a large one, the lists are `PackedRows`."""
     sizes.check_json(content)
+    rest, packed = take_rows(content, parse) if len(content) > _PARSED_WHOLE else (content, {})
     try:
-        return schema.model_validate(parse(content))
+        body = schema.model_validate(parse(rest))
     except ValidationError as error:
         raise InvalidError(describe(error.errors())) from error
+    return body.model_copy(update={n: rows for n, rows in packed.items() if getattr(body, n) == []})
 
 
 def describe(faults: Iterable[Mapping[str, Any]]) -> str:

@@ -3,7 +3,7 @@
 BODY_BYTES = 128 * 2**20  # of rows, points or a file
 FIELDS_BYTES = 2**20  # of any other body
 FIELDS_VALUES = 20_000  # in such a body, and the names in any one JSON object
-REQUEST_MEMORY = 3 * 2**29
+REQUEST_MEMORY = 1792 * 2**20  # which lets a request fill the cache of models, and factorise one
 # What all the requests of one API process may have waiting, beyond 64 KiB each.
 WAITING_FIELDS_BYTES = 64 * 2**20
 WAITING_BODY_BYTES = 2 * 2**30

@@ -4,7 +4,7 @@ from fastapi import Query, Response
 
 from app.exports import service
 from app.http import routing
-from app.http.bodies import FILE_TYPES, Content, documented
+from app.http.bodies import Content, documented_file
 from app.http.offloading import Offload, lane_for
 from app.http.parameters import Db, ReadyModelId, Room, SampleSetId, StudyId
 from app.offload.pool import Lane
@@ -15,7 +15,7 @@ router = routing.router("Files")
 
 _Options = Annotated[FileOptions, Query()]
 _CSV = "text/csv"
-_FILE = documented(FILE_TYPES)
+_FILE = documented_file()
 
 
 class Csv(Response):

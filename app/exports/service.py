@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -80,7 +80,7 @@ def study_predictions(
 ) -> Iterator[bytes]:
     space = _inputs_of(database, study_id)
     table, x = _read_points(content, space, options)
-    reply = analyses.predict(database, study_id, cast(list[Any], x))
+    reply = analyses.predict(database, study_id, x)
     beliefs = {
         f"{output}_{statistic}": values
         for output, belief in reply.outputs.items()
@@ -89,16 +89,17 @@ def study_predictions(
     verdicts = {
         name: values
         for name, values in reply
-        if values is not None and name not in ("mean", "sd", "outputs")
+        if isinstance(values, list) and name not in ("mean", "sd")
     }
-    return _beside(table, space, x, beliefs | verdicts)
+    stale = {"stale_reason": [reply.stale_reason] * len(x)} if reply.stale_reason else {}
+    return _beside(table, space, x, beliefs | verdicts | stale)
 
 
 def study_json(database: Database, study_id: str, content: bytes) -> Iterator[bytes]:
     """The JSON of `StudyPredictions`."""
     space = _inputs_of(database, study_id)
     x = points.to_x(documents.read(content, StudyPredictionRequest).x, space, points.rows_of("x"))
-    return documents.pieces(analyses.predict(database, study_id, cast(list[Any], x)))
+    return documents.pieces(analyses.predict(database, study_id, x))
 
 
 def _inputs_of(database: Database, study_id: str) -> Space:
@@ -117,11 +118,16 @@ def _beside(table: Table, space: Space, x: Array, added: dict[str, Any]) -> Iter
     others = table.others(space.names)
     header = [*space.names, *(table.header.names[at] for at in others)]
     kept = [table.columns[at] for at in others]
+    ascii_rows = (
+        _ascii_points(x, space)
+        and all(column.isascii() for column in kept)
+        and all_ascii(column[0] for column in added.values())
+    )
     rows = zip(_points(x, space), _rows(list(added.values())), *kept, strict=True)
     return to_csv(
         [*header, *(_unused(name, header) for name in added)],
         ([*point, *cells, *values] for point, values, *cells in rows),
-        _ascii_points(x, space) and all(column.isascii() for column in kept),
+        ascii_rows,
     )
 
 

@@ -22,7 +22,7 @@ _tables = Allowance(limits.WAITING_BODY_BYTES, "large bodies")
 
 
 class BoundedRequest(Request):
-    """A request whose body is counted as it arrives. `close` frees it."""
+    """A request whose body is counted as it arrives. `free` discards it."""
 
     _spool: Spool | None = None
 
@@ -60,7 +60,7 @@ class BoundedRequest(Request):
         sizes.check_fields(content := await self.body())
         return documents.parse(content)
 
-    async def close(self) -> None:
+    def free(self) -> None:
         if self._spool is not None:
             self._spool.close()
 
@@ -78,18 +78,22 @@ async def content(request: Request) -> Spool:
 
 Content = Annotated[Spool, Depends(content)]
 
+OCTETS = "application/octet-stream"
 BINARY = {"schema": {"type": "string", "format": "binary"}}
-BINARY_TYPE = {"application/octet-stream": BINARY}
-FILE_TYPES = {
-    "text/csv": {"schema": {"type": "string"}, "example": "a,b,f\n8,13,148.51\n7,1,17.29\n"},
-    **BINARY_TYPE,
-}
 
 
 def json_type(schema: type[BaseModel], **details: Any) -> dict[str, Any]:
     return {documents.JSON: {"schema": schema.model_json_schema(), **details}}
 
 
-def documented(media_types: dict[str, Any]) -> dict[str, Any]:
-    """The `openapi_extra` of a route that takes `Content`."""
-    return {"requestBody": {"required": True, "content": media_types}}
+def documented(media_types: dict[str, Any], **details: Any) -> dict[str, Any]:
+    """The `openapi_extra` of a route that reads its own body."""
+    return {"requestBody": {"required": True, "content": media_types, **details}}
+
+
+def documented_file(**other_types: Any) -> dict[str, Any]:
+    """Client generators can send a file as bytes, but not as `text/csv`."""
+    return documented(
+        {**other_types, OCTETS: {**BINARY, "example": "a,b,f\n8,13,148.51\n7,1,17.29\n"}},
+        description="A file is a text table, a workbook or a JSON table. `text/csv` will do too.",
+    )

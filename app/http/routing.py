@@ -1,12 +1,16 @@
 """Routers whose bodies are bounded, and are JSON unless they say that they are a table."""
 
+import traceback
 from collections.abc import Callable, Coroutine
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
 
+from app.errors import RefusalError
 from app.http import problems
 from app.http.bodies import BoundedRequest
 
@@ -22,10 +26,20 @@ class _Route(APIRoute):
             bounded = BoundedRequest(request.scope, request.receive)
             try:
                 return await handle(bounded)
+            except (RefusalError, RequestValidationError, HTTPException) as error:
+                _free_frames(error)
+                return problems.respond_to(request, error)
             finally:
-                await bounded.close()
+                bounded.free()
 
         return handle_bounded
+
+
+def _free_frames(error: BaseException | None) -> None:
+    """An error and its frames refer to each other, which would keep the body until a collection."""
+    while error is not None:
+        traceback.clear_frames(error.__traceback__)
+        error = error.__context__
 
 
 def router(tag: str) -> APIRouter:

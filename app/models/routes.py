@@ -6,7 +6,7 @@ from fastapi import Query, Request, Response
 
 from app import documents
 from app.http import routing
-from app.http.bodies import BINARY_TYPE, Content, documented, json_type
+from app.http.bodies import BINARY, OCTETS, Content, documented, json_type
 from app.http.offloading import Offload, lane_for, offloader
 from app.http.parameters import (
     Db,
@@ -56,7 +56,7 @@ _TestSet = Annotated[
 ]
 
 
-_NPY = "application/octet-stream"
+_NPY = {OCTETS: BINARY}
 
 
 @router.post(
@@ -131,8 +131,8 @@ async def _in_a_child(
 @router.post(
     "/models/{model_id}/predictions.npy",
     response_class=Response,
-    responses={200: {"content": BINARY_TYPE}},
-    openapi_extra=documented(BINARY_TYPE),
+    responses={200: {"content": _NPY}},
+    openapi_extra=documented(_NPY),
     summary="Predict at a NumPy array of points",
 )
 async def predict_from_array(
@@ -146,7 +146,7 @@ async def predict_from_array(
     `mean`, `sd`, `lower` and `upper`, which have a column for each output, and `extrapolation`.
     """
     arguments = database, model_id, content, mean_only
-    return await offload.stream(lane_for(content), _NPY, predictions.predict_array, *arguments)
+    return await offload.stream(lane_for(content), OCTETS, predictions.predict_array, *arguments)
 
 
 @router.get("/models", response_model=Page[ModelReply])

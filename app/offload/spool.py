@@ -2,12 +2,14 @@
 
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from tempfile import SpooledTemporaryFile
 
 from app.errors import QueueFullError, UnavailableError
 
 SMALL_BYTES = 64 * 2**10
 _PIECE_BYTES = 2**20
+_closer = ThreadPoolExecutor(1, "spool")
 
 
 class Allowance:
@@ -67,4 +69,7 @@ class Spool:
     def close(self) -> None:
         self._allowance.give_back(self._taken)
         self._taken = 0
-        self._file.close()
+        if self.small:
+            self._file.close()
+        else:  # freeing a large file may wait for a busy disk
+            _closer.submit(self._file.close)

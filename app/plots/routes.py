@@ -3,7 +3,7 @@ from typing import Annotated, Any
 from fastapi import Query, Response
 
 from app.http import routing
-from app.http.bodies import BINARY
+from app.http.bodies import BINARY, OCTETS
 from app.http.offloading import Offload
 from app.http.parameters import Db, ReadyModelId, Room, SampleSetId, StudyId
 from app.offload.pool import Lane
@@ -18,7 +18,8 @@ _View = Annotated[View, Query()]
 _TYPES = {"png": "image/png", "svg": "image/svg+xml"}
 _IMAGE: dict[str, Any] = {
     "response_class": Response,
-    "responses": {200: {"content": dict.fromkeys(_TYPES.values(), BINARY)}},
+    # Client generators know no image types, and take an image as plain bytes.
+    "responses": {200: {"content": dict.fromkeys([*_TYPES.values(), OCTETS], BINARY)}},
 }
 
 

@@ -11,10 +11,12 @@ import numpy as np
 
 from app import limits, sizes
 from app.errors import InvalidError, TooLargeError
+from app.packed_rows import PackedRows
 from app.schemas import QueryPoint
 from core.arrays import Array, Mask
 from core.space import Input, Space
 
+Points = list[Any] | PackedRows
 # Names a row in a message, given its index.
 RowLabel = Callable[[int], str]
 
@@ -25,12 +27,12 @@ def rows_of(field: str) -> RowLabel:
     return lambda index: f"Row {index + 1} ({field}[{index}])"
 
 
-def to_matrix(points: list[Any], names: list[str], label: RowLabel, gaps: bool = False) -> Array:
+def to_matrix(points: Points, names: list[str], label: RowLabel, gaps: bool = False) -> Array:
     """One row for each point. With `gaps`, a null or an absent name becomes NaN."""
     return _in_blocks(points, len(names), label, partial(_numbers, names=names, gaps=gaps))
 
 
-def to_x(points: list[Any], space: Space, label: RowLabel) -> Array:
+def to_x(points: Points, space: Space, label: RowLabel) -> Array:
     """Like `to_matrix`, with each category replaced by its index."""
     names = space.names
     categorical = [(j, item) for j, item in enumerate(space.inputs) if item.categories]
@@ -49,15 +51,15 @@ def to_x(points: list[Any], space: Space, label: RowLabel) -> Array:
 
 
 def _in_blocks(
-    points: list[Any], width: int, label: RowLabel, convert: Callable[[list[Any], RowLabel], Array]
+    points: Points, width: int, label: RowLabel, convert: Callable[[list[Any], RowLabel], Array]
 ) -> Array:
     """A block at a time, because putting points in order copies them."""
-    sizes.check_rows(len(points))
-    sizes.check_values(len(points) * width)
-    matrix = np.empty((len(points), width))
-    for start in range(0, len(points), _POINTS_AT_ONCE):
-        block = slice(start, start + _POINTS_AT_ONCE)
-        matrix[block] = convert(points[block], partial(_shifted, label, start))
+    sizes.check_rows(count := len(points))
+    sizes.check_values(count * width)
+    matrix, remaining = np.empty((count, width)), iter(points)
+    for start in range(0, count, _POINTS_AT_ONCE):
+        block = list(islice(remaining, _POINTS_AT_ONCE))
+        matrix[start : start + len(block)] = convert(block, partial(_shifted, label, start))
     return matrix
 
 
@@ -129,12 +131,12 @@ def check_noise(noise_sd: Array, names: list[str], label: RowLabel) -> None:
     _refuse(noise_sd < 0, noise_sd, names, label, ["is a negative noise_sd"] * len(names))
 
 
-def to_predict(points: list[Any] | Array, space: Space, outputs: int) -> tuple[Array, Mask]:
+def to_predict(points: Points | Array, space: Space, outputs: int) -> tuple[Array, Mask]:
     """Points at which to predict, and which of them lie outside the bounds."""
     label = rows_of("x")
     if isinstance(points, np.ndarray):
         x = _from_array(points, space, label)
-    elif points and isinstance(points[0], QueryPoint):
+    elif isinstance(next(iter(points), None), QueryPoint):
         x = to_x([_split(text, space) for text in points], space, label)
     else:
         x = to_x(points, space, label)

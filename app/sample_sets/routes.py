@@ -5,7 +5,7 @@ from fastapi import Path, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from app.http import routing
-from app.http.bodies import FILE_TYPES, Content, documented, json_type
+from app.http.bodies import OCTETS, Content, documented_file, json_type
 from app.http.offloading import Offload, Offloader
 from app.http.parameters import ContentKey, Db, Key, Paging, SampleSetId, locate
 from app.offload.pool import Lane
@@ -56,7 +56,7 @@ def create_sample_set(
     "/sample-sets/{sample_set_id}/samples",
     status_code=201,
     summary="2. Add samples, as JSON or a file",
-    openapi_extra=documented(json_type(NewSamples, example=_EXAMPLE) | FILE_TYPES),
+    openapi_extra=documented_file(**json_type(NewSamples, example=_EXAMPLE)),
 )
 async def upload_samples(
     database: Db,
@@ -68,7 +68,7 @@ async def upload_samples(
     request: Request,
 ) -> UploadReply:
     """Every row is added, or none. A table's header names its columns, in any order."""
-    labelled = request.headers.get("content-type", "").lower().startswith(("text/", *FILE_TYPES))
+    labelled = request.headers.get("content-type", "").lower().startswith(("text/", OCTETS))
     if content.size <= _FEW_BYTES and not uploads.is_file(few := content.read(), labelled):
         arguments = database, sample_set_id, few, labelled, options, key
         return await run_in_threadpool(uploads.upload, *arguments)
@@ -77,7 +77,7 @@ async def upload_samples(
     )
 
 
-@router.post("/sample-sets/from-file", status_code=201, openapi_extra=documented(FILE_TYPES))
+@router.post("/sample-sets/from-file", status_code=201, openapi_extra=documented_file())
 async def create_sample_set_from_a_file(
     database: Db,
     offload: Offload,

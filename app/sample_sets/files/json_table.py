@@ -4,9 +4,9 @@ Records are decoded one at a time, and kept as packed text.
 """
 
 import json
+import marshal
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterator
 from typing import Any
 
 from app import limits, sizes
@@ -17,6 +17,7 @@ from app.sample_sets.points import quoted
 
 START = re.compile(rb'(\xef\xbb\xbf)?\s*+(\[\s*+[\[{\]]|\{\s*+["}])')
 _SHAPES = 'A JSON table is an array of records, [{"a": 1, "f": 2}], or an object of columns.'
+_BLOCK = 1_000  # rows
 _SPACE = re.compile(r"\s*")
 
 
@@ -27,7 +28,7 @@ def json_layout(content: bytes) -> Layout:
         for record in map(_flat, _records(content.decode("utf-8-sig", errors="replace"))):
             header |= dict.fromkeys(record)
             if len(header) > limits.FILE_COLUMNS:
-                raise InvalidError(f"A table may have at most {limits.FILE_COLUMNS:,} columns.")
+                raise _too_wide()
             rows.append(
                 SEPARATOR.join(map(_cell, map(record.get, header))).encode(errors="replace")
             )
@@ -74,33 +75,63 @@ class _Scanner:
         while not self.finished:
             yield self.value()
 
-    def items(self) -> Iterator[Any]:
-        """Of the array that has just opened, which must end the text."""
-        if not self.skips("]"):
-            yield self.value()
-            while self.skips(","):
-                yield self.value()
-            if not self.skips("]"):
-                raise json.JSONDecodeError("Expecting ',' delimiter", self._text, self._at)
-        if not self.finished:
-            raise json.JSONDecodeError("Extra data", self._text, self._at)
+    def expect(self, mark: str) -> None:
+        if not self.skips(mark):
+            raise self.fault(f"Expecting {mark!r} delimiter")
+
+    def fault(self, cause: str) -> json.JSONDecodeError:
+        return json.JSONDecodeError(cause, self._text, self._at)
+
+    def each(self, end: str) -> Iterator[None]:
+        """Stops at each item of the array or object that has just opened."""
+        if not self.skips(end):
+            yield
+            while not self.skips(end):
+                self.expect(",")
+                yield
 
 
-def _records(text: str) -> Iterable[Any]:
+def _records(text: str) -> Iterator[Any]:
     scanner = _Scanner(text)
     if scanner.skips("["):
-        return scanner.items()
-    first = scanner.value()
-    if not scanner.finished:
-        return chain([first], scanner.remaining_values())
-    columns = {name: values for name, values in first.items() if isinstance(values, list)}
-    if not columns:
-        return [first]
-    if len(set(map(len, columns.values()))) > 1:
-        lengths = {name: len(values) for name, values in columns.items()}
+        yield from (scanner.value() for _ in scanner.each("]"))
+        if not scanner.finished:
+            raise scanner.fault("Extra data")
+    elif (columns := _columns(scanner)) and scanner.finished:
+        yield from _across(columns)
+    else:
+        yield from _Scanner(text).remaining_values()
+
+
+def _columns(scanner: _Scanner) -> dict[str, list[bytes]]:
+    """The arrays of the object that comes next, in marshalled blocks, which are far smaller."""
+    members, lengths = [], {}
+    scanner.expect("{")
+    for _ in scanner.each("}"):
+        if not isinstance(name := scanner.value(), str):
+            raise scanner.fault("Expecting property name")
+        scanner.expect(":")
+        blocks = None
+        if isinstance(values := scanner.value(), list):
+            sizes.check_rows(len(values))
+            starts, lengths[name] = range(0, len(values), _BLOCK), len(values)
+            blocks = [marshal.dumps(values[start : start + _BLOCK]) for start in starts]
+        members.append((name, blocks))
+        if len(members) > limits.FIELDS_VALUES:
+            raise _too_wide()
+    if scanner.finished and len(set(lengths.values())) > 1:
         raise InvalidError(f"The JSON columns differ in length: {str(lengths)[:500]}.")
-    sizes.check_rows(max(map(len, columns.values())))
-    return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    return {name: blocks for name, blocks in _unique(members).items() if blocks is not None}
+
+
+def _across(columns: dict[str, list[bytes]]) -> Iterator[dict[str, Any]]:
+    for blocks in zip(*columns.values(), strict=True):
+        for row in zip(*map(marshal.loads, blocks), strict=True):
+            yield dict(zip(columns, row, strict=True))
+
+
+def _too_wide() -> InvalidError:
+    return InvalidError(f"A table may have at most {limits.FILE_COLUMNS:,} columns.")
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
