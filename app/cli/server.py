@@ -27,10 +27,7 @@ def run_server(
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
             await super().startup(sockets)
             print(greeting, flush=True)
-            # A large body is a great many small lists, which the collector would walk again and
-            # again, with all of the libraries' objects.
-            gc.freeze()
-            gc.set_threshold(100_000)
+            gc.freeze()  # so that a collection does not walk the libraries' objects
 
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
             app.state.waiting_room.close()
