@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from tests.support.problems import branin_set, step
+from tests.support.processes import workers_of
 from tests.support.service import Service, eventually
 
 
@@ -28,8 +29,7 @@ def service(tmp_path_factory, temporary):
 
 
 def fork_server(service):
-    family = psutil.Process(service.popen.pid).children()
-    (worker,) = [child for child in family if "app.worker" in " ".join(child.cmdline())]
+    (worker,) = workers_of(service)
     (server,) = worker.children()
     return server
 

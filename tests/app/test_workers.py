@@ -1,13 +1,12 @@
 """Several processes on one database, some of which die."""
 
-import os
-import signal
 from contextlib import ExitStack
 
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.problems import branin_set, start_training, step
-from tests.support.service import Process, Service, children_of, eventually
+from tests.support.processes import has_ended, workers_of
+from tests.support.service import Process, Service, eventually
 
 
 def test_nodes_start_together_on_an_empty_database_and_share_a_study(new_database, tmp_path):
@@ -38,11 +37,11 @@ def test_serve_replaces_workers_and_a_job_that_keeps_losing_them_fails(new_datab
     with Service(tmp_path, new_database()) as service:
         path = start_training(service, outputs=100)
         for _ in range(3):
-            (worker,) = eventually(lambda: children_of(service.popen.pid))
+            (worker,) = eventually(lambda: workers_of(service))
             # The fork server's child is the training itself.
-            eventually(lambda worker=worker: any(map(children_of, children_of(worker))))
-            os.kill(worker, signal.SIGKILL)
-            eventually(lambda worker=worker: worker not in children_of(service.popen.pid))
+            family = eventually(lambda worker=worker: worker.children(recursive=True)[1:])
+            worker.kill()
+            eventually(lambda ended=(worker, *family): all(map(has_ended, ended)))
         model = service.http.get(f"{path}?wait=60").json()
         assert (model["status"], "lost its worker 3 times" in model["error"]) == ("failed", True)
         assert branin_set(service.client).train().info["status"] == "ready"
