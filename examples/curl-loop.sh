@@ -32,8 +32,12 @@ while true; do
   turn=$((turn + 1)) trial=${answer#*'"trials":['}
   if f=$("$solver" "$(field a "$trial")" "$(field b "$trial")"); then
     result="\"y\": {\"f\": $f}"
+  elif code=$? && [[ $code =~ ^(129|130|137|143)$ ]]; then
+    # A signal from outside says nothing about the point, so another simulator may run it.
+    post "trials/$(field id "$trial")/release" "{\"attempt\": $(field attempt "$trial")}" >/dev/null
+    exit "$code"
   else
-    result="\"failed\": true, \"reason\": \"exit code $?\""
+    result="\"failed\": true, \"reason\": \"exit code $code\""
   fi
   echo "$(field id "$trial") $result"
   post "trials/$(field id "$trial")/tell" "{\"attempt\": $(field attempt "$trial"), $result}" >/dev/null

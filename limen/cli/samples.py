@@ -9,6 +9,7 @@ from limen.cli.common import Columns, Sheet, Url, connect, fail, file_options
 from limen.cli.display import AsJson, print_json, print_table, say
 from limen.cli.inputs import FORMS, parse_input
 from limen.cli.naming import free_name
+from limen.text import encodable
 from limen.transport import Json
 from limen.wording import input_values
 
@@ -52,7 +53,7 @@ def upload(
         reply = client.create_sample_set_from_file(
             file,
             outputs or [],
-            name=free_name(name or file.stem, "", client.sample_sets(), advice),
+            name=free_name(encodable(name or file.stem), "", client.sample_sets(), advice),
             inputs=[fields["name"] for fields in chosen],
             declare=chosen + list(map(parse_input, bounds or [])),
             ignore=ignore or [],

@@ -10,18 +10,17 @@ from itertools import count
 from pathlib import Path
 
 from limen.errors import LimenError
-from limen.runner import slurm
+from limen.runner.endings import check_site, interruption, tail
 from limen.runner.keeper import Report
-from limen.runner.process import Solver, signal_of
+from limen.runner.process import Solver
 from limen.runner.results import describe_gaps, find_result, parse_result
-from limen.runner.simulators import NO_ROOM, Interruption, Run, failure
+from limen.runner.simulators import Interruption, Run, failure
 from limen.runner.stopwatch import Stopwatch
 from limen.runner.templates import Placeholders, Template
 from limen.transport import Json
 
 _SCRIPTS = {".bat", ".cmd", ".jar", ".jl", ".js", ".m", ".pl", ".ps1", ".py", ".r", ".rb", ".sh"}
 _JOB_VARIABLES = ("SLURM_JOB_ID", "SLURM_ARRAY_TASK_ID", "PBS_JOBID", "LSB_JOBID")
-_TAIL_BYTES = 2**22
 # A signal that is sent to the solver and the runner together may reach the solver first. So a
 # run counts only after a wait: a share of its own length, within these limits.
 _SETTLING_SHARE, _SETTLING_SECONDS = 0.1, (0.3, 3.0)
@@ -54,22 +53,15 @@ class Command:
         shortest, longest = _SETTLING_SECONDS
         if run.cancelled.wait(min(max(shortest, _SETTLING_SHARE * stopwatch.seconds), longest)):
             return Interruption("The run was cancelled.")
-        _check_site(report, folder)
+        check_site(report, folder)
         job = {name.lower(): os.environ[name] for name in _JOB_VARIABLES if name in os.environ}
         metadata = {"directory": str(folder), "exit_code": report.get("exit_code"), **job}
         details = {"metadata": metadata | {"seconds": round(stopwatch.seconds, 3)}}
         details |= {"x": x} if x != run.x else {}
-        if signal := signal_of(report):
-            # A point that is killed every time needs more memory than there is.
-            blame = failure("The command was killed by signal 9 each time. Out of memory?")
-            cause = f"The solver got {signal}."
-            return Interruption(cause, blame | details if signal == "SIGKILL" else None)
-        if "exit_code" not in report:
-            return stopwatch.overrun() | details
-        tell = self._read(report, folder) | details
-        if tell.get("failed") and stopwatch.was_suspended:
-            return Interruption(f"It was suspended, and then failed. {tell['reason']}", tell)
-        return tell
+        tell = (
+            self._read(report, folder) if "exit_code" in report else stopwatch.overrun()
+        ) | details
+        return interruption(report, folder, tell, stopwatch) or tell
 
     def _locate(self, word: str, first: bool) -> str:
         """Programs and scripts are named from where the runner starts, not from a run's folder."""
@@ -109,14 +101,14 @@ class Command:
     def _read(self, report: Report, folder: Path) -> Json:
         if code := report["exit_code"]:
             ending = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
-            last_line = _tail(folder / "stderr.txt").strip().splitlines()[-1:]
+            last_line = tail(folder / "stderr.txt").strip().splitlines()[-1:]
             return failure(" ".join([f"The command {ending}.", *last_line]))
         try:
             if self._result_file:
                 text = (folder / self._result_file).read_text("utf-8-sig", "replace")
                 result = parse_result(text, self._outputs)
             else:
-                text = _tail(folder / "stdout.txt", report.get("stdout_bytes"))
+                text = self._printed(report, folder)
                 result = find_result(text, self._outputs)
         except (OSError, ValueError) as error:
             return failure(f"Cannot read {self._result_file or 'what was printed'}: {error}")
@@ -124,25 +116,14 @@ class Command:
             return {"y": result | dict.fromkeys(missing), "reason": describe_gaps(text, missing)}
         return {"y": result}
 
-
-def _check_site(report: Report, folder: Path) -> None:
-    """Raises if the machine is to blame, and would be for the next run too."""
-    if "start_error" in report:
-        raise LimenError(f"The command cannot be run: {report['start_error']}")
-    # The solver's scratch files may be on another disk, of which only its complaint tells.
-    complaints = _tail(folder / "stderr.txt").strip().splitlines()[-20:]
-    said = (line for line in complaints if any(os.strerror(code) in line for code in NO_ROOM))
-    if cause := report.get("write_error") or next(said, None):
-        raise LimenError(f"The run in {folder} has no result, as its output is not whole: {cause}")
-    if slurm.is_preempted():
-        raise LimenError("Slurm has pre-empted this job, so the run that ended has no result.")
-
-
-def _tail(file: Path, size: int | None = None) -> str:
-    """The last whole lines of a file, or of its first `size` bytes."""
-    with suppress(FileNotFoundError), file.open("rb") as stream:
-        size = file.stat().st_size if size is None else size
-        start = stream.seek(max(0, size - _TAIL_BYTES))
-        text = stream.read(size - start).decode("utf-8-sig", "replace")
-        return text.partition("\n")[2] if start else text
-    return ""
+    def _printed(self, report: Report, folder: Path) -> str:
+        """What was printed until the command exited, unless a process that it left knew better."""
+        file, size = folder / "stdout.txt", report.get("stdout_bytes")
+        if size is not None:
+            with suppress(ValueError):
+                find_result(tail(file, start=size), self._outputs)
+                raise LimenError(
+                    f"The command in {folder} exited while a process that it had started was still "
+                    "printing results. Have it wait for that process."
+                )
+        return tail(file, end=size)

@@ -75,6 +75,10 @@ def end(mark: str) -> None:
 
 def _is_marked(process: psutil.Process, mark: str) -> bool:
     with suppress(psutil.Error, OSError):
+        # macOS hides the environment of its own programs, which the keeper's session still holds.
+        is_keeper = os.environ.get(MARK) == mark
+        if sys.platform == "darwin" and is_keeper and os.getsid(process.pid) == os.getpid():
+            return True
         return process.environ().get(MARK) == mark
     return False
 

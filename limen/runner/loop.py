@@ -19,7 +19,7 @@ from limen.transport import Json, Transport
 
 __all__ = ["Loop", "Options", "Tally"]
 
-_WAKE_SECONDS = 0.1  # on Windows, a signal does not interrupt a wait
+_WAKE_SECONDS = 0.05
 _STALE_SECONDS = 30  # before then, a saved result is likely to be on its way from another runner
 _MOST_INTERRUPTIONS = 3  # of one trial
 
@@ -49,8 +49,9 @@ class Loop:
         try:
             for thread in [*slots, threading.Thread(target=self._leases.keep_alive, daemon=True)]:
                 thread.start()
-            while join(slots, _WAKE_SECONDS):
-                pass
+            # A signal cannot interrupt a join on Windows, and spoils one before Python 3.13.
+            while any(slot.is_alive() for slot in slots):
+                time.sleep(_WAKE_SECONDS)
         finally:
             self._no_more_asks.set()
             self._leases.close()
@@ -118,11 +119,7 @@ class Loop:
         paused = answer["paused"] and not answer["running_trials"]
         now, patience = time.monotonic(), self._options.patience_seconds
         # A simulator that has never worked was most likely started wrongly, and would only idle.
-        broken = (
-            answer.get("paused_by_failures", True)
-            and self._tally.failed
-            and not self._tally.completed
-        )
+        broken = answer["paused_by_failures"] and self._tally.failed and not self._tally.completed
         hopeless = broken and self._options.patience is None
         with self._lock:
             before = self._paused_since

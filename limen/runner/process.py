@@ -1,9 +1,8 @@
-"""Runs a solver under a keeper, and tells the site's doing from the solver's."""
+"""Runs a solver under a keeper, and watches its processes and its disk."""
 
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -16,12 +15,11 @@ from typing import Any
 import psutil
 
 from limen.runner import keeper
-from limen.runner.keeper import MARK, STOP_SIGNALS, Report
+from limen.runner.keeper import MARK, Report
 from limen.runner.simulators import NO_ROOM
 from limen.runner.stopwatch import Stopwatch
 
-_SIGKILL = 9
-_WINDOWS_CONTROL_C_EXIT = 0xC000013A
+WINDOWS_CONTROL_C_EXIT = 0xC000013A
 _PROBE_BYTES, _LOW_BYTES = 1024, 2**20
 # Looking at a tree reads the whole process table, so it gets this share of a core at most.
 _LOOKING_SHARE = 0.005
@@ -48,7 +46,7 @@ class Solver:
             **apart,
         )
         assert self._keeper.stdin
-        with suppress(BrokenPipeError):  # it was signalled as it started
+        with suppress(OSError):  # it was signalled as it started
             self._keeper.stdin.write(json.dumps(arguments).encode() + b"\n")
             self._keeper.stdin.flush()
 
@@ -68,7 +66,7 @@ class Solver:
 
     def _keeper_lost(self) -> Report:
         code = self._keeper.returncode
-        if code < 0 or code == _WINDOWS_CONTROL_C_EXIT:
+        if code < 0 or code == WINDOWS_CONTROL_C_EXIT:
             return Report(exit_code=code)
         return Report(start_error=f"the process that watches it exited with code {code}")
 
@@ -95,18 +93,6 @@ class Solver:
                 self._disk_error = self._disk_error or _probe(self._folder)
 
 
-def signal_of(report: Report) -> str | None:
-    """The name of the signal from outside that disturbed the run. A segfault is its own doing."""
-    code = report.get("exit_code", 0)
-    if code == _WINDOWS_CONTROL_C_EXIT:
-        return "Ctrl+C"
-    # Shells, srun and mpirun pass on a child's signal as 128 plus its number.
-    number = report.get("signal") or (-code if code < 0 else code - 128)
-    if sys.platform != "win32" and number in (*STOP_SIGNALS, _SIGKILL):
-        return signal.Signals(number).name
-    return None
-
-
 def _probe(folder: Path) -> str | None:
     """Why nothing more can be written there, if so. Only a write sees a quota."""
     try:
@@ -126,6 +112,6 @@ def _cut_file(folder: Path) -> str | None:
 
         limit, _ = resource.getrlimit(resource.RLIMIT_FSIZE)
         for file in folder.rglob("*") if limit != resource.RLIM_INFINITY else []:
-            if file.lstat().st_size == limit and file.is_file():
+            if file.is_file() and file.lstat().st_size == limit:
                 return f"{file.name} has reached the limit on a file's size"
     return None

@@ -60,7 +60,7 @@ def _is_progress(records: list[dict[str, Any]], name: str, outputs: list[str]) -
     """
     *earlier, last = (record for record in records if name in record)
     counted = bool(earlier and last.keys() - outputs)
-    return counted and earlier[-1].keys() == last.keys() and earlier[-1][name] != last[name]
+    return counted and earlier[-1].keys() == last.keys() and earlier[-1] != last
 
 
 def parse_unchecked(text: str) -> Result | list[float | None]:

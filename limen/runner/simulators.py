@@ -11,6 +11,7 @@ from limen.transport import Json
 
 # The errors of a disk or a quota that is full, and of a limit on a file's size.
 NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+_REASON_LENGTH = 2000  # the service keeps no more, and refuses a huge body
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ Simulator = Callable[[Run], Json | Interruption]
 
 
 def failure(reason: str) -> Json:
-    return {"failed": True, "reason": reason}
+    return {"failed": True, "reason": reason[:_REASON_LENGTH]}
 
 
 def from_function(function: Callable[..., Any]) -> Simulator:

@@ -43,11 +43,11 @@ class Site(ExitStack):
 
     @contextmanager
     def service_frozen(self):
-        signal_tree(self.service.popen.pid, signal.SIGSTOP)
+        self.service.popen.send_signal(signal.SIGSTOP)
         try:
             yield
         finally:
-            signal_tree(self.service.popen.pid, signal.SIGCONT)
+            self.service.popen.send_signal(signal.SIGCONT)
 
     def program(self, name, script):
         """Gives a PATH that finds it first."""

@@ -96,6 +96,13 @@ def test_a_run_that_ends_in_a_pre_empted_job_is_handed_back(site):
     assert (code, "pre-empted" in log, attempts(study)) == (1, True, [["released"]])
 
 
+def test_a_step_that_slurm_cancelled_is_run_again_though_it_exits_with_0(site):
+    notice = "slurmstepd: error: *** STEP 9.0 ON node17 CANCELLED AT 2027-01-04T16:16:40 ***"
+    study, first_time = site.study(), f"mkdir {{start}}/once && echo '{notice}' >&2"
+    site.run(study, f"if {first_time}; then echo f=351.96; else echo f=7.25; fi")
+    assert (attempts(study), results(study)) == ([["released", "completed"]], [7.25])
+
+
 PROGRESS = "yes iter=1 f=351.96 | head -n 20000; echo f=7.25"
 FILLERS = {
     "printed": ["--", "sh", "-c", f"{PROGRESS}; exit 0"],
@@ -170,7 +177,10 @@ def test_the_tree_ends_even_if_its_keeper_is_killed(site):
     assert not solver.is_running() or solver.status() == psutil.STATUS_ZOMBIE
 
 
-def test_what_a_straggler_prints_is_no_result(site):
+@pytest.mark.parametrize(("chatter", "code", "stored"), [("alive", 0, [7.25]), ("f=7", 1, [])])
+def test_a_result_that_a_straggler_goes_on_changing_is_not_whole(site, chatter, code, stored):
     study = site.study()
-    site.run(study, "echo f=7.25; (sleep 0.6; while :; do echo f=351.96; sleep 0.1; done) &")
-    assert results(study) == [7.25]
+    ended, _ = site.run(
+        study, f"echo 7.25; (sleep 0.6; while sleep 0.1; do echo {chatter}; done) &"
+    )
+    assert (ended, results(study), study.trials("failed")) == (code, stored, [])

@@ -157,6 +157,13 @@ def test_a_umbridge_server(service):
     assert_results(study, lambda a, b: 2 * a + b, 8)
 
 
+@pytest.mark.parametrize(("script", "status"), [("kill $$", "waiting"), ("exit 3", "failed")])
+def test_the_curl_loop_tells_a_signal_from_a_crash(site, script, status):
+    study, variables = site.study(), {"PATH": site.program("solver", script), **reach(site.service)}
+    subprocess.run([EXAMPLES / "curl-loop.sh", study.id, "solver"], env=variables, check=False)
+    assert [trial.info["status"] for trial in study.trials()] == [status]
+
+
 def test_the_slurm_array_and_the_curl_loop_share_a_study(service, tmp_path):
     study, folder = new_study(service, 6), shutil.copytree(EXAMPLES, tmp_path / "examples")
     variables = (

@@ -90,6 +90,13 @@ def test_an_older_slurm_is_asked_for_the_time_left(site, squeue, code, words):
     assert (ended, words in log) == (code, True), log
 
 
+def test_a_huge_reason_is_cut_to_fit(site):
+    def diverge(a, b):
+        raise ValueError("residual " * 500_000)
+
+    assert site.study().run(diverge, directory=site.folder).failed == 1
+
+
 def test_the_exit_code_is_not_0_if_every_run_failed(site):
     code, log = site.run(site.study(4), "exit 3", "--max-trials", 2)
     assert (code, "Every run failed" in log) == (1, True)
