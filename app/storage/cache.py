@@ -5,6 +5,7 @@ each again after use. That thread also drops those whose owner any process has d
 """
 
 import ctypes
+import gc
 import threading
 import time
 from collections import OrderedDict, defaultdict
@@ -134,7 +135,8 @@ class ModelCache:
 
 
 def _return_free_memory() -> None:
-    """glibc keeps freed arrays of up to 32 MiB in each thread's heap, until it is asked."""
+    gc.collect()  # a model may be in a cycle, and the service otherwise seldom collects
+    # glibc keeps freed arrays of up to 32 MiB in each thread's heap, until it is asked.
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
 

@@ -24,6 +24,14 @@ def database(new_database):
         yield opened
 
 
+@pytest.fixture
+def _no_automatic_collection():
+    """The service collects so seldom that the cache cannot count on it."""
+    gc.disable()
+    yield
+    gc.enable()
+
+
 def new_owner(database):
     columns = {"inputs": [{"name": "a", "lower": 0, "upper": 1}], "outputs": [{"name": "f"}]}
     created = sample_sets.create(database, NewSampleSet(**columns), None)
@@ -55,13 +63,14 @@ def test_arrays_that_a_cached_model_builds_later_count_against_the_budget(databa
     assert cache.holds(new.id)
 
 
+@pytest.mark.usefixtures("_no_automatic_collection")
 def test_only_the_latest_version_is_held_and_only_while_its_owner_exists(database):
     cache, owner = ModelCache(100 * MIB), new_owner(database)
     first, latest, late = (
         weakref.ref(cache.get(database, owner, archive, version=(number,))["weights"])
         for number in (1, 3, 2)
     )
-    gc.collect()
-    assert (first() is None, latest() is None, late() is None) == (True, False, True)
+    eventually(lambda: first() is None and late() is None, 10)
+    assert latest() is not None
     sample_sets.delete(database, owner.id)
     eventually(lambda: latest() is None, 10)
