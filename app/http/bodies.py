@@ -17,6 +17,8 @@ from app.errors import RequestTimeoutError, TooLargeError
 from app.offload.spool import SMALL_BYTES, Allowance, Spool
 
 _TOKENLESS_BYTES = 1024
+_QUICK_BYTES, _PAUSE_SECONDS = 8192, 0.002
+_turn = asyncio.Lock()
 _fields = Allowance(limits.WAITING_FIELDS_BYTES, "ordinary bodies")
 _tables = Allowance(limits.WAITING_BODY_BYTES, "large bodies")
 
@@ -57,7 +59,11 @@ class BoundedRequest(Request):
         return (await self.spool(limits.FIELDS_BYTES, _fields)).read()
 
     async def json(self) -> Any:
-        sizes.check_fields(content := await self.body())
+        if len(content := await self.body()) > _QUICK_BYTES:
+            # Each takes milliseconds, so the event loop serves others between them.
+            async with _turn:
+                await asyncio.sleep(_PAUSE_SECONDS)
+        sizes.check_fields(content)
         return documents.parse(content)
 
     def free(self) -> None:

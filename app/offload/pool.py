@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from app import limits
-from app.errors import UnavailableError
+from app.errors import TooLargeError, UnavailableError
 from app.offload.child import Call, Outcome, Placeholder, out_of_memory
 from app.offload.process import Process
 from app.offload.spool import Allowance, Spool
@@ -116,36 +116,28 @@ class Pool:
                 await stack.enter_async_context(self._turns.setdefault(queue, asyncio.Lock()))
             if await caller.has_left():
                 raise _abandoned()
-            process = await stack.enter_async_context(self._borrowed(large))
+            process = await self._take()
+            if large:
+                self._stop_idle(lambda other, last: not last or _is_bloated(other))
             exchange = self._in_thread(process.exchange, call, body, reply)
             try:
                 outcome = await _watched(exchange, process, lane, caller)
             except BaseException:
                 process.kill()
                 await asyncio.gather(exchange, return_exceptions=True)
+                self._stop(process)
                 reply.close()
                 raise
+            # Python seldom gives back all the memory that millions of small objects took.
+            if (large or isinstance(outcome.error, TooLargeError)) and _is_bloated(process):
+                self._stop(process)
+            else:
+                process.last_used = time.monotonic()
+                self._idle.put_nowait(process)
         if outcome.error:
             reply.close()
             raise outcome.error
         return outcome.value, reply
-
-    @asynccontextmanager
-    async def _borrowed(self, large: bool) -> AsyncIterator[Process]:
-        process = await self._take()
-        if large:
-            self._stop_idle(lambda other, last: not last or other.memory > _BLOATED_BYTES)
-        try:
-            yield process
-        except BaseException:
-            self._stop(process)
-            raise
-        process.last_used = time.monotonic()
-        # Python seldom gives back all the memory that millions of small objects took.
-        if large and process.memory > _BLOATED_BYTES:
-            self._stop(process)
-        else:
-            self._idle.put_nowait(process)
 
     async def _take(self) -> Process:
         start = None
@@ -194,7 +186,7 @@ class Pool:
 
         def unwanted(process: Process, last: bool) -> bool:
             unused = time.monotonic() - process.last_used > _SPARE_SECONDS
-            return unused and (not last or process.memory > _BLOATED_BYTES)
+            return unused and (not last or _is_bloated(process))
 
         while True:
             await asyncio.sleep(_SPARE_SECONDS / 4)
@@ -218,6 +210,10 @@ async def _watched(
             raise out_of_memory()
         if time.monotonic() > deadline and await caller.has_left():
             raise _abandoned()
+
+
+def _is_bloated(process: Process) -> bool:
+    return process.memory > _BLOATED_BYTES
 
 
 def _sendable(argument: Any) -> Any:

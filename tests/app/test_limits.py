@@ -6,6 +6,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from openpyxl import Workbook
 from sqlalchemy import insert, select
 
 from app import limits
@@ -40,6 +41,18 @@ def workbook_bomb():
     return stream.getvalue()
 
 
+def endless_row():
+    Workbook().save(empty := io.BytesIO())
+    row = b"<row>%s</row></sheetData>" % (b"<c/>" * 15_000_000)
+    with (
+        zipfile.ZipFile(empty) as source,
+        zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book,
+    ):
+        for name in source.namelist():
+            book.writestr(name, source.read(name).replace(b"</sheetData>", row))
+    return stream.getvalue()
+
+
 def sparse_records():
     names = ",".join(f'"c{index}":1' for index in range(900))
     return b'[{"a":0,"b":0,"f":0,%s}%s]' % (names.encode(), b',{"a":0}' * 100_000)
@@ -57,6 +70,13 @@ BODIES = {
     "one row more": ("csv", lambda: b"a,b,f\n" + b"0,0,0\n" * 1_000_001, "1,000,000 rows"),
     "one line": ("csv", lambda: filled(b"a,b,f\n", b"10,"), "1,000,000 characters"),
     "workbook": ("csv", workbook_bomb, "64 MiB"),
+    "workbook of one row": ("csv", endless_row, "768 MiB"),
+    "row of many lines": (
+        "csv",
+        lambda: b"a,b,f\n" + (b"10," * 999 + b'"\n",') * 999,
+        "1,000,000 characters",
+    ),
+    "names": ("json", lambda: b"{%s}" % b",".join(b'"%d":0' % k for k in range(20_001)), "names"),
 }
 
 

@@ -11,6 +11,7 @@ from zipfile import ZipFile
 
 from app import limits
 from app.errors import InvalidError, RefusalError, TooLargeError
+from app.offload import memory
 from app.sample_sets.files.layout import Layout
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx, and the .xls that is refused by name
@@ -18,8 +19,15 @@ SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx, and the .xls that is
 
 def sheet_layouts(content: bytes, chosen: str | None) -> list[Layout]:
     try:
-        _check_unpacked_size(content)
-        return list(_sheets(content, chosen))
+        # One endless row, or a million styles, is parsed whole before any cell can be counted.
+        with memory.at_most(limits.WORKBOOK_MEMORY):
+            _check_unpacked_size(content)
+            return list(_sheets(content, chosen))
+    except MemoryError:
+        raise TooLargeError(
+            f"A workbook may take at most {limits.WORKBOOK_MEMORY // 2**20} MiB to read. "
+            "Save the table as CSV."
+        ) from None
     except RefusalError:
         raise
     except Exception as error:  # openpyxl passes on whatever its ZIP and XML parsers raise
