@@ -71,8 +71,9 @@ def test_components_count_towards_the_size_of_a_reply(sqlite_service):
     samples = sqlite_service.client.create_sample_set("wide", UNIT_SQUARE, names)
     samples.upload(design(8), np.outer(design(8).sum(axis=1), range(1, 11)))
     body = b'{"components":true,"x":[%s[0,0]]}' % (b"[0,0]," * 999_999)
-    path = f"{samples.train(method='kriging').path}/predictions"
-    assert "666,666 points" in refusal(sqlite_service.http.post(path, content=body), 413)
+    members = ["kriging", "rbf", "prs", "svr", "sparse_polynomial"]
+    path = f"{samples.train(method='eg', components=members).path}/predictions"
+    assert "857,142 points" in refusal(sqlite_service.http.post(path, content=body), 413)
 
 
 def test_many_points_get_the_same_answers_in_every_form(sqlite_service, model):
