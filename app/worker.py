@@ -19,6 +19,8 @@ from app.storage.database import Database
 from app.storage.idempotency import forget_old_receipts
 from app.storage.postgresql import WORKER_POOL
 from app.studies import analyses, planning, trials
+from core.fast import keep_freed_memory
+from core.warm_up import warm_up
 
 
 def handlers(run: isolation.Runner) -> dict[JobKind, Handler]:
@@ -43,7 +45,8 @@ def main() -> None:
     worker_id = sys.argv[1]
     logs.configure()
     threadpool_limits(1)
-    pool = isolation.Pool(["core.warm_up"])
+    keep_freed_memory()
+    pool = isolation.Pool(warm_up)
     gc.freeze()  # so that a collection does not walk the libraries' objects
     stop = threading.Event()
 

@@ -10,9 +10,9 @@ import time
 import numpy as np
 import psutil
 
-from benchmarks.functions import branin
-from benchmarks.harness import DATABASES
-from benchmarks.service import eventually, running_service
+from benchmarks.harness import DATABASES, running_service
+from testbed.functions import branin
+from testbed.service import eventually
 
 ROWS, CONDITIONS, INPUTS = 4900, 20, 6
 MOST_SLOWDOWN = 3

@@ -12,9 +12,9 @@ from contextlib import contextmanager
 import httpx
 import numpy as np
 
-from benchmarks.functions import branin
+from benchmarks.harness import running_service
 from benchmarks.markdown import heading, row
-from benchmarks.service import running_service
+from testbed.functions import branin
 
 UNIT_SQUARE = {"a": (0, 1), "b": (0, 1)}
 READERS, STEPS, HEARTBEATS = 80, 20, 5

@@ -5,9 +5,9 @@ import time
 import numpy as np
 from scipy.stats import qmc
 
-from benchmarks.functions import branin
 from benchmarks.harness import DATABASES, reference_designs, running_service, set_error
-from tests.support.problems import UNIT_SQUARE, step
+from testbed.functions import branin
+from testbed.problems import UNIT_SQUARE, step
 
 DESIGNS, STEPS, THRESHOLD = 20, 20, 10
 

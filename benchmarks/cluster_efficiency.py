@@ -5,8 +5,8 @@ import heapq
 import numpy as np
 from scipy.stats import qmc
 
-from benchmarks.functions import branin, four_branch, hartmann3, hartmann6
 from benchmarks.harness import DATABASES, running_service, set_error
+from testbed.functions import branin, four_branch, hartmann3, hartmann6
 
 # Function, inputs, threshold, budget and seeds.
 PARALLEL = [(hartmann6, 6, -0.5, 120, 3), (four_branch, 2, 0, 60, 5), (hartmann3, 3, -2, 60, 5)]

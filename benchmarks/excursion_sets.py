@@ -1,25 +1,27 @@
 """How few runs a study needs, beside KrigInv and OpenTURNS, and whether its intervals hold.
 
-python -m benchmarks.excursion_sets [slides] [sets] [probabilities] [--processes N]
+python -m benchmarks.excursion_sets [slides] [sets] [probabilities] [ablation] [--processes N]
 """
 
 import argparse
 import csv
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from scipy.stats import gmean, qmc
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import REFERENCE, reference_designs, set_error
-from benchmarks.studies import below, estimate_of, steps, unit_cube
-from benchmarks.threshold_problems import PROBABILITIES, SETS
-from core.excursion.estimate import CONFIRMATIONS
-from core.excursion.filling import planned_points
+from benchmarks.markdown import heading, row
+from benchmarks.threshold_problems import ABLATION, PROBABILITIES, SETS
+from core.fast import keep_freed_memory
+from core.gp.structures import DEFAULT
+from testbed.studies import below, probability, run, steps, unit_cube
 
 PRECISION = 0.1
 PLOT = Path(__file__).parents[1] / "docs/images/branin-criteria.png"
@@ -34,49 +36,46 @@ class Outcome:
     contained: bool | None = None  # the conservative set
 
 
-def follow(learners, truth, watch_stop):
-    """The last learner and its estimate, and how the interval did when the rule first fired."""
-    stop, streak = {}, 0
-    for learner in learners:
-        if watch_stop and not stop:
-            estimate = estimate_of(learner)
-            if (streak := streak + 1 if estimate.is_within(PRECISION) else 0) > CONFIRMATIONS:
-                stop = {
-                    "covered_at_stop": holds(estimate, truth),
-                    "runs_at_stop": len(learner.history.x),
-                }
-    return learner, estimate_of(learner), stop
+def follow(studies, truth):
+    """The last study, and how the interval did when a study with a precision would have stopped."""
+    stop, since = {}, None
+    for study in studies:
+        if not stop:
+            state = replace(study.state, precise_since=since)
+            watched = replace(study, precision=PRECISION, state=state)
+            since = watched.judged_state.precise_since
+            if watched.judged_state.stopped:
+                covered = holds(watched.estimate, truth)
+                stop = {"covered_at_stop": covered, "runs_at_stop": len(study.history.x)}
+    return study, stop
 
 
 def holds(estimate, truth):
-    return estimate.lower <= truth <= estimate.upper
+    return estimate["lower"] <= truth <= estimate["upper"]
 
 
 def find_set(name, criterion, number, watch_stop=False):
     problem = SETS[name]
     design, grid = reference_designs(problem.dimension)[number], sobol(problem.dimension, 15)
     setting = problem.function, below(problem.threshold), unit_cube(problem.dimension)
-    learners = steps(*setting, design, problem.budget, criterion, seed=number)
+    studies = list(steps(*setting, design, problem.budget, criterion, seed=number))
     exact = np.mean(problem.function(sobol(problem.dimension, 20)) <= problem.threshold)
-    learner, estimate, stop = follow(learners, exact, watch_stop)
-    probability, truth = (
-        learner.model.probability(grid),
-        problem.function(grid) <= problem.threshold,
-    )
-    contained = truth[probability > estimate.conservative.level].all()
+    study, stop = follow(studies, exact) if watch_stop else (studies[-1], {})
+    found = study.goal.classify(study.posterior, study.estimate, grid)
+    truth = problem.function(grid) <= problem.threshold
+    contained = truth[found["conservative"]].all()
     return Outcome(
-        set_error(probability >= 0.5, truth), holds(estimate, exact), **stop, contained=contained
+        set_error(found["inside"], truth), holds(study.estimate, exact), **stop, contained=contained
     )
 
 
 def find_probability(name, seed):
     problem = PROBABILITIES[name]
-    design = planned_points(problem.measure, max(10, 5 * problem.measure.dimension), seed)
-    learners = steps(problem.function, below(0), problem.measure, design, problem.budget, seed=seed)
-    _, estimate, stop = follow(learners, problem.exact, watch_stop=True)
-    return Outcome(
-        abs(estimate.probability / problem.exact - 1), holds(estimate, problem.exact), **stop
-    )
+    design = problem.domain.design(max(10, 5 * problem.domain.measure.dimension), seed)
+    studies = steps(problem.function, below(0), problem.domain, design, problem.budget, seed=seed)
+    study, stop = follow(studies, problem.exact)
+    error = abs(study.estimate["probability"] / problem.exact - 1)
+    return Outcome(error, holds(study.estimate, problem.exact), **stop)
 
 
 def sobol(dimension, power):
@@ -111,9 +110,9 @@ def slides(each):
 def sets(each):
     peer, everything, ratios = defaultdict(list), [], []
     with (REFERENCE / "kriginv-runs.csv").open() as file:
-        for row in csv.DictReader(file):
-            if row["criterion"] == "sur_variance":
-                peer[row["problem"]].append(float(row["error"]))
+        for line in csv.DictReader(file):
+            if line["criterion"] == "sur_variance":
+                peer[line["problem"]].append(float(line["error"]))
     for name in SETS:
         count = len(peer[name]) or 6
         outcomes = list(each(partial(find_set, name, "sur_bichon", watch_stop=True), range(count)))
@@ -147,12 +146,38 @@ def probabilities(each):
     return everything
 
 
+def error_without(left_out, name, seed):
+    problem = ABLATION[name]
+    domain, grid = unit_cube(problem.dimension), sobol(problem.dimension, 14)
+    design = domain.design(5 * problem.dimension, seed)
+    with patch.dict(DEFAULT, {n: s for n, s in DEFAULT.items() if n != left_out}, clear=True):
+        setting = problem.function, below(problem.threshold), domain, design, problem.budget
+        found = probability(run(*setting, seed=seed), grid) >= 0.5
+    return set_error(found, problem.function(grid) <= problem.threshold)
+
+
+def ablation(each):
+    """The geometric mean over 16 designs of the set error, which counts as at least 0.1%."""
+    heading("Set errors without each structure, over those with all", ["Without", *ABLATION])
+
+    def errors(left_out):
+        runs = (each(partial(error_without, left_out, name), range(16)) for name in ABLATION)
+        return np.array([gmean(np.maximum(list(found), 1e-3)) for found in runs])
+
+    full = errors(None)
+    for name in DEFAULT:
+        row(f"`{name}`", *errors(name) / full)
+    return []
+
+
 def main():
     parts = {"slides": slides, "sets": sets, "probabilities": probabilities}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
+    parts["ablation"] = ablation
     parser.add_argument("--processes", type=int, default=2)
     arguments = parser.parse_args()
+    keep_freed_memory()
     with threadpool_limits(1), ProcessPoolExecutor(arguments.processes) as pool:
         outcomes = [outcome for name in arguments.parts for outcome in parts[name](pool.map)]
     for field in ("covered", "covered_at_stop", "contained"):

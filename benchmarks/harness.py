@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.support.postgres import Postgres
-from tests.support.service import Service
+from testbed.postgres import Postgres
+from testbed.service import Service
 
 REFERENCE = Path(__file__).with_name("reference")
 DATABASES = ["sqlite", "postgresql"]

@@ -22,8 +22,8 @@ import psutil
 from openpyxl import Workbook
 
 from app import limits
+from benchmarks.harness import running_service
 from benchmarks.markdown import heading, row
-from benchmarks.service import running_service
 
 CAP = 2 * 2**30
 FULL, ROWS = limits.BODY_BYTES - 1000, limits.ROWS_PER_REQUEST

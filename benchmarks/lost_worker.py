@@ -3,8 +3,8 @@
 import time
 
 from benchmarks.harness import DATABASES, running_service
-from tests.support.problems import start_training
-from tests.support.service import Process
+from testbed.problems import start_training
+from testbed.service import Process
 
 
 def main():

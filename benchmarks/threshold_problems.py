@@ -8,9 +8,9 @@ from scipy.integrate import quad
 from scipy.signal import fftconvolve
 from scipy.stats import norm
 
-from benchmarks.functions import branin, four_branch, four_branch_at, hartmann3, hartmann6
-from benchmarks.studies import random_inputs, standard_normals
-from core.excursion.measure import Measure
+from core.problem.domain import Domain
+from testbed.functions import branin, four_branch, four_branch_at, hartmann3, hartmann6
+from testbed.studies import random_inputs, standard_normals
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class SetProblem:
 @dataclass(frozen=True)
 class ProbabilityProblem:
     function: Callable  # fails at or below 0
-    measure: Measure
+    domain: Domain
     exact: float
     budget: int
     tolerance: float
@@ -63,6 +63,16 @@ SETS = {
     "franke": SetProblem(franke, 2, 0.4, 35),
     "sine": SetProblem(sine_limit_state, 2, 0, 45),
     "resonance": SetProblem(resonance, 3, 2, 50),
+}
+
+# Each has a form that one structure or another should suit.
+ABLATION = {
+    "Branin": SetProblem(branin, 2, 10, 20),
+    "Four-branch": SetProblem(four_branch, 2, 0, 40),
+    "Hartmann-3": SETS["hartmann3"],
+    "A ridge": SetProblem(lambda u: np.arctan(5 * (u @ [1, -1, 0.5, 0.8] - 0.6)), 4, 0.3, 30),
+    "A sum of waves": SetProblem(lambda u: np.sin(7 * u).sum(axis=1), 3, -0.5, 35),
+    "26 decades": SetProblem(lambda u: np.exp(30 * u.sum(axis=1)), 2, np.exp(15), 25),
 }
 
 

@@ -5,31 +5,23 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import blas
 
 Array = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 
-_BLOCK_ELEMENTS = 2**15  # three temporaries of this size fit a 1 MB cache
-_LANES = 32  # a compiled loop over a multiple of this has no slow remainder
-_SMALLEST_BLOCK = 128  # with fewer rows, a triangular solve is bound by memory
+# Keeps a logarithm or a quotient finite. Its square is still a normal double.
+TINY = float(np.sqrt(np.finfo(float).tiny))
 
-# Once it has freed a block this large, glibc keeps smaller ones for reuse. Otherwise it hands
-# each temporary back to the kernel, and the page faults can double a computation's time.
-np.empty(31 * 2**20, np.uint8)
+# Vectorised loops have no slow remainder over a multiple of this many rows. With fewer, a
+# triangular solve is bound by memory. A block has about twice its square of elements, to fit cache.
+_BLOCK_ROWS = 128
 
 
 def blocks(rows: int, columns: int) -> Iterator[slice]:
     """Row slices of a `rows` × `columns` matrix that is never built whole."""
-    step = max(_SMALLEST_BLOCK, _BLOCK_ELEMENTS // max(columns, 1) // _LANES * _LANES)
+    step = _BLOCK_ROWS * max(1, 2 * _BLOCK_ROWS // max(columns, 1))
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
-
-
-def add_product(matrix: Array, factor: float, a: Array, b: Array, kept: float = 1.0) -> None:
-    """matrix ← kept · matrix + factor · a bᵀ, in place and in one pass."""
-    if a.size and b.size:
-        blas.dgemm(factor, b.T, a.T, kept, matrix.T, trans_a=1, overwrite_c=1)
 
 
 def squared_distances(a: Array, b: Array) -> Array:

@@ -1,23 +1,22 @@
-"""Importing this loads every compiled loop, or compiles it, so that no job waits for that."""
+"""Loads every compiled loop, or compiles it, so that no job waits for that."""
 
 import numpy as np
 
-from core.designs import sobol
-from core.ensembles.ensemble import Ensemble
-from core.excursion.event import Condition, Event
-from core.excursion.learner import History, Learner
-from core.excursion.measure import Measure
-from core.excursion.sampling import Mixture
-from core.samples import Samples
-from core.space import Input, Space
+from core.goals.event import Condition, Event
+from core.goals.level_set import LevelSet
+from core.integration.importance import Proposal
+from core.model import Model
+from core.problem.domain import Domain
+from core.problem.history import History
+from core.problem.measure import Measure
+from core.problem.space import Input, Space
+from core.study import Study
 
-_rng = np.random.default_rng(0)
-_x = sobol(8, 2, _rng)
-_y = np.sin(5 * _x[:, :1]) + _x[:, 1:]
-Learner(
-    Event([Condition(0, -np.inf, 0.5)]),
-    Measure(Space((Input("a", 0, 1), Input("b", 0, 1)))),
-    History(_x, _y, np.full_like(_y, np.nan), _x[:0], _x[:0]),
-).steer("sur_bichon", 2, _rng)
-Ensemble.fit(Samples.merge(_x, _y[:, 0]), "ues", components=["kriging_flexible"]).mean(_x)
-Mixture.plain(2).draw(8, _rng)
+
+def warm_up() -> None:
+    domain = Domain(Measure(Space((Input("a", 0, 1), Input("b", 0, 1)))))
+    x, goal = domain.design(8, seed=0), LevelSet(Event([Condition(0, -np.inf, 0.5)]))
+    study = Study(goal, domain, History.empty(2, 1)).tell(x, np.sin(x).prod(axis=1))
+    study.ask(2)
+    Model.fit(study.samples[0], "ues").mean(x)
+    Proposal.plain(2).draw(2, np.random.default_rng(0))

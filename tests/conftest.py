@@ -6,8 +6,8 @@ from hypothesis import settings
 from playwright.sync_api import sync_playwright
 from threadpoolctl import threadpool_limits
 
-from tests.support.postgres import PROGRAMS, Postgres
-from tests.support.service import Service
+from testbed.postgres import PROGRAMS, Postgres
+from testbed.service import Service
 
 settings.register_profile("limen", derandomize=True, deadline=None, database=None, max_examples=25)
 settings.load_profile("limen")

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from app.access.identity import Prover
 from app.api import create_app
 from app.storage.database import Database
+from core.fast import keep_freed_memory
 
 
 def run_server(
@@ -20,6 +21,7 @@ def run_server(
     key: str,
     url: str,
 ) -> None:
+    keep_freed_memory()
     app = create_app(database)
     app.add_middleware(Prover, key=key, url=url)
 

@@ -22,7 +22,7 @@ from app.studies import service as studies
 from app.studies.estimate_schemas import StudyPredictionRequest
 from app.studies.trial_schemas import TrialReply
 from core.arrays import Array
-from core.space import Space
+from core.problem.space import Space
 
 _TRIAL_DETAILS = ["status", "reason", "attempts", "worker", "started_at", "ended_at", "id"]
 _ROWS_AT_ONCE = 2_000
@@ -89,7 +89,7 @@ def study_predictions(
     verdicts = {
         name: values
         for name, values in reply
-        if isinstance(values, list) and name not in ("mean", "sd")
+        if isinstance(values, np.ndarray) and name not in ("mean", "sd")
     }
     stale = {"stale_reason": [reply.stale_reason] * len(x)} if reply.stale_reason else {}
     return _beside(table, space, x, beliefs | verdicts | stale)

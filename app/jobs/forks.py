@@ -11,9 +11,8 @@ import os
 import signal
 import socket
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
 from multiprocessing.connection import Connection
 
 import psutil
@@ -22,13 +21,16 @@ _PID_BYTES = 8
 
 
 class ForkServer:
-    """Create it before any thread. Each child runs `serve` on its end of a connection."""
+    """Create it before any thread. Each child runs `serve` on its end of a connection.
 
-    def __init__(self, serve: Callable[[Connection], None], modules: Sequence[str]) -> None:
+    The server calls `prepare` once, so that every child starts with what that loads.
+    """
+
+    def __init__(self, serve: Callable[[Connection], None], prepare: Callable[[], None]) -> None:
         self._socket, theirs = socket.socketpair()
         self._lock = threading.Lock()
         self._process = multiprocessing.get_context("fork").Process(
-            target=self._run, args=(theirs, serve, modules)
+            target=self._run, args=(theirs, serve, prepare)
         )
         with theirs:
             self._process.start()
@@ -47,12 +49,14 @@ class ForkServer:
         self._process.join()
 
     def _run(
-        self, requests: socket.socket, serve: Callable[[Connection], None], modules: Sequence[str]
+        self,
+        requests: socket.socket,
+        serve: Callable[[Connection], None],
+        prepare: Callable[[], None],
     ) -> None:
         self._socket.close()
         signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the worker decides when its children end
-        for module in modules:
-            import_module(module)
+        prepare()
         gc.freeze()  # a collection would copy every page that the children share
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that none is left as a zombie
         try:

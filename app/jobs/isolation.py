@@ -13,7 +13,7 @@ import threading
 import time
 import traceback
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, NoReturn, Protocol, TypeVar
@@ -59,10 +59,10 @@ class Runner(Protocol):
 
 
 class Pool:
-    """A worker's children. Create it before any thread. They start with `modules` imported."""
+    """A worker's children. Create it before any thread. They start after `prepare`."""
 
-    def __init__(self, modules: Sequence[str]) -> None:
-        self._server = ForkServer(_serve, modules)
+    def __init__(self, prepare: Callable[[], None]) -> None:
+        self._server = ForkServer(_serve, prepare)
         self._idle: deque[_Child] = deque()
         self._busy: set[_Child] = set()
         threading.Thread(target=self._end_with_the_server, daemon=True).start()

@@ -21,7 +21,7 @@ from app.sample_sets import codec, points
 from app.sample_sets import service as sample_sets
 from app.storage.database import Database
 from core.ensembles.scores import Scores
-from core.sensitivity import sobol_indices
+from core.ensembles.sensitivity import sobol_indices
 
 
 def residuals(database: Database, model_id: str, output: str | None = None) -> Residuals:
@@ -61,7 +61,7 @@ def validate(database: Database, model_id: str, sample_set_id: str) -> Validatio
     reordered = [[point[j] for j in order] for point in codec.to_points(found.x, other.space)]
     x = points.to_x(reordered, space, label)
     points.check_predictable(x, space, label)
-    unit, outside, outputs = space.to_unit(x), space.outside(x), {}
+    unit, outside, outputs = space.to_points(x), space.outside(x), {}
     for name, values in zip(other.output_names, found.y.T, strict=True):
         if name in model.output_names and (known := ~np.isnan(values)).any():
             prediction = stored.ensemble(database, model, name).predict(unit[known])

@@ -6,11 +6,11 @@ from app.models import reports
 from app.models.schemas import Method, OutputReport
 from app.sample_sets.rows import Rows
 from app.storage.archive import pack
-from core.ensembles.ensemble import Ensemble
 from core.ensembles.residuals import Residuals
+from core.model import Model
+from core.problem.samples import Samples
+from core.problem.space import Space
 from core.progress import Progress, stage
-from core.samples import Samples
-from core.space import Space
 
 
 def fit_outputs(
@@ -22,13 +22,13 @@ def fit_outputs(
     progress: Progress,
 ) -> dict[str, tuple[OutputReport, bytes]]:
     """Each output's report and archive, given its column in `seen`."""
-    fitted, points = {}, space.to_unit(seen.x)
+    fitted, points = {}, space.to_points(seen.x)
     with threadpool_limits(1):
         for index, (output, column) in enumerate(columns.items()):
             results = points, seen.y[:, column], seen.noise_sd[:, column]
             report = stage(progress, index, len(columns))
-            ensemble = Ensemble.fit(Samples.merge(*results), method, report, components)
-            residuals = Residuals.of(ensemble, seen.numbers, *results)
-            archive = pack({"ensemble": ensemble, "residuals": residuals})
-            fitted[output] = reports.describe(ensemble, residuals, space), archive
+            model = Model.fit(Samples.merge(*results), method, report, components)
+            residuals = Residuals.of(model, seen.numbers, *results)
+            archive = pack({"model": model, "residuals": residuals})
+            fitted[output] = reports.describe(model, residuals, space), archive
     return fitted

@@ -1,10 +1,11 @@
 """Predictions from a trained model. Many points are answered one output at a time."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, chain, pairwise, starmap
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from app.models.tables import Model
 from app.sample_sets import points
 from app.storage.database import Database
 from core.arrays import Array, Mask
+from core.problem.space import Space
 
 Columns = dict[str, Any]  # arrays by name, or more such columns
 
@@ -60,10 +62,8 @@ class Query:
 
     def outputs(self) -> Iterator[tuple[str, Columns]]:
         """Each output's name and columns, computed as they are taken."""
-        space, starts = self.model.sample_set.space, range(0, len(self.x) or 1, _POINTS_AT_ONCE)
-        blocks = [space.to_unit(self.x[start : start + _POINTS_AT_ONCE]) for start in starts]
         for name in self.model.output_names:
-            yield name, _joined([self._columns(name, unit) for unit in blocks])
+            yield name, in_blocks(partial(self._columns, name), self.x, self.model.sample_set.space)
 
     def _columns(self, output: str, unit: Array) -> Columns:
         ensemble = stored.ensemble(self.database, self.model, output)
@@ -134,6 +134,13 @@ def _read_array(content: bytes) -> Array:
         raise InvalidError(
             f"The body is not a .npy array of numbers: {str(error)[:200]}"
         ) from error
+
+
+def in_blocks(compute: Callable[[Array], Columns], x: Array, space: Space) -> Columns:
+    """Columns for every row of x, from a function of points whose own arrays may be far larger."""
+    starts = range(0, len(x) or 1, _POINTS_AT_ONCE)
+    found = [compute(space.to_points(x[start : start + _POINTS_AT_ONCE])) for start in starts]
+    return cast(Columns, _joined(found))
 
 
 def _joined(blocks: list[Any]) -> Any:

@@ -17,6 +17,9 @@ Component = Literal[
     "kriging_product",
     "kriging_smooth",
     "kriging_rough",
+    "kriging_quadratic",
+    "kriging_asinh",
+    "kriging_log",
     "kriging_ridge",
 ]
 Verdict = Literal["good", "rough", "poor", "unverified"]

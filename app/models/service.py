@@ -16,7 +16,7 @@ from app.storage.database import Database
 from app.storage.idempotency import RequestKey, once
 from app.storage.paging import Page, Window, page
 from app.storage.schema import now
-from core.samples import FEWEST_SAMPLES
+from core.problem.samples import FEWEST_SAMPLES
 
 
 def create(database: Database, body: NewModel, key: RequestKey | None) -> str:

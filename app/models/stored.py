@@ -10,8 +10,8 @@ from app.errors import ConflictError
 from app.models.tables import FittedOutput, Model
 from app.storage import cache
 from app.storage.database import Database
-from core.ensembles.ensemble import Ensemble
 from core.ensembles.residuals import Residuals
+from core.model import Model as Ensemble
 
 # A ready model never changes. Another API process learns of its deletion within this second.
 _recent: TTLCache[str, Model] = TTLCache(maxsize=1024, ttl=1.0)
@@ -47,7 +47,7 @@ def sizes_in_memory(model_id: str) -> list[int]:
 
 
 def ensemble(database: Database, model: Model, output: str) -> Ensemble:
-    found: Ensemble = _archive(database, model, output)["ensemble"]
+    found: Ensemble = _archive(database, model, output)["model"]
     return found
 
 

@@ -24,6 +24,7 @@ from threadpoolctl import threadpool_limits
 from app import logs
 from app.errors import RefusalError, TooLargeError
 from app.storage.database import OUTAGES, Database
+from core.fast import keep_freed_memory
 
 _NICENESS = 5  # after simulators, but before training
 _PRELOADED = ["app.exports.service", "app.web.pages"]
@@ -60,6 +61,7 @@ def main() -> None:
     for module in _PRELOADED:
         import_module(module)
     threadpool_limits(1)
+    keep_freed_memory()
     # A large body is a great many small lists, which the collector would walk again and again.
     gc.freeze()
     gc.set_threshold(100_000)

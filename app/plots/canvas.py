@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 
 from app.plots.schemas import Format
 from app.plots.slices import extent
-from core.space import Input
+from core.problem.space import Input
 
 Drawing = Callable[[Figure], None]
 

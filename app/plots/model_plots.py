@@ -15,7 +15,7 @@ from app.plots.canvas import Drawing
 from app.plots.schemas import View
 from app.plots.slices import Slice
 from app.storage.database import Database
-from core.ensembles.ensemble import Ensemble
+from core.model import Model as Ensemble
 
 _CURVE_STEPS, _MAP_STEPS = 101, 51
 _MOST_MEMBERS, _MOST_LABELS = 4, 8
@@ -108,7 +108,9 @@ def response(database: Database, model_id: str, view: View) -> Drawing:
     subject = _Subject.of(database, model_id, view)
     inputs = subject.slice.space.inputs
     grids = [subject.slice.along(j).grid(_CURVE_STEPS) for j in range(len(inputs))]
-    found = subject.ensemble.predict(subject.slice.space.to_unit(np.vstack([x for _, x in grids])))
+    found = subject.ensemble.predict(
+        subject.slice.space.to_points(np.vstack([x for _, x in grids]))
+    )
     curves = np.array([found.mean, *found.interval()]).reshape(3, len(inputs), -1)
 
     def draw(figure: Figure) -> None:
@@ -131,7 +133,7 @@ def weights(database: Database, model_id: str, view: View) -> Drawing:
     subject = _Subject.of(database, model_id, view)
     cut = subject.slice
     positions, x = cut.grid(_MAP_STEPS if len(cut.shown) > 1 else _CURVE_STEPS)
-    found = subject.ensemble.predict(cut.space.to_unit(x), with_sd=False)
+    found = subject.ensemble.predict(cut.space.to_points(x), with_sd=False)
     shares = dict(zip(subject.ensemble.members, found.weights.T, strict=True))
     names = sorted(shares, key=lambda name: -shares[name].mean())
 

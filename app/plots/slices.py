@@ -9,7 +9,8 @@ from app.errors import InvalidError
 from app.plots.schemas import View
 from app.sample_sets import codec, points
 from core.arrays import Array
-from core.space import Input, Space
+from core.problem.measure import Measure
+from core.problem.space import Input, Space
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class Slice:
 
 def middle(space: Space) -> Array:
     """The median of each input that has a distribution, and the middle of each other one."""
-    return np.asarray(space.from_design(np.full((1, len(space.inputs)), 0.5))[0])
+    return np.asarray(Measure(space).from_normal(np.zeros((1, len(space.inputs))))[0])
 
 
 def extent(item: Input) -> tuple[float, float]:

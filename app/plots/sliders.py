@@ -7,7 +7,7 @@ import numpy as np
 
 from app.plots.slices import middle
 from app.sample_sets import codec
-from core.space import Input, Space
+from core.problem.space import Input, Space
 
 _STOPS = 41
 

@@ -83,7 +83,7 @@ class _Map:
         if scores.min() < 0 < scores.max():
             axes.contour(*self.positions, scores, [0], colors=canvas.INK, linewidths=1.4)
             axes.plot([], [], color=canvas.INK, lw=1.4, label="Estimated boundary")
-        crashing = np.reshape(self.found.crash_probability or 0 * scores, scores.shape)
+        crashing = np.asarray(self.found.crash_probability).reshape(scores.shape)
         if crashing.max() > 0.5:
             axes.contourf(*self.positions, crashing, [0.5, 2], colors=canvas.RED, alpha=0.22)
             axes.fill([], [], color=canvas.RED, alpha=0.22, lw=0, label="Likely to crash")

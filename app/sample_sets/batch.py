@@ -11,7 +11,7 @@ from app.sample_sets import points
 from app.sample_sets.files.table import Table
 from app.sample_sets.schemas import NewSamples, noise_columns
 from core.arrays import Array
-from core.space import Space
+from core.problem.space import Space
 
 
 @dataclass(frozen=True)

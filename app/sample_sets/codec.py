@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 
 from core.arrays import Array
-from core.space import Input, Space
+from core.problem.space import Input, Space
 
 _STORED = np.dtype("<f8")
 

@@ -7,8 +7,8 @@ from pydantic import Field, model_validator
 
 from app import limits
 from app.schemas import Body, Name, Number
-from core.distributions import Distribution
-from core.space import REACH, Input
+from core.problem.distributions import Distribution
+from core.problem.space import REACH, Input
 
 Positive = Annotated[float, Field(ge=1 / limits.MAGNITUDE, le=limits.MAGNITUDE)]
 

@@ -14,7 +14,7 @@ from app.errors import InvalidError, TooLargeError
 from app.packed_rows import PackedRows
 from app.schemas import QueryPoint
 from core.arrays import Array, Mask
-from core.space import Input, Space
+from core.problem.space import Input, Space
 
 Points = list[Any] | PackedRows
 # Names a row in a message, given its index.

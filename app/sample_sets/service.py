@@ -16,7 +16,7 @@ from app.storage.database import Database
 from app.storage.idempotency import RequestKey, once
 from app.storage.paging import Page, Window, page
 from app.storage.schema import Resource
-from core.space import Space
+from core.problem.space import Space
 
 _MANY_VALUES = 100_000
 

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from app.errors import InvalidError
 from app.sample_sets.columns import InputColumn
 from app.storage.schema import Document, Resource, Table
-from core.space import Space
+from core.problem.space import Space
 
 
 class SampleSet(Resource):

@@ -7,18 +7,18 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.errors import InvalidError, NotFoundError
+from app.models.predictions import Columns, in_blocks
 from app.sample_sets import points
 from app.sample_sets.tables import SampleSet
 from app.storage import cache, signals
 from app.storage.database import Database
 from app.studies import service
-from app.studies.estimate_schemas import EstimateReply, OutputBelief, Pending, StudyPredictions
+from app.studies.estimate_schemas import EstimateReply, Pending, StudyPredictions
 from app.studies.question import Question
 from app.studies.snapshot import Findings
 from app.studies.tables import Analysis, Study
 from core.arrays import Array
-from core.excursion.model import ExcursionModel
-from core.excursion.targets import StudyModel
+from core.posterior.study import Posterior
 
 
 def request(database: Database, study_id: str) -> int:
@@ -99,26 +99,20 @@ def predict(database: Database, study_id: str, requested: list[Any] | Array) -> 
         study, analysis = Study.find(session, study_id), session.get_one(Analysis, study_id)
         found, space = _describe(analysis), study.sample_set.space
         version = analysis.revision, analysis.error is None  # a retry may mend a revision
-        model: StudyModel = cache.models.get(
+        posterior: Posterior = cache.models.get(
             database, study, lambda: analysis.archive or b"", version=version
         )
-    x, beyond = points.to_predict(requested, space, len(model.responses))
-    columns = Question.of(study).to_goal().outputs
-    unit, names = space.to_unit(x), [study.output_names[j] for j in columns]
-    outputs = {
-        name: OutputBelief(mean=mean.tolist(), sd=sd.tolist())
-        for name, (mean, sd) in zip(names, model.describe(unit), strict=True)
-    }
-    reply = StudyPredictions(
-        **dict(outputs[study.output]),
-        outputs=outputs,
-        extrapolation=beyond.tolist(),
-        stale_reason=found.stale_reason,
+    x, beyond = points.to_predict(requested, space, len(posterior.outputs))
+    goal, estimate = Question.of(study).to_goal(), found.model_dump()
+
+    def columns(unit: Array) -> Columns:
+        moments = zip(goal.outputs, (out.predict(unit) for out in posterior.outputs), strict=True)
+        outputs = {study.output_names[j]: {"mean": mean, "sd": sd} for j, (mean, sd) in moments}
+        return {"outputs": outputs, **goal.classify(posterior, estimate, unit)}
+
+    # The columns stay arrays, which take a quarter of the memory of lists.
+    predicted = in_blocks(columns, x, space)
+    first = predicted["outputs"][study.output]
+    return StudyPredictions(
+        **predicted | first | {"extrapolation": beyond}, stale_reason=found.stale_reason
     )
-    if isinstance(model, ExcursionModel) and found.vorobev and found.conservative:
-        probability, assurance, crashing = model.classify(unit)
-        reply.inside, reply.probability = (probability >= 0.5).tolist(), probability.tolist()
-        reply.vorobev = (probability >= found.vorobev.level).tolist()
-        reply.conservative = (assurance > found.conservative.level).tolist()
-        reply.crash_probability = crashing.tolist()
-    return reply

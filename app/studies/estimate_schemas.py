@@ -66,7 +66,7 @@ class StudyPredictionRequest(Body):
 
 
 class OutputBelief(Reply):
-    mean: Values = Field(description="The median, where the study has warped the output.")
+    mean: Values = Field(description="Of a warped output, each model gives its median.")
     sd: Values
 
 

@@ -13,7 +13,7 @@ from app.storage.schema import Document
 from app.studies.tables import Attempt, Study, Trial
 from app.studies.trial_schemas import AttemptStatus, Tell
 from core.arrays import Array
-from core.space import Input, Space
+from core.problem.space import Input, Space
 
 # How much of the range single precision, a truncation or a change of units may overstep by.
 _OVERSTEP = 1e-3

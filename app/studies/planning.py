@@ -60,7 +60,7 @@ class _Job:
 
     def do(self, run: Runner) -> None:
         snapshot, ended = self._work.snapshot, False
-        if snapshot.demand or snapshot.analyse:
+        if self._planning or snapshot.analyse:
             last = Findings if snapshot.analyse else Plan
             with suppress(_UnwantedError), closing(run(snapshot.compute, self._watch)) as results:
                 for result in results:

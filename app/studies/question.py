@@ -13,9 +13,17 @@ from app.sample_sets.tables import SampleSet
 from app.storage.schema import Document
 from app.studies.schemas import FailureSide, NewStudy, StudyGoal
 from app.studies.tables import Study
-from core.excursion.event import Condition, Event, Extreme, Goal
-from core.excursion.measure import Measure
-from core.space import Space
+from core.criteria import CRITERIA
+from core.goals.event import Condition, Event
+from core.goals.goal import Goal
+from core.goals.level_set import LevelSet
+from core.goals.optimum import Optimum
+from core.problem.domain import Domain
+from core.problem.history import History
+from core.problem.measure import Measure
+from core.problem.space import Space
+from core.study import State
+from core.study import Study as CoreStudy
 
 _LAWS = TypeAdapter(dict[str, Law])
 
@@ -36,20 +44,36 @@ class Question:
     precision: float | None
     confidence: float
     seed: int
+    initial_size: int
+    starting_rows: int
 
     @classmethod
     def of(cls, study: Study) -> Self:
         return cls(*(getattr(study, item.name) for item in fields(cls)))
 
+    def to_study(self, history: History, state: State) -> CoreStudy:
+        return CoreStudy(
+            self.to_goal(),
+            Domain(self.to_measure()),
+            history,
+            CRITERIA[self.criterion],
+            self.initial_size - self.starting_rows,
+            self.precision,
+            self.seed,
+            state,
+        )
+
     def to_goal(self) -> Goal:
         columns = [self.output_names.index(comparison["output"]) for comparison in self.comparisons]
         if self.goal != "threshold":
-            return Extreme(columns[0], 1 if self.goal == "minimise" else -1)
+            return Optimum(columns[0], 1 if self.goal == "minimise" else -1)
         conditions = [
             Condition(column, *_bounds(comparison["side"], comparison["threshold"]))
             for column, comparison in zip(columns, self.comparisons, strict=True)
         ]
-        return Event(conditions, self.combine == "all", self.failure_side)
+        return LevelSet(
+            Event(conditions, self.combine == "all"), self.failure_side, self.confidence
+        )
 
     def to_measure(self) -> Measure:
         laws = _LAWS.validate_python(self.distributions)

@@ -1,32 +1,23 @@
 """Studies: what they look for, and within which limits."""
 
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
 from app import limits
 from app.sample_sets.columns import InputColumn, Law
 from app.schemas import Body, Name, Number, ResourceReply
+from core.criteria import CRITERIA
 
 StudyStatus = Literal["active", "paused", "done"]
 StudyGoal = Literal["threshold", "minimise", "maximise"]
 Side = Literal["below", "above", "between"]
 FailureSide = Literal["unknown", "inside", "outside"]
-CriterionName = Literal[
-    "sur_bichon",
-    "sur_bichon_published",
-    "sur_variance",
-    "sur_vorobev",
-    "bichon",
-    "ranjan",
-    "tmse",
-    "u",
-    "mse",
-    "imse",
-    "mmse",
-    "ei",
-    "pi",
-]
+if TYPE_CHECKING:
+    CriterionName = str
+else:
+    CriterionName = Literal[tuple(CRITERIA)]
+_IMPROVING = " or ".join(name for name, each in CRITERIA.items() if each.seeks == "improvement")
 Threshold = Number | Annotated[list[Number], Field(min_length=2, max_length=2)]
 Budget = Annotated[int, Field(ge=0, le=10**9)]
 LeaseSeconds = Annotated[float, Field(gt=0, le=366 * 24 * 3600)]
@@ -105,16 +96,18 @@ class NewStudy(_Comparison):
 
     @model_validator(mode="after")
     def _asks_one_question(self) -> Self:
-        improving = self.criterion in ("ei", "pi")
+        improving = bool(self.criterion and CRITERIA[self.criterion].seeks == "improvement")
         if improving and "goal" not in self.model_fields_set and self.threshold is None:
             self.goal = "maximise" if self.side == "above" else "minimise"
         if self.goal != "threshold":
             if self.threshold is not None or self.conditions or self.precision:
                 raise ValueError(f"to {self.goal}, give no threshold, conditions or precision")
             if self.criterion and not improving:
-                raise ValueError(f"to {self.goal}, the criterion must be ei or pi")
+                raise ValueError(f"to {self.goal}, the criterion must be {_IMPROVING}")
         elif improving:
-            raise ValueError('ei and pi take no threshold: set "goal" to minimise or maximise')
+            raise ValueError(
+                f'{self.criterion} takes no threshold: set "goal" to minimise or maximise'
+            )
         elif (self.threshold is None) == (self.conditions is None):
             raise ValueError("give either a threshold or conditions")
         elif self.conditions and (self.output or "side" in self.model_fields_set):

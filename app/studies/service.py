@@ -15,7 +15,7 @@ from app.storage.paging import Page, Window, page
 from app.studies import ledger, question
 from app.studies.schemas import NewStudy, Resumption, StudyChange, StudyReply
 from app.studies.tables import Analysis, Study
-from core.space import Space
+from core.problem.space import Space
 
 
 def create(database: Database, body: NewStudy, key: RequestKey | None) -> StudyReply:

@@ -10,28 +10,17 @@ from scipy.spatial.distance import cdist
 from app.sample_sets import codec
 from app.sample_sets.rows import Rows
 from app.storage.archive import pack, unpack
-from app.studies.estimate_schemas import BestPoint, EstimateReply
+from app.studies.estimate_schemas import EstimateReply
 from app.studies.question import Question
 from core.arrays import Array
-from core.excursion.estimate import CONFIRMATIONS, Estimate
-from core.excursion.learner import History, Learner
-from core.excursion.model import ExcursionModel
+from core.problem.history import History
+from core.problem.samples import FEWEST_SAMPLES
+from core.problem.space import Space
 from core.progress import Progress
-from core.samples import FEWEST_SAMPLES
-from core.space import Space
+from core.study import State, Study
 
 # Two points are as good as one if they are this much closer to each other than to any known point.
 _TWIN_RATIO = 0.2
-
-
-@dataclass(frozen=True)
-class Demand:
-    """The new points that the queued asks need."""
-
-    count: int = 0
-    filling: int = 0  # how many of them belong to the initial design
-    design_size: int = 0  # of the Latin hypercube; with none, the design fills gaps
-    handed_out: int = 0  # the study's trials so far
 
 
 @dataclass(frozen=True)
@@ -55,7 +44,7 @@ class Plan:
         if not (rivals and self.points):
             return list(self.points)
         ours, theirs = (
-            space.to_unit(codec.decode(x, len(space.inputs))) for x in (self.points, rivals)
+            space.to_points(codec.decode(x, len(space.inputs))) for x in (self.points, rivals)
         )
         apart = cdist(ours, theirs).min(axis=1) >= _TWIN_RATIO * np.array(self.clearances)
         return [point for point, kept in zip(self.points, apart, strict=True) if kept]
@@ -85,7 +74,8 @@ class Snapshot:
     crashed: Array
     warm_start: bytes | None
     precise_since: int | None  # from the last verdict
-    demand: Demand | None = None
+    handed_out: int  # the study's trials so far
+    demand: int | None = None  # how many new points the queued asks need, if there are any asks
     judge: bool = False  # whether a verdict is wanted even with no demand
     analyse: bool = False
 
@@ -98,76 +88,42 @@ class Snapshot:
 
     def compute(self, progress: Progress) -> Iterator[Result]:
         """Each result is yielded once it is known, so that asks do not wait for the analysis."""
-        step, demand, stopped = _Step(self), self.demand, False
-        steered = demand is not None and demand.count > demand.filling
-        if self.question.precision and (self.judge or steered):
-            yield (verdict := step.judge())
-            stopped = verdict.enough
-        if demand is not None:
-            yield step.plan(demand, progress) if demand.count and not stopped else Plan()
-        if self.analyse:
-            yield step.analyse()
-
-
-class _Step:
-    """One fit, which the verdict, the plan and the analysis share."""
-
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot, self._question, seen = snapshot, snapshot.question, snapshot.seen
-        self._learner = Learner(
-            self._question.to_goal(),
-            self._question.to_measure(),
-            History(seen.x, seen.y, seen.noise_sd, snapshot.pending, snapshot.crashed),
-            unpack(snapshot.warm_start) if snapshot.warm_start else None,
+        seen, warm_start = self.seen, unpack(self.warm_start) if self.warm_start else None
+        # All three share the one fit that this study makes.
+        study = self.question.to_study(
+            History(seen.x, seen.y, seen.noise_sd, self.pending, self.crashed),
+            State(self.handed_out, warm_start, self.precise_since),
         )
-        self._space = self._learner.measure.space
-        self._sample_count = min(map(len, self._learner.samples))
-        self._estimate: Estimate | None = None
+        plan, state = Plan(), study.judged_state if self.judge else None
+        if self.demand and not (state and state.stopped):
+            x, asked = study.ask(self.demand, progress)
+            state = asked.state
+            packed = pack(state.warm_start) if state.warm_start else None
+            plan = Plan(codec.encode(x), _clearances(x, study), packed)
+        if state and self.question.precision:
+            yield Verdict(state.precise_since, state.stopped)
+        if self.demand is not None:
+            yield plan
+        if self.analyse:
+            yield self._findings(study)
 
-    def judge(self) -> Verdict:
-        precision, count = self._question.precision, self._sample_count
-        if not (precision and self._learner.can_steer and self._measured().is_within(precision)):
-            return Verdict()
-        # A model can be wrongly sure, so the precision must survive further results.
-        since = min(self._snapshot.precise_since or count, count)
-        return Verdict(since, count >= since + CONFIRMATIONS)
-
-    def plan(self, demand: Demand, progress: Progress) -> Plan:
-        learner, seed, warm_start = self._learner, self._question.seed, None
-        filling = demand.filling if learner.can_steer else demand.count
-        x = learner.fill(filling, demand.design_size, demand.handed_out, seed)
-        if more := demand.count - filling:
-            rng = np.random.default_rng([seed, demand.handed_out])
-            x = np.vstack([x, learner.steer(self._question.criterion, more, rng, x, progress)])
-            warm_start = pack(learner.tunings)
-        return Plan(codec.encode(x), self._clearances(x), warm_start)
-
-    def analyse(self) -> Findings:
-        seen, last_row = self._snapshot.seen, self._snapshot.last_row
-        if self._sample_count < FEWEST_SAMPLES:
+    def _findings(self, study: Study) -> Findings:
+        if study.estimate is None:
             needed = f"An estimate needs results at {FEWEST_SAMPLES} or more distinct points"
-            return Findings(last_row, error=f"{needed}, and the study has {self._sample_count}.")
-        basis = {"sample_count": self._sample_count, "last_row": last_row}
-        if isinstance(self._learner.model, ExcursionModel):
-            found = self._measured()
-            reply = EstimateReply(**basis, **vars(found), reliability_index=found.reliability_index)
-        else:
-            index, y, mean = self._learner.best_row()
-            x = codec.coordinates(codec.to_bytes(seen.x[index]), self._space)
-            best = BestPoint(row=seen.numbers[index], x=x, y=y, mean=mean)
-            reply = EstimateReply(**basis, best=best)
-        return Findings(last_row, reply, pack(self._learner.model))
+            error = f"{needed}, and the study has {study.sample_count}."
+            return Findings(self.last_row, error=error)
+        fields = dict(study.estimate)
+        if best := fields.get("best"):
+            index, space = best["index"], study.domain.measure.space
+            x = codec.coordinates(codec.to_bytes(self.seen.x[index]), space)
+            fields["best"] = best | {"row": self.seen.numbers[index], "x": x}
+        reply = EstimateReply(sample_count=study.sample_count, last_row=self.last_row, **fields)
+        return Findings(self.last_row, reply, pack(study.posterior))
 
-    def _measured(self) -> Estimate:
-        if self._estimate is None:
-            rng = np.random.default_rng(self._question.seed)
-            self._estimate = self._learner.estimate(self._question.confidence, rng)
-        return self._estimate
 
-    def _clearances(self, x: Array) -> list[float]:
-        past = self._snapshot
-        known = self._space.to_unit(np.vstack([x, past.seen.x, past.pending, past.crashed]))
-        return [
-            float(np.delete(cdist(known[[index]], known), index).min(initial=1.0))
-            for index in range(len(x))
-        ]
+def _clearances(x: Array, study: Study) -> list[float]:
+    known = study.domain.measure.space.to_points(np.vstack([x, study.history.taken]))
+    return [
+        float(np.delete(cdist(known[[index]], known), index).min(initial=1.0))
+        for index in range(len(x))
+    ]

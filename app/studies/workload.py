@@ -12,7 +12,7 @@ from app.sample_sets import codec, rows
 from app.sample_sets.tables import SampleSet
 from app.studies import asks, history
 from app.studies.question import Question
-from app.studies.snapshot import Demand, Snapshot
+from app.studies.snapshot import Snapshot
 from app.studies.tables import Analysis, Study, Trial
 from core.arrays import Array
 
@@ -37,8 +37,6 @@ class Workload:
         ask_ids, asked = _queued_asks(session, study)
         rival_trials = _rival_trials(session, study)
         seen = rows.load_current(session, study.sample_set)
-        # A Latin hypercube knows nothing of other points, so it is only for a study that is alone.
-        alone = not any(rival_trials.values()) and len(seen.x) <= study.completed_trials
         # Hyperparameters that an excluded row has bent are no place to start from.
         fresh = study.warm_start_exclusions == study.sample_set.exclusion_changes
         pending, crashed = _points_without_rows(session, study)
@@ -50,7 +48,8 @@ class Workload:
             crashed=crashed,
             warm_start=study.warm_start if fresh else None,
             precise_since=study.precise_since,
-            demand=_demand(study, asked, alone) if ask_ids else None,
+            handed_out=study.trial_count,
+            demand=_demand(study, asked) if ask_ids else None,
             judge=study.stop_in_doubt,
             analyse=study.wanted_revision is not None,
         )
@@ -128,16 +127,8 @@ def _queued_asks(session: Session, study: Study) -> tuple[list[str], int]:
     return ids, count
 
 
-def _demand(study: Study, asked: int, alone: bool) -> Demand:
-    if study.pause_reason:
-        return Demand()
-    count = min(max(0, asked - study.waiting_trials), study.budget_left)
-    return Demand(
-        count=count,
-        filling=min(count, max(0, study.initial_size - study.spent)),
-        design_size=study.initial_size if alone and not study.starting_rows else 0,
-        handed_out=study.trial_count,
-    )
+def _demand(study: Study, asked: int) -> int:
+    return 0 if study.pause_reason else min(max(0, asked - study.waiting_trials), study.budget_left)
 
 
 def _rival_trials(session: Session, study: Study) -> dict[str, int]:

@@ -7,6 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.accuracy import sections
 from benchmarks.speed import surrogates
+from core.fast import keep_freed_memory
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument(
@@ -28,6 +29,7 @@ if unknown := set(options.sections) - set(runs):
     parser.error(f"there is no section {min(unknown)!r}")
 if "tables" in options.sections and not options.data:
     parser.error("the tables need --data")
+keep_freed_memory()
 with threadpool_limits(1):
     for name in options.sections or ["paper", "peers", *["tables"] * bool(options.data), "speed"]:
         runs[name]()

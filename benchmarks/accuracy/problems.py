@@ -6,7 +6,7 @@ import numpy as np
 import uqtestfuns
 from scipy.stats import qmc
 
-from benchmarks import functions
+from testbed import functions
 
 TEST_POINTS = 1000
 

@@ -8,18 +8,19 @@ from scipy.stats import gmean
 from benchmarks.accuracy import problems
 from benchmarks.accuracy.peers import scores
 from benchmarks.markdown import heading, row
-from core.ensembles.ensemble import Ensemble
 from core.ensembles.pool import AUTO_POOL
 from core.ensembles.scores import Scores
-from core.samples import Samples
+from core.model import Model
+from core.problem.samples import Samples
 
 _PAPER_METHODS = ["prs", "rbf", "kriging", "eg", "sp", "ues", "auto"]
+_LEFT_OUT = ["kriging_additive", "kriging_smooth", "kriging_rough", "prs", "rbf"]
 # An exact fit has a ratio near 0, which would decide a geometric mean on its own.
 _LEAST_RATIO = 0.1
 
 
 def fit(split, method="auto", components=None):
-    return Ensemble.fit(Samples.merge(split.x, split.y), method, components=components)
+    return Model.fit(Samples.merge(split.x, split.y), method, components=components)
 
 
 def tested(split, ensemble):
@@ -88,7 +89,7 @@ def _floored_mean(ratios):
 def ablation():
     pools = {"`auto`": AUTO_POOL}
     pools |= {f"without `{name}`": [n for n in AUTO_POOL if n != name] for name in AUTO_POOL}
-    pools |= {f"with `{name}`": [*AUTO_POOL, name] for name in ("prs", "rbf")}
+    pools |= {f"with `{name}`": [*AUTO_POOL, name] for name in _LEFT_OUT}
     group, full = problems.paper() + problems.development(), None
     columns = ["Pool", "Geometric mean", "Worst", "Most changed", "By the factor", "CPU seconds"]
     heading("Ablation on the development functions", columns)

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import DATABASES
 from benchmarks.speed import growth, interfaces, serving, studies, surrogates
+from core.fast import keep_freed_memory
 
 IN_PROCESS = {
     "fit": surrogates.fit,
@@ -37,6 +38,7 @@ if unknown := set(options.sections) - {*IN_PROCESS, *SERVED}:
 # The limit reaches only those thread pools that are already loaded.
 for peer in ("pylibkriging", "openturns", "sklearn.gaussian_process"):
     import_module(peer)
+keep_freed_memory()
 with threadpool_limits(1):
     for name in options.sections or [*IN_PROCESS, *SERVED]:
         IN_PROCESS[name]() if name in IN_PROCESS else SERVED[name](options.database)

@@ -8,7 +8,7 @@ from benchmarks.harness import running_service
 from benchmarks.markdown import heading, row
 from benchmarks.speed.surrogates import peak_bytes, train
 from benchmarks.speed.timing import best, once
-from tests.support.problems import UNIT_SQUARE
+from testbed.problems import UNIT_SQUARE
 
 
 def _data(count, dimension):

@@ -6,7 +6,7 @@ from benchmarks.harness import running_service
 from benchmarks.markdown import heading, row
 from benchmarks.speed.surrogates import split_of
 from benchmarks.speed.timing import once
-from tests.support.problems import step
+from testbed.problems import step
 
 
 def _times(service, name, size, points):

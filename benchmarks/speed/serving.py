@@ -20,9 +20,9 @@ from benchmarks.harness import running_service
 from benchmarks.markdown import heading, row
 from benchmarks.speed.surrogates import split_of, train
 from benchmarks.speed.timing import best, once
-from tests.support.postgres import free_port
-from tests.support.problems import slow_set
-from tests.support.service import LIMEN, Service, children_of, eventually
+from testbed.postgres import free_port
+from testbed.problems import slow_set
+from testbed.service import LIMEN, Service, children_of, eventually
 
 ROWS = 100_000
 SIX_INPUTS = dict.fromkeys("abcdeg", (0, 1))

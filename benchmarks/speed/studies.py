@@ -7,23 +7,23 @@ from contextlib import ExitStack
 
 import numpy as np
 
-from benchmarks import studies
 from benchmarks.accuracy import peers
 from benchmarks.accuracy.problems import from_library
-from benchmarks.functions import branin, four_branch_at
 from benchmarks.harness import reference_designs, running_service
 from benchmarks.markdown import heading, row
 from benchmarks.speed.surrogates import split_of
 from benchmarks.speed.timing import best, once
 from benchmarks.threshold_problems import PROBABILITIES
-from tests.support.problems import UNIT_SQUARE, step
+from testbed import studies
+from testbed.functions import branin, four_branch_at
+from testbed.problems import UNIT_SQUARE, step
 
 KRIGINV_STEP = 1.6  # seconds, from `benchmarks/reference`: KrigInv is not rerun
 FOUR_BRANCH = PROBABILITIES["fourbranch"].exact
 
 
-def _step_times(learners, count):
-    return [once(next, learners)[0] for _ in range(count + 1)][1:]
+def _step_times(each_step, count):
+    return [once(next, each_step)[0] for _ in range(count + 1)][1:]
 
 
 def _study_of(client, design, budget):

@@ -11,14 +11,15 @@ import numpy as np
 from scipy.linalg import blas
 from threadpoolctl import threadpool_limits
 
-from benchmarks import functions
 from benchmarks.accuracy import peers, problems
 from benchmarks.markdown import heading, row
 from benchmarks.speed.timing import best, once, speed_up
-from core.ensembles.ensemble import Ensemble
 from core.ensembles.residuals import Residuals
-from core.samples import Samples
-from core.surrogates.kriging.tuning import fit_kriging
+from core.gp.selection import Effort, select
+from core.gp.structures import PLAIN
+from core.model import Model
+from core.problem.samples import Samples
+from testbed import functions
 
 POINTS = 20_000
 OWN = {"Branin": (functions.branin, 2), "Hartmann-6": (functions.hartmann6, 6)}
@@ -26,6 +27,10 @@ USUAL = [("Branin", 30), ("Hartmann-6", 200), ("Borehole", 1000)]
 MORE = [("Piston", 200), ("RobotArm", 500), ("WingWeight", 2000)]
 # Not looked at while the code was being made faster.
 SET_ASIDE = [("OTLCircuit", 300), ("DampedOscillator", 700), ("SolarCell", 1500)]
+
+
+def fit_kriging(samples):
+    return select(samples, PLAIN, Effort(survivors=1))[0].condition(samples)
 
 
 def split_of(name, size):
@@ -38,7 +43,7 @@ def rmse(mean, split):
 
 def train(x, y):
     """What the service does for one output."""
-    ensemble, count = Ensemble.fit(Samples.merge(x, y), "auto"), len(y)
+    ensemble, count = Model.fit(Samples.merge(x, y), "auto"), len(y)
     Residuals.of(ensemble, np.arange(count), x, y, np.full(count, np.nan))
     return ensemble
 

@@ -1,0 +1,1 @@
+"""Blending surrogates, and judging the blend."""

@@ -10,7 +10,10 @@ from core.arrays import Array
 
 @dataclass(frozen=True)
 class Scores:
-    """R² and NMAE are relative to the spread of the values, so equal values have neither."""
+    """The measures of Luo, Qiu and Zhang (2019), from values (n,) and their errors (n,).
+
+    R² and NMAE are relative to the spread of the values, so equal values have neither.
+    """
 
     r2: float | None
     rmse: float

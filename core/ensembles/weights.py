@@ -1,133 +1,129 @@
 """Members' weights from one matrix of leave-one-out errors (Luo, Qiu and Zhang, 2019).
 
-errors   (n, s)  of each of s members at each of n samples
-weights  (m, s)  at m points; each row sums to 1
+errors  (n, s)  of each of s members at each of n samples
 """
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from scipy.optimize import nnls
+from scipy.special import softmax
 
-from core.arrays import Array
-from core.compiled import compiled, compiled_sum
+from core.arrays import TINY, Array
+from core.constants import PLAUSIBLE_SDS
+from core.fast.loops import inverse_distance_sums
 
-_GOEL_ALPHA = 0.05
+_GOEL_ALPHA = 0.05  # as published
+_SHARPNESS = 4.0  # a member with twice the error gets a sixteenth of the weight
+
+# Sums losses over the samples, on the first axis: over all of them, or over the others for each.
+Total = Callable[[Array], Array]
+# Global weights (s,) from the errors, or (n, s) if the total leaves each sample out.
+GlobalRule = Callable[[Array, Total], Array]
 
 
-def goel(mean_squares: Array) -> Array:
-    """w_i ∝ (E_i + α Ē)⁻¹, along the last axis."""
-    mean = mean_squares.mean(axis=-1, keepdims=True)
-    relative = np.divide(mean_squares, mean, out=np.ones_like(mean_squares), where=mean > 0)
-    return normalise(1 / (relative + _GOEL_ALPHA))
+def goel(errors: Array, total: Total) -> Array:
+    """w_i ∝ (E_i + α Ē)⁻¹, with E_i the mean squared error (Goel et al., 2007)."""
+    squares = total(errors**2)
+    mean = squares.mean(axis=-1, keepdims=True)
+    relative = np.divide(squares, mean, out=np.ones_like(squares), where=mean > 0)
+    return _normalised(1 / (relative + _GOEL_ALPHA))
 
 
-@compiled_sum
-def neighbourhood(points: Array, axes: Array, winners: Array, own: bool) -> tuple[Array, Array]:
-    """Acar's weights w_i ∝ Σ_k W_ik / d_k², and λ = sin(π/2 · d₁/d₂) for the two nearest samples.
+def least_error(errors: Array, total: Total) -> Array:
+    """The w ≥ 0 that minimise wᵀ G w, where G = eᵀe (Acar and Rais-Rohani, 2009)."""
 
-    `axes` and `winners` have a column for each sample. If the points are those samples, `own`
-    leaves each one out. At a sample, its own term swamps the rest.
+    def solve(gram: Array) -> Array:
+        sizes = np.sqrt(np.maximum(gram.diagonal(), TINY**2))
+        values, vectors = np.linalg.eigh(gram / sizes / sizes[:, None])
+        # With v = w · sizes, the minimum of vᵀGv + (Σw − 1)² lies on the same ray as that sought.
+        root, ones = np.sqrt(np.maximum(values, 0))[:, None] * vectors.T, sizes.min() / sizes
+        return _normalised(ones * nnls(np.vstack([root, ones]), np.eye(len(gram) + 1)[-1])[0])
+
+    grams = total(errors[:, :, None] * errors[:, None])
+    return np.asarray(np.vectorize(solve, signature="(s,s)->(s)")(grams))
+
+
+def error_and_evidence(optimism: Array, costs: Array, errors: Array, total: Total) -> Array:
+    """The weights of `auto`: the mean of two sets that err in different ways, and beats either.
+
+    by error     w_i ∝ E_i⁻⁴, with E_i the mean absolute error times its `optimism` (s,)
+    by evidence  the same, with the Krigings' total shared out as exp(−cost_i / 2)
+
+    `costs` (s,) is NaN for a member with no likelihood. It is halved because each is taken at its
+    own optimum.
     """
-    weights, shares = np.empty((len(points), len(winners))), np.empty((len(points), 1))
-    squares = np.empty(axes.shape[1])
-    for i in range(len(points)):
-        squares[:] = 0
-        for j in range(len(axes)):
-            for k in range(len(squares)):
-                squares[k] += (points[i, j] - axes[j, k]) ** 2
-        if own:
-            squares[i] = np.inf
-        nearest, second = _two_least(squares)
-        shares[i] = np.sin(np.pi / 2 * np.sqrt(nearest / second)) if second > 0 else 0.0
-        for k in range(len(squares)):
-            squares[k] = 1 / (squares[k] + 1e-150)
-        for member in range(len(winners)):
-            total = 0.0
-            for k in range(len(squares)):
-                total += squares[k] * winners[member, k]
-            weights[i, member] = total
-        weights[i] /= weights[i].sum()
-    return weights, shares
-
-
-@compiled
-def _two_least(values: Array) -> tuple[float, float]:
-    least = second = np.inf
-    for value in values:
-        if value < second:
-            least, second = min(least, value), max(least, value)
-    return least, second
-
-
-def least_error(gram: Array) -> Array:
-    """The weights w ≥ 0 that minimise wᵀ G w, where G = eᵀe (Acar and Rais-Rohani)."""
-    sizes = np.sqrt(np.maximum(gram.diagonal(), 1e-300))
-    values, vectors = np.linalg.eigh(gram / sizes / sizes[:, None])
-    # With v = w · sizes, the minimum of vᵀGv + (Σw − 1)² lies on the same ray as the one sought.
-    root, ones = np.sqrt(np.maximum(values, 0))[:, None] * vectors.T, sizes.min() / sizes
-    return normalise(ones * nnls(np.vstack([root, ones]), np.eye(len(gram) + 1)[-1])[0])
+    sizes = total(np.abs(errors)) * optimism
+    weights = softmax(-_SHARPNESS * np.log(np.maximum(sizes, TINY**2)), axis=-1)
+    if (kriging := ~np.isnan(costs)).any():
+        # A likelihood counts for nothing if the member's errors are implausibly large.
+        squares = total((errors[:, kriging] / (np.abs(errors).max() or 1.0)) ** 2)
+        refuted = squares > PLAUSIBLE_SDS**2 * squares.min(axis=-1, keepdims=True)
+        evidence = softmax(np.where(refuted, -np.inf, -costs[kriging] / 2), axis=-1)
+        share = weights[..., kriging].sum(axis=-1, keepdims=True)
+        weights[..., kriging] = (weights[..., kriging] + share * evidence) / 2
+    return np.asarray(weights)
 
 
 @dataclass(frozen=True)
-class Weighting:
-    rule: str  # "eg", "sp", "ues" or "optimized"
-    sample_points: Array
-    errors: Array
+class Weights:
+    """The weights (m, s) of s members at points (m, d): global, local, or a blend of the two.
 
-    @cached_property
-    def overall(self) -> Array:
-        """The global weights."""
-        return self._overall(leave_out=False)
+        w = overall + local_share · (1 − λ) · (local − overall)
 
-    @property
-    def varies(self) -> bool:
-        return self.rule in ("sp", "ues")
+    The local weights are Acar's (2010), local_i ∝ Σ_k votes_ik / d_k², with d_k the distance from
+    sample k. λ = sin(π/2 · d₁/d₂) for the two nearest samples. A share of 1 is UES.
+    """
 
-    def at(self, points: Array) -> Array:
-        return self._blend(points, self.overall, leave_out=False)
+    overall: Array | None  # (s,), or None for the local weights alone
+    local_share: float
+    axes: Array  # the samples' points, transposed: (d, n)
+    votes: Array  # (s, n)
 
-    def held_out(self) -> Array:
-        """The weights at each sample, worked out without it. With it, scores would flatter."""
-        return self._blend(self.sample_points, self._overall(leave_out=True), leave_out=True)
+    @classmethod
+    def fit(
+        cls, rule: GlobalRule | None, local_share: float, points: Array, errors: Array
+    ) -> tuple[Self, Array]:
+        """Also returns the weights (n, s) at each sample without it. With it, scores flatter."""
+        sizes = np.abs(errors)
+        # A sample votes for the member with the smallest error there. Ties share the vote.
+        votes = _normalised(1.0 * (sizes == sizes.min(axis=1, keepdims=True)))
+        local = cls(None, local_share, *map(np.ascontiguousarray, (points.T, votes.T)))
+        weights, held_out = (
+            replace(local, overall=rule(errors, total)) if rule else local
+            for total in (lambda losses: losses.sum(axis=0), _totals_without_each)
+        )
+        return weights, held_out.at(points, skip_own=True)
 
-    def blended_errors(self) -> Array:
-        return np.asarray((self.held_out() * self.errors).sum(axis=1))
-
-    @cached_property
-    def _by_sample(self) -> tuple[Array, Array]:
-        """The points, and W: 1 for the smallest error at each sample, shared between ties."""
-        sizes = np.abs(self.errors)
-        winners = normalise((sizes == sizes.min(axis=1, keepdims=True)).astype(float))
-        return np.ascontiguousarray(self.sample_points.T), np.ascontiguousarray(winners.T)
-
-    def _overall(self, leave_out: bool) -> Array:
-        if self.rule != "optimized":
-            return goel(self._totals(self.errors**2, leave_out))
-        grams = self._totals(self.errors[:, :, None] * self.errors[:, None], leave_out)
-        return np.array(list(map(least_error, grams))) if leave_out else least_error(grams)
-
-    @staticmethod
-    def _totals(losses: Array, leave_out: bool) -> Array:
-        """Sums over all samples, or over the others for each."""
-        if not leave_out:
-            return np.asarray(losses.sum(axis=0))
-        # Sums from either end, since subtracting one large loss would cancel the rest.
-        totals = np.zeros_like(losses)
-        totals[1:] += np.cumsum(losses[:-1], axis=0)
-        totals[:-1] += np.cumsum(losses[:0:-1], axis=0)[::-1]
-        return totals
-
-    def _mix(self, overall: Array, local: Array, share: Array) -> Array:
-        return np.asarray(local + share * (overall - local)) if self.rule == "ues" else local
-
-    def _blend(self, points: Array, overall: Array, leave_out: bool) -> Array:
-        if not self.varies:
-            return overall * np.ones((len(points), 1))
+    def at(self, points: Array, skip_own: bool = False) -> Array:
+        if self.overall is not None and not self.local_share:
+            return self.overall * np.ones((len(points), 1))
         points = np.ascontiguousarray(points)
-        return self._mix(overall, *neighbourhood(points, *self._by_sample, leave_out))
+        sums, ratios = inverse_distance_sums(points, self.axes, self.votes, skip_own)
+        if self.overall is None:
+            return _normalised(sums)
+        share = self.local_share * (1 - np.sin(np.pi / 2 * ratios))
+        return np.asarray((1 - share) * self.overall + share * _normalised(sums))
 
 
-def normalise(weights: Array) -> Array:
+# Each published method's global rule, and the share that it gives to local weights.
+PUBLISHED: dict[str, tuple[GlobalRule | None, float]] = {
+    "ues": (goel, 1),
+    "eg": (goel, 0),
+    "sp": (None, 1),
+    "optimized": (least_error, 0),
+}
+
+
+def _totals_without_each(losses: Array) -> Array:
+    # Sums from either end, since subtracting one large loss would cancel the rest.
+    totals = np.zeros_like(losses)
+    totals[1:] += np.cumsum(losses[:-1], axis=0)
+    totals[:-1] += np.cumsum(losses[:0:-1], axis=0)[::-1]
+    return totals
+
+
+def _normalised(weights: Array) -> Array:
     return np.asarray(weights / weights.sum(axis=-1, keepdims=True))

@@ -1,0 +1,1 @@
+"""The surrogates that are not Gaussian processes."""

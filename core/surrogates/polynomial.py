@@ -10,19 +10,21 @@ from typing import Self
 import numpy as np
 
 from core.arrays import Array, blocks
-from core.samples import Samples
+from core.problem.samples import Samples
 
 _SAMPLES_PER_TERM = 1.5  # with fewer, least squares fits the misfit
-_RIDGES = np.logspace(-8, 2, 21)
+_RIDGES = np.logspace(-8, 2, 21)  # from next to none to a flat fit
 _NO_RIDGE = 1e-11  # only drops the terms that the design cannot tell apart
 
 
 @dataclass(frozen=True)
 class Quadratic:
+    """A full quadratic in d inputs, as in Luo, Qiu and Zhang (2019)."""
+
     ridge: float
     constant: float
-    coefficients: Array
-    errors: Array
+    coefficients: Array  # (d (d + 3) / 2,): the linear terms, then the products
+    errors: Array  # (n,), leave-one-out
 
     @classmethod
     def fit(cls, samples: Samples, ridge: float | None = None) -> Self:
@@ -59,9 +61,6 @@ class Quadratic:
         for block in blocks(len(points), len(self.coefficients)):
             mean[block] = self.constant + _terms(points[block]) @ self.coefficients
         return mean
-
-    def leave_one_out_errors(self) -> Array:
-        return self.errors
 
 
 def _terms(points: Array) -> Array:

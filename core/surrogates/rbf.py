@@ -13,21 +13,23 @@ from typing import ClassVar, Self
 import numpy as np
 
 from core.arrays import Array, blocks, squared_distances
-from core.samples import Samples
+from core.problem.samples import Samples
+from core.surrogates.surrogate import SELECTION_SAMPLES
 
-_SHAPES = (0.1, 0.3, 1.0, 3.0)
-_SHAPE_SAMPLES = 400  # enough to compare shapes
-_RIDGES = np.logspace(-12, 0, 25)
+_SHAPES = (0.1, 0.3, 1.0, 3.0)  # from a near cone to a near polynomial
+_RIDGES = np.logspace(-12, 0, 25)  # from interpolation to a flat fit
 
 
 @dataclass(frozen=True)
 class RadialBasis:
+    """Multiquadrics on the n samples, tuned by the errors of Rippa (1999)."""
+
     shape: float
     ridge: float
-    centres: Array
-    weights: Array
+    centres: Array  # (n, d)
+    weights: Array  # (n,)
     constant: float
-    errors: Array
+    errors: Array  # (n,), leave-one-out
 
     parameter_count: ClassVar[int] = 2
 
@@ -35,7 +37,7 @@ class RadialBasis:
     def fit(cls, samples: Samples, shape: float | None = None, ridge: float | None = None) -> Self:
         """`shape` is c, and `ridge` is relative to the largest eigenvalue. Both are tuned."""
         if shape is None:
-            few = samples.thinned(_SHAPE_SAMPLES)
+            few = samples.thinned(SELECTION_SAMPLES)
             shape = min(_SHAPES, key=lambda shape: np.sum(cls.fit(few, shape).errors ** 2))
         root = np.sqrt(samples.weights)
         basis = _basis(samples.points, samples.points, shape)
@@ -59,9 +61,6 @@ class RadialBasis:
         for block in blocks(len(points), len(self.centres)):
             mean[block] = _basis(points[block], self.centres, self.shape) @ self.weights
         return mean + self.constant
-
-    def leave_one_out_errors(self) -> Array:
-        return self.errors
 
 
 def _basis(a: Array, b: Array, shape: float) -> Array:

@@ -15,23 +15,22 @@ from numpy.polynomial.legendre import legvander
 from scipy.linalg import blas
 
 from core.arrays import Array, Indices, blocks
-from core.samples import Samples
-from core.surrogates.surrogate import fold_errors
+from core.problem.samples import Samples
+from core.surrogates.surrogate import SELECTION_SAMPLES, fold_errors
 
-_HIGHEST_DEGREE = 10
-_MOST_TERMS = 150
-_MOST_CANDIDATES = 4000
-_SELECTION_SAMPLES = 500
-_SPARE_SAMPLES = 10
+_HIGHEST_DEGREE = 10  # beyond it, polynomials swing between the samples
+_MOST_TERMS = 150  # bounds the time. A function that needs more is one for a Kriging.
+_MOST_CANDIDATES = 4000  # bounds the memory
 _EXACT = 1e-18  # an RSS, as a share of the first, that is all rounding
-_FOLDS = 5
 
 
 @dataclass(frozen=True)
 class SparsePolynomial:
+    """A sparse polynomial chaos of k terms, after Blatman and Sudret (2011)."""
+
     degrees: Indices  # (k, d), the constant first
-    coefficients: Array
-    errors: Array
+    coefficients: Array  # (k,)
+    errors: Array  # (n,), leave-one-out
 
     parameter_count: ClassVar[int] = 0
 
@@ -41,14 +40,14 @@ class SparsePolynomial:
         fitted = cls._regress(samples)
         errors: Array = samples.values - fitted.mean(samples.points)
         # An exact fit with samples to spare is no luck, though a smaller fold might miss it.
-        spare = len(samples) - len(fitted.degrees)
-        if spare < _SPARE_SAMPLES or np.abs(errors).max() > np.sqrt(_EXACT) * samples.span:
-            errors = fold_errors(samples, lambda rest: cls._regress(rest).mean, _FOLDS)
+        exact = np.abs(errors).max() <= np.sqrt(_EXACT) * samples.span
+        if not (exact and len(samples) > 1.5 * len(fitted.degrees) + 1):
+            errors = fold_errors(samples, lambda rest: cls._regress(rest).mean)
         return replace(fitted, errors=errors)
 
     @classmethod
     def _regress(cls, samples: Samples) -> Self:
-        degrees = _select(samples.thinned(_SELECTION_SAMPLES).standardised())
+        degrees = _select(samples.thinned(SELECTION_SAMPLES).standardised())
         root, level = np.sqrt(samples.weights), samples.values[0]
         terms = root[:, None] * _terms(_table(samples.points), degrees)
         coefficients = np.linalg.lstsq(terms, root * (samples.values - level))[0]
@@ -60,9 +59,6 @@ class SparsePolynomial:
         for block in blocks(len(points), len(self.degrees) // 4):
             mean[block] = _terms(_table(points[block]), self.degrees) @ self.coefficients
         return mean
-
-    def leave_one_out_errors(self) -> Array:
-        return self.errors
 
 
 def _table(points: Array) -> Array:

@@ -6,23 +6,30 @@ from typing import Protocol
 import numpy as np
 
 from core.arrays import Array
-from core.samples import Samples
+from core.problem.samples import Samples
+
+# The samples on which these surrogates choose their form. Each try is one decomposition.
+SELECTION_SAMPLES = 400
+FOLDS = 5  # where leave-one-out errors have no closed form
 
 
 class Surrogate(Protocol):
+    """A fitted model of one output, which knows its own leave-one-out errors."""
+
     @property
     def parameter_count(self) -> int:
         """The settings that were tuned on all samples, and so make the errors optimistic."""
 
     def mean(self, points: Array) -> Array:
-        """The prediction at each point, in bounded memory."""
+        """The prediction (m,) at points (m, d), in bounded memory."""
 
-    def leave_one_out_errors(self) -> Array:
-        """y_k − ŷ⁽⁻ᵏ⁾(x_k) at each sample, with the settings held fixed."""
+    @property
+    def errors(self) -> Array:
+        """y_k − ŷ⁽⁻ᵏ⁾(x_k) at each of the n samples, with the settings held fixed."""
 
 
 def fold_errors(
-    samples: Samples, fit: Callable[[Samples], Callable[[Array], Array]], folds: int
+    samples: Samples, fit: Callable[[Samples], Callable[[Array], Array]], folds: int = FOLDS
 ) -> Array:
     """The errors of refits that each leave out every `folds`-th sample."""
     errors, fold_of = np.empty(len(samples)), np.arange(len(samples)) % folds

@@ -5,31 +5,31 @@
 Its errors have no closed form, so they come from refits.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import ClassVar, Self
 
 import numpy as np
 
 from core.arrays import Array, blocks, squared_distances
-from core.samples import Samples
-from core.surrogates.surrogate import fold_errors
+from core.constants import SUBSET
+from core.problem.samples import Samples
+from core.surrogates.surrogate import FOLDS, fold_errors
 
-# For values that span [0, 1].
-_PENALTIES = (1.0, 10.0, 100.0)  # C
-_WIDTHS = (0.5, 2.0, 8.0, 32.0)  # γ times the number of inputs
-_TUBES = (0.002, 0.03)  # ε
-_TUNING_SAMPLES = 150
+# The settings that are tried, for values that span [0, 1]: C, γ times the number of inputs, and ε.
+_GRID = list(product((1.0, 10.0, 100.0), (0.5, 2.0, 8.0, 32.0), (0.002, 0.03)))
 _REFITTED_SAMPLES = 2500  # folds × samples: one fold a sample up to 50, and five from 500 on
 
 
 @dataclass(frozen=True)
 class SupportVectors:
+    """The s support vectors that scikit-learn's solver found."""
+
     gamma: float
-    centres: Array
-    weights: Array
+    centres: Array  # (s, d)
+    weights: Array  # (s,)
     constant: float
-    errors: Array
+    errors: Array  # (n,), leave-one-out
 
     parameter_count: ClassVar[int] = 3
 
@@ -40,14 +40,13 @@ class SupportVectors:
         def errors(samples: Samples, settings: tuple[float, float, float], folds: int) -> Array:
             return fold_errors(samples, lambda rest: cls._solve(rest, *settings).mean, folds)
 
-        few, gammas = samples.thinned(_TUNING_SAMPLES), np.divide(_WIDTHS, samples.dimension)
+        few = samples.thinned(SUBSET // 2)
         settings = settings or min(
-            product(_PENALTIES, gammas.tolist(), _TUBES),
-            key=lambda settings: np.sum(errors(few, settings, 4) ** 2),
+            ((penalty, width / samples.dimension, tube) for penalty, width, tube in _GRID),
+            key=lambda settings: np.sum(errors(few, settings, FOLDS - 1) ** 2),
         )
-        solved = cls._solve(samples, *settings)
-        held_out = errors(samples, settings, max(5, _REFITTED_SAMPLES // len(samples)))
-        return cls(solved.gamma, solved.centres, solved.weights, solved.constant, held_out)
+        held_out = errors(samples, settings, max(FOLDS, _REFITTED_SAMPLES // len(samples)))
+        return replace(cls._solve(samples, *settings), errors=held_out)
 
     @classmethod
     def _solve(cls, samples: Samples, penalty: float, gamma: float, tube: float) -> Self:
@@ -68,6 +67,3 @@ class SupportVectors:
             squares = squared_distances(points[block] - 0.5, self.centres - 0.5)
             mean[block] = np.exp(-self.gamma * squares) @ self.weights
         return mean + self.constant
-
-    def leave_one_out_errors(self) -> Array:
-        return self.errors

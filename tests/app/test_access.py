@@ -10,8 +10,8 @@ from fastapi.routing import iter_route_contexts
 from app.api import create_app
 from app.storage.database import Database
 from limen import Client
-from tests.support.problems import branin_set, refusal, simulate
-from tests.support.service import Service, eventually
+from testbed.problems import branin_set, refusal, simulate
+from testbed.service import Service, eventually
 
 OPEN = {"/", "/docs", "/health", "/openapi.json", "/sign-in", "/assets", "/assets/swagger"}
 FOR_READERS_TOO = {

@@ -12,10 +12,10 @@ import pytest
 import umbridge
 
 from limen import Client
+from testbed.postgres import free_port
+from testbed.problems import branin_set, refusal
+from testbed.service import eventually
 from tests.conftest import need
-from tests.support.postgres import free_port
-from tests.support.problems import branin_set, refusal
-from tests.support.service import eventually
 
 DEPLOYMENT = Path(__file__).parents[2] / "docs" / "deployment.md"
 SCRATCH = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]

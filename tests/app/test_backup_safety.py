@@ -10,9 +10,9 @@ import pytest
 from app import backups
 from app.errors import SetupError
 from app.storage.urls import sqlite_url
+from testbed.problems import branin_set
+from testbed.service import LIMEN, Service, environment
 from tests.support.fixture import FOLDER
-from tests.support.problems import branin_set
-from tests.support.service import LIMEN, Service, environment
 
 # Without this capability, root too must heed a file's mode.
 UNPRIVILEGED = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []

@@ -7,8 +7,8 @@ from app.errors import SetupError
 from app.storage.startup import open_database
 from app.storage.urls import sqlite_url
 from limen import Client
-from tests.support.problems import branin_set, design, step
-from tests.support.service import Service
+from testbed.problems import branin_set, design, step
+from testbed.service import Service
 
 
 def test_everything_moves_from_sqlite_to_postgresql_and_back(postgres, tmp_path):

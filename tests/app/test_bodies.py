@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from app import documents, limits, packed_rows
 from app.errors import InvalidError
 from app.sample_sets.schemas import NewSamples
-from tests.support.problems import UNIT_SQUARE, branin_set, design, refusal
+from testbed.problems import UNIT_SQUARE, branin_set, design, refusal
 
 TAKE_ROWS = ("/samples", "/from-file", "/predictions", "/predictions.csv", "/predictions.npy")
 

@@ -13,7 +13,7 @@ from app.storage.archive import pack
 from app.storage.cache import ModelCache
 from app.storage.footprint import footprint
 from app.storage.startup import open_database
-from tests.support.service import eventually
+from testbed.service import eventually
 
 MIB = 2**20
 

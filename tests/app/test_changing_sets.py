@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from benchmarks.functions import branin
-from tests.support.problems import UNIT_SQUARE, branin_set, design, step
-from tests.support.service import eventually
+from testbed.functions import branin
+from testbed.problems import UNIT_SQUARE, branin_set, design, step
+from testbed.service import eventually
 
 
 def spacing(answers):

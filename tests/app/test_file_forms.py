@@ -13,7 +13,7 @@ from app.sample_sets.files.inference import infer
 from app.sample_sets.files.table import read_table
 from app.sample_sets.schemas import FileOptions, NewFromFile
 from app.sample_sets.uploads import preview
-from core.space import Input, Space
+from core.problem.space import Input, Space
 
 ROWS = [["a", "b", "f"], [0.001, 2, 3.5], [4, -5, None]]
 

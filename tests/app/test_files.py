@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import umbridge
 
+from testbed.problems import branin_set, refusal, step
 from tests.app.test_file_forms import ROWS, workbook
-from tests.support.problems import branin_set, refusal, step
 
 TEXT = {"content-type": "text/csv"}
 

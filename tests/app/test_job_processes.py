@@ -7,9 +7,9 @@ import numpy as np
 import psutil
 import pytest
 
-from tests.support.problems import branin_set, step
+from testbed.problems import branin_set, step
+from testbed.service import Service, eventually
 from tests.support.processes import workers_of
-from tests.support.service import Service, eventually
 
 
 @pytest.fixture(scope="module")

@@ -2,8 +2,8 @@
 
 import time
 
-from tests.support.problems import branin_set, refusal, step
-from tests.support.service import eventually
+from testbed.problems import branin_set, refusal, step
+from testbed.service import eventually
 
 BRIEF = 0.05
 

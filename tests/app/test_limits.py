@@ -13,8 +13,8 @@ from app import limits
 from app.models.tables import Model
 from app.storage.database import Database
 from app.studies.tables import Ask
-from tests.support.problems import branin_set, refusal
-from tests.support.service import Service
+from testbed.problems import branin_set, refusal
+from testbed.service import Service
 
 NEARLY_FULL = limits.BODY_BYTES - 100
 SPARE_BYTES, CPU_SECONDS = 3 * 2**29, 120

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 from app.models.schemas import Blend, Component
-from benchmarks.functions import branin
-from core.ensembles.ensemble import BLENDS
 from core.ensembles.pool import AUTO_POOL, COMPONENTS
-from tests.support.problems import UNIT_SQUARE, branin_set, design, refusal
+from core.model import BLENDS
+from testbed.functions import branin
+from testbed.problems import UNIT_SQUARE, branin_set, design, refusal
 
 MIXED = {
     "rate": {"lower": 1e-6, "upper": 1, "scale": "log"},

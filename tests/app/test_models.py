@@ -8,10 +8,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 from app.models.schemas import Method
-from benchmarks.functions import branin
-from core.ensembles.ensemble import Ensemble
-from tests.support.problems import UNIT_SQUARE, branin_set, design, refusal, sampled, slow_set, step
-from tests.support.service import eventually
+from core.model import Model
+from testbed.functions import branin
+from testbed.problems import UNIT_SQUARE, branin_set, design, refusal, sampled, slow_set, step
+from testbed.service import eventually
 
 TEST = design(20, seed=4)
 
@@ -19,7 +19,7 @@ TEST = design(20, seed=4)
 @pytest.mark.parametrize("method", get_args(Method))
 def test_a_stored_model_predicts_what_core_does(client, method):
     prediction = branin_set(client).train(method).predict(TEST)["f"]
-    expected = Ensemble.fit(sampled(branin, 12), method).predict(TEST)
+    expected = Model.fit(sampled(branin, 12), method).predict(TEST)
     assert_allclose([prediction.mean, prediction.sd], [expected.mean, expected.sd], rtol=1e-9)
     assert_allclose([prediction.lower, prediction.upper], expected.interval(), rtol=1e-9)
 

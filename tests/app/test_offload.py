@@ -15,8 +15,8 @@ from app.errors import QueueFullError, TooLargeError, UnavailableError
 from app.offload.pool import Caller, Lane, Pool
 from app.offload.spool import SMALL_BYTES, Allowance, Spool
 from app.storage.database import Database
-from tests.support.problems import branin_set
-from tests.support.service import Service, eventually
+from testbed.problems import branin_set
+from testbed.service import Service, eventually
 
 
 def children(service):

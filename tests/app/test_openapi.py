@@ -4,8 +4,8 @@ import os
 import subprocess
 from pathlib import Path
 
-from tests.support.problems import branin_set, step
-from tests.support.service import LIMEN, Service
+from testbed.problems import branin_set, step
+from testbed.service import LIMEN, Service
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance"
 EXAMPLES, SEED = os.environ.get("FUZZ_EXAMPLES", "12"), os.environ.get("FUZZ_SEED", "1")

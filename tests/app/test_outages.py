@@ -9,10 +9,10 @@ from sqlalchemy import text
 
 from app.storage.database import OUTAGES
 from app.storage.startup import open_database
+from testbed.postgres import PROGRAMS, Postgres
+from testbed.problems import branin_set, refusal
+from testbed.service import Service, children_of, eventually
 from tests.conftest import need
-from tests.support.postgres import PROGRAMS, Postgres
-from tests.support.problems import branin_set, refusal
-from tests.support.service import Service, eventually
 
 
 def test_a_full_disk(tmp_path):
@@ -20,7 +20,12 @@ def test_a_full_disk(tmp_path):
         samples, rng, acknowledged = branin_set(service.client, 0), np.random.default_rng(0), 0
         # Writes past this size fail as they do on a full disk.
         _, ceiling = resource.prlimit(service.popen.pid, resource.RLIMIT_FSIZE)
-        resource.prlimit(service.popen.pid, resource.RLIMIT_FSIZE, (2 * 2**20, ceiling))
+
+        def limit_files(size):
+            for pid in [service.popen.pid, *children_of(service.popen.pid)]:
+                resource.prlimit(pid, resource.RLIMIT_FSIZE, (size, ceiling))
+
+        limit_files(2 * 2**20)
 
         def upload():
             body = {"x": rng.random((2000, 2)).tolist(), "y": rng.random(2000).tolist()}
@@ -30,7 +35,7 @@ def test_a_full_disk(tmp_path):
             acknowledged += 1
         assert "full" in refusal(reply, 503)
         assert samples.refresh().info["sample_count"] == 2000 * acknowledged > 0
-        resource.prlimit(service.popen.pid, resource.RLIMIT_FSIZE, (ceiling, ceiling))
+        limit_files(ceiling)
         assert upload().status_code == 201
         service.kill()
     with Service(tmp_path, workers=0) as service:

@@ -5,9 +5,9 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.problems import branin_set, refusal, step
+from testbed.problems import branin_set, refusal, step
+from testbed.service import Service
 from tests.support.proxy import behind_prefix
-from tests.support.service import Service
 
 RUNS = Path(__file__).parents[2] / "examples" / "bracket-runs.csv"
 DROP = """([name, text]) => {

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from app.plots import study_map
 from app.plots.schemas import ModelPlot, StudyPlot, View
 from app.storage.database import Database
-from tests.support.problems import design, refusal
+from testbed.problems import design, refusal
 
 
 def plane(client, dimension):

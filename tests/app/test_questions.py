@@ -7,9 +7,9 @@ import pytest
 from scipy.stats import norm
 
 from app.studies.schemas import CriterionName
-from benchmarks.functions import branin
-from core.excursion.criteria import CRITERIA
-from tests.support.problems import UNIT_SQUARE, branin_set, design, refusal, simulate, step
+from core.criteria import CRITERIA
+from testbed.functions import branin
+from testbed.problems import UNIT_SQUARE, branin_set, design, refusal, simulate, step
 
 NORMAL = {"kind": "normal", "mean": 0, "sd": 1}
 

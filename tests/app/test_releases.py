@@ -3,9 +3,9 @@ import lzma
 
 import pytest
 
+from testbed.problems import simulate
+from testbed.service import Service
 from tests.support.fixture import FOLDER, answers
-from tests.support.problems import simulate
-from tests.support.service import Service
 
 RELEASES = [file.stem for file in sorted(FOLDER.glob("*.json"))]
 assert RELEASES

@@ -1,5 +1,5 @@
-from tests.support.problems import branin_set, design, step
-from tests.support.service import Service
+from testbed.problems import branin_set, design, step
+from testbed.service import Service
 
 
 def test_everything_survives_a_kill_and_the_study_goes_on_as_it_would_have(new_database, tmp_path):

@@ -1,7 +1,7 @@
 import pytest
 
 from app import limits
-from tests.support.problems import UNIT_SQUARE, branin_set, refusal
+from testbed.problems import UNIT_SQUARE, branin_set, refusal
 
 A = {"name": "a", "lower": 0, "upper": 1}
 

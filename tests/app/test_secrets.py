@@ -12,7 +12,7 @@ import httpx
 import pytest
 
 from limen import Client, UnreachableError, identity
-from tests.support.service import LIMEN, Service, environment
+from testbed.service import LIMEN, Service, environment
 
 
 @contextmanager

@@ -10,10 +10,10 @@ from sqlalchemy import text
 from app.errors import SetupError
 from app.storage import signals, sqlite
 from app.storage.startup import open_database
+from testbed.postgres import PGBOUNCER
+from testbed.problems import branin_set, step
+from testbed.service import Process, Service, eventually
 from tests.conftest import need
-from tests.support.postgres import PGBOUNCER
-from tests.support.problems import branin_set, step
-from tests.support.service import Process, Service, eventually
 
 NAME = "Träger 梁"
 

@@ -2,9 +2,9 @@ from contextlib import nullcontext
 
 import pytest
 
-from benchmarks.soak import soak
+from testbed.postgres import PROGRAMS, Postgres
+from testbed.soak import soak
 from tests.conftest import need
-from tests.support.postgres import PROGRAMS, Postgres
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])

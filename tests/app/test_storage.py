@@ -13,7 +13,7 @@ from app.storage import signals
 from app.storage.schema import Table
 from app.storage.startup import open_database
 from app.tables import COMPARISON
-from tests.support.service import eventually
+from testbed.service import eventually
 
 
 def test_the_migrations_build_the_tables(new_database):

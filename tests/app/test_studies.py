@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from benchmarks.functions import branin
-from tests.support.problems import UNIT_SQUARE, branin_set, design, refusal, simulate, step
+from testbed.functions import branin
+from testbed.problems import UNIT_SQUARE, branin_set, design, refusal, simulate, step
 
 GRID = np.random.default_rng(0).random((4000, 2))
 

@@ -13,8 +13,8 @@ import pytest
 import trustme
 
 from limen import Client, LimenError
+from testbed.service import Service, environment
 from tests.conftest import need
-from tests.support.service import Service, environment
 
 DOCKERFILE = Path(__file__).parents[2] / "Dockerfile"
 

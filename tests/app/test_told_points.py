@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.problems import branin_set, refusal, simulate
+from testbed.problems import branin_set, refusal, simulate
 
 AWKWARD = [
     {"name": "a", "distribution": {"kind": "uniform", "lower": 0.12345, "upper": 0.98765}},

@@ -4,9 +4,9 @@ from contextlib import ExitStack
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support.problems import branin_set, start_training, step
+from testbed.problems import branin_set, start_training, step
+from testbed.service import Process, Service, eventually
 from tests.support.processes import has_ended, workers_of
-from tests.support.service import Process, Service, eventually
 
 
 def test_nodes_start_together_on_an_empty_database_and_share_a_study(new_database, tmp_path):

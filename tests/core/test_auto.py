@@ -4,14 +4,16 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from benchmarks.functions import branin, hartmann3
-from core.ensembles.ensemble import Ensemble
+from core.ensembles.pool import AUTO_POOL
 from core.ensembles.residuals import Residuals, _studentised
-from core.samples import Samples
-from core.sensitivity import sobol_indices
-from core.space import Input, Space
-from core.surrogates.kriging.posterior import Hyperparameters, Kriging
-from tests.support.problems import design, sampled
+from core.ensembles.sensitivity import sobol_indices
+from core.gp.hyperparameters import Hyperparameters
+from core.gp.kriging import Kriging
+from core.model import Model
+from core.problem.samples import Samples
+from core.problem.space import Input, Space
+from testbed.functions import branin, hartmann3
+from testbed.problems import design, sampled
 
 TEST = np.random.default_rng(5).random((500, 4))
 STRUCTURES = {
@@ -27,14 +29,14 @@ def rmse(errors):
 
 @pytest.mark.parametrize("function", STRUCTURES.values(), ids=STRUCTURES)
 def test_auto_finds_structure_that_plain_kriging_misses(function):
-    auto, plain = (Ensemble.fit(sampled(function, 50, 4), name) for name in ("auto", "kriging"))
+    auto, plain = (Model.fit(sampled(function, 50, 4), name) for name in ("auto", "kriging"))
     assert rmse(auto.mean(TEST) - function(TEST)) < 0.4 * rmse(plain.mean(TEST) - function(TEST))
 
 
 def test_intervals_cover_and_the_score_does_not_flatter():
     truth, coverages, ratios = hartmann3(TEST[:, :3]), [], []
     for seed in range(6):
-        ensemble = Ensemble.fit(sampled(hartmann3, 30, 3, seed), "auto")
+        ensemble = Model.fit(sampled(hartmann3, 30, 3, seed), "auto")
         prediction = ensemble.predict(TEST[:, :3])
         coverages.append(prediction.coverage(truth))
         ratios.append(ensemble.scores().rmse / rmse(prediction.mean - truth))
@@ -42,16 +44,16 @@ def test_intervals_cover_and_the_score_does_not_flatter():
     assert 0.9 < np.median(ratios) < 2.5
 
 
-def test_on_many_samples_only_a_shortlist_is_fitted_but_all_are_scored():
+def test_on_many_samples_only_the_best_few_krigings_see_them_all():
     points = np.random.default_rng(0).random((400, 3))
-    ensemble = Ensemble.fit(Samples.merge(points, hartmann3(points)), "auto")
-    assert len(ensemble.members) <= 3 < len(ensemble.member_scores)
+    ensemble = Model.fit(Samples.merge(points, hartmann3(points)), "auto")
+    assert len(ensemble.member_scores) == 3 + 1 < len(AUTO_POOL)
     assert len(ensemble.errors) == 400
     assert rmse(ensemble.mean(TEST[:, :3]) - hartmann3(TEST[:, :3])) < 0.01
 
 
 def outliers(points, values):
-    ensemble, rows = Ensemble.fit(Samples.merge(points, values), "auto"), np.arange(len(values))
+    ensemble, rows = Model.fit(Samples.merge(points, values), "auto"), np.arange(len(values))
     residuals = Residuals.of(ensemble, rows, points, values, np.full(len(values), np.nan))
     return rows[residuals.outliers].tolist()
 
@@ -69,7 +71,7 @@ def test_a_rows_error_is_that_of_a_refit_without_it():
     points = np.vstack([design(10), design(10)[[3, 3, 4]]])
     values = branin(points) + np.random.default_rng(0).standard_normal(13)
     fixed, group = (
-        Hyperparameters("matern52", [0.5, 0.5], 0.01),
+        Hyperparameters("matern52", np.array([0.5, 0.5]), 0.01),
         np.unique(points, axis=0, return_inverse=True)[1],
     )
     kriging = Kriging.condition(Samples.merge(points, values), fixed)

@@ -8,33 +8,38 @@ from numpy.testing import assert_allclose
 from scipy.integrate import quad
 from scipy.stats import norm
 
-from core.excursion.criteria import CRITERIA, integral, pointwise
-from core.excursion.criteria.criterion import Boundary
-from core.excursion.feasibility import feasibility_series, log_expected_feasibility
-from core.excursion.lookahead import Lookahead
-from core.samples import Samples
-from core.surrogates.kriging.posterior import Kriging
+from core.criteria import CRITERIA, bichon, misclassification, variance
+from core.criteria.acquisition import IntegralAcquisition, PointwiseAcquisition
+from core.criteria.bichon import feasibility_series, log_expected_feasibility
+from core.criteria.criterion import Target
+from core.gp.kriging import Kriging
+from core.gp.lookahead import Lookahead
+from core.problem.samples import Samples
 from tests.support.reference import each_reference_case
 
 
+def pointwise(name, case, pending):
+    target = Target(case.kriging, case.threshold)
+    return PointwiseAcquisition(CRITERIA[name], target, Lookahead.of(case.kriging, pending))
+
+
 def over_reference(rule, case, pending):
-    weights = np.full(len(case.integration_points), 1 / len(case.integration_points))
-    lookahead, boundary = Lookahead.of(case.kriging, pending), Boundary(case.threshold)
-    return integral.Integral.over(rule, lookahead, boundary, case.integration_points, weights)
+    local, points = pointwise("u", case, pending), case.integration_points
+    weights = np.full(len(points), 1 / len(points))
+    return IntegralAcquisition.over(rule, local, local.lookahead.at(points), weights)
 
 
 def sur_bichon(case, pending, alpha=1.0):
-    return over_reference(partial(integral.sur_bichon, alpha=alpha, tolerance=1e-13), case, pending)
+    return over_reference(partial(bichon.sur_bichon, alpha=alpha, tolerance=1e-13), case, pending)
 
 
-def worth(rule, case, pending, points):
-    lookahead = Lookahead.of(case.kriging, pending)
-    criterion = pointwise.Pointwise(rule, lookahead, Boundary(case.threshold))
-    return np.exp(criterion.log_worth(lookahead.sites(points)))
+def value(name, case, pending, points):
+    acquisition = pointwise(name, case, pending)
+    return np.exp(acquisition.log_value(acquisition.lookahead.at(points)))
 
 
 def expected(criterion, points):
-    return criterion.expected_uncertainty(criterion.lookahead.sites(points))
+    return criterion.expected_uncertainty(criterion.lookahead.at(points))
 
 
 @pytest.mark.parametrize("gap", [0, 0.3, -2, -9, 45, -2000])
@@ -69,17 +74,21 @@ def test_the_series_sums_to_the_closed_form(t, ratio):
 @each_reference_case
 @pytest.mark.parametrize("name", ["bichon", "ranjan", "tmse"])
 def test_pointwise_criteria_match_kriginv(case, name):
-    ours = worth(CRITERIA[name].local, case, case.pending[:0], case.candidates)
+    ours = value(name, case, case.pending[:0], case.candidates)
     assert_allclose(ours, getattr(case, name), rtol=1e-7)
 
 
 @each_reference_case
 def test_integral_criteria_match_kriginv(case):
     for rule, pending, key in [
-        (integral.sur_variance, case.pending[:0], "sur_variance"),
-        (integral.sur_variance, case.pending, "sur_variance_with_pending"),
-        (partial(integral.sur_vorobev, level=0.4), case.pending[:0], "sur_vorobev_level_0.4"),
-        (integral.imse, case.pending[:0], "imse"),
+        (misclassification.sur_variance, case.pending[:0], "sur_variance"),
+        (misclassification.sur_variance, case.pending, "sur_variance_with_pending"),
+        (
+            partial(misclassification.sur_vorobev, level=0.4),
+            case.pending[:0],
+            "sur_vorobev_level_0.4",
+        ),
+        (variance.imse, case.pending[:0], "imse"),
     ]:
         ours = expected(over_reference(rule, case, pending), case.candidates)
         assert_allclose(ours, getattr(case, key), rtol=1e-5, err_msg=key)
@@ -96,7 +105,7 @@ def test_the_other_pointwise_criteria_match_monte_carlo(case):
         "ei": np.maximum(case.threshold - draws, 0).mean(axis=0),
         "pi": np.mean(draws < case.threshold - margin, axis=0),
     }.items():
-        ours = worth(CRITERIA[name].local, case, case.pending[:0], case.candidates)
+        ours = value(name, case, case.pending[:0], case.candidates)
         assert_allclose(ours, values, rtol=1e-3, atol=3e-5, err_msg=name)
 
 
@@ -110,16 +119,14 @@ def test_mmse_is_the_largest_variance_of_a_real_refit_with_noise(case):
 
     before = SimpleNamespace(**vars(case) | {"kriging": refit(case.pending[:0])})
     after = refit(np.vstack([case.pending, case.candidates[:1]]))
-    ours = expected(over_reference(integral.mmse, before, case.pending), case.candidates[:1])
+    ours = expected(over_reference(variance.mmse, before, case.pending), case.candidates[:1])
     assert_allclose(ours, after.predict(case.integration_points)[1].max() ** 2)
 
 
 @each_reference_case
-@pytest.mark.parametrize("name", [name for name, recipe in CRITERIA.items() if not recipe.overall])
+@pytest.mark.parametrize("name", [name for name, c in CRITERIA.items() if not c.integral])
 def test_a_pending_point_is_worth_nothing(case, name):
-    before, after = (
-        worth(CRITERIA[name].local, case, case.pending[:n], case.pending) for n in (0, 2)
-    )
+    before, after = (value(name, case, case.pending[:n], case.pending) for n in (0, 2))
     assert (after <= 1e-5 * before).all()
 
 
@@ -137,7 +144,7 @@ def test_sur_bichon_matches_its_definition(case):
 def test_pending_points_may_be_added_one_by_one_or_twice(case):
     criterion = sur_bichon(case, case.pending[:0])
     for point in case.pending:
-        criterion = criterion.including(criterion.lookahead.sites(point[None]))
+        criterion = criterion.including(criterion.lookahead.at(point[None]))
     repeated = sur_bichon(case, np.vstack([case.pending, case.pending, case.x[:2]]))
     for variant in (criterion, repeated):
         assert_allclose(expected(variant, case.candidates), case.sur_bichon_with_pending, 1e-6)

@@ -1,3 +1,4 @@
+from functools import partial
 from math import dist, pi, sin
 
 import numpy as np
@@ -9,15 +10,20 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 from sklearn.metrics import max_error, r2_score, root_mean_squared_error
 
-from benchmarks.functions import branin
-from core.ensembles.adaptive import AdaptiveWeighting
-from core.ensembles.ensemble import Ensemble
 from core.ensembles.scores import Scores
-from core.ensembles.weights import Weighting
-from tests.support.problems import design, sampled
+from core.ensembles.weights import PUBLISHED, Weights, error_and_evidence
+from core.model import Model
+from testbed.functions import branin
+from testbed.problems import design, sampled
 
 RULES = ["eg", "sp", "ues"]
 POINTS, ERRORS = design(9), np.random.default_rng(0).standard_normal((9, 3)) * [1, 2, 0.7]
+
+
+def fit(rule, points, errors):
+    """The weights, and those at each sample without it."""
+    auto = partial(error_and_evidence, np.ones(3), np.array([1, 2, np.nan])), 0
+    return Weights.fit(*PUBLISHED.get(rule, auto), points, errors)
 
 
 def published(rule, points, errors, x):
@@ -35,36 +41,36 @@ def published(rule, points, errors, x):
 @pytest.mark.parametrize("rule", RULES)
 def test_weights_are_as_published(rule):
     expected = [published(rule, POINTS, ERRORS, x) for x in design(6, seed=1)]
-    assert_allclose(Weighting(rule, POINTS, ERRORS).at(design(6, seed=1)), expected)
+    assert_allclose(fit(rule, POINTS, ERRORS)[0].at(design(6, seed=1)), expected)
 
 
 @pytest.mark.parametrize("rule", RULES)
 def test_weights_for_scoring_do_not_see_the_sample(rule):
     rest = [(np.delete(POINTS, k, axis=0), np.delete(ERRORS, k, axis=0)) for k in range(9)]
     expected = [published(rule, *others, x) for others, x in zip(rest, POINTS, strict=True)]
-    assert_allclose(Weighting(rule, POINTS, ERRORS).held_out(), expected)
+    assert_allclose(fit(rule, POINTS, ERRORS)[1], expected)
 
 
 @pytest.mark.parametrize("rule", ["sp", "ues"])
 def test_at_a_sample_its_best_member_has_all_the_weight(rule):
     winners = np.eye(3)[np.abs(ERRORS).argmin(axis=1)]
-    assert_allclose(Weighting(rule, POINTS, ERRORS).at(POINTS), winners, atol=1e-12)
+    assert_allclose(fit(rule, POINTS, ERRORS)[0].at(POINTS), winners, atol=1e-12)
 
 
 @given(
-    st.sampled_from([*RULES, "optimized"]),
+    st.sampled_from([*RULES, "optimized", "auto"]),
     arrays(float, (5, 2), elements=st.sampled_from([0, 0.5, 1])),
     arrays(float, (5, 3), elements=st.sampled_from([0, -1, 1, 1e-90, 1e90])),
 )
 def test_weights_sum_to_one_with_ties_exact_fits_and_repeats(rule, points, errors):
-    weighting = Weighting(rule, points, errors)
-    weights = np.vstack([weighting.at(points), weighting.at(POINTS), weighting.held_out()])
+    weighting, held_out = fit(rule, points, errors)
+    weights = np.vstack([weighting.at(points), weighting.at(POINTS), held_out])
     assert (weights >= 0).all()
     assert_allclose(weights.sum(axis=1), 1)
 
 
 def test_the_blend_is_its_members_weighted_sum_with_or_without_sd():
-    ensemble = Ensemble.fit(sampled(branin, 15), "ues")
+    ensemble = Model.fit(sampled(branin, 15), "ues")
     full, cheap = ensemble.predict(POINTS), ensemble.predict(POINTS, with_sd=False)
     assert_allclose(full.mean, (full.member_means * full.weights).sum(axis=1))
     assert_allclose(cheap.mean, full.mean)
@@ -87,26 +93,11 @@ def test_optimized_weights_minimise_the_blends_error():
         constraints={"type": "eq", "fun": lambda weights: weights.sum() - 1},
         tol=1e-12,
     )
-    assert_allclose(Weighting("optimized", POINTS, errors).overall, best.x, atol=1e-5)
+    assert_allclose(fit("optimized", POINTS, errors)[0].overall, best.x, atol=1e-5)
 
 
-def adaptive(points, errors, **settings):
-    return AdaptiveWeighting(
-        "auto", points, errors, np.ones(3), np.array([1, 2, np.nan]), **settings
-    )
-
-
-@pytest.mark.parametrize(
-    "make", [lambda *data: Weighting("optimized", *data), lambda *data: adaptive(*data, trust=0.5)]
-)
-def test_fitted_weights_for_scoring_do_not_see_the_sample(make):
-    rest = [make(np.delete(POINTS, k, axis=0), np.delete(ERRORS, k, axis=0)) for k in range(9)]
+@pytest.mark.parametrize("rule", ["optimized", "auto"])
+def test_fitted_weights_for_scoring_do_not_see_the_sample(rule):
+    rest = [fit(rule, np.delete(POINTS, k, 0), np.delete(ERRORS, k, 0))[0] for k in range(9)]
     expected = [others.at(POINTS[[k]])[0] for k, others in enumerate(rest)]
-    assert_allclose(make(POINTS, ERRORS).held_out(), expected, atol=1e-9)
-
-
-def test_local_weights_are_trusted_only_where_members_have_their_own_regions():
-    points, errors = design(100), np.random.default_rng(0).standard_normal((100, 3))
-    assert adaptive(points, errors).tuned().trust == 0
-    errors[np.arange(100), (3 * points[:, 0]).astype(int)] *= 0.01
-    assert adaptive(points, errors).tuned().trust > 0
+    assert_allclose(fit(rule, POINTS, ERRORS)[1], expected, atol=1e-9)

@@ -7,10 +7,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 from app.models.schemas import Method
-from benchmarks.functions import branin
-from core.ensembles.ensemble import Ensemble
-from core.samples import Samples
-from tests.support.problems import design
+from core.model import Model
+from core.problem.samples import Samples
+from testbed.functions import branin
+from testbed.problems import design
 
 TEST = np.random.default_rng(5).random((200, 2))
 each_method = pytest.mark.parametrize("method", get_args(Method))
@@ -21,7 +21,7 @@ def bowl(points):
 
 
 def predict(method, points, values, at=TEST, noise_sd=None):
-    prediction = Ensemble.fit(Samples.merge(points, values, noise_sd), method).predict(at)
+    prediction = Model.fit(Samples.merge(points, values, noise_sd), method).predict(at)
     assert np.isfinite(prediction.mean).all()
     assert (np.isfinite(prediction.sd) & (prediction.sd >= 0)).all()
     return prediction
@@ -105,4 +105,4 @@ def test_units_and_row_order_do_not_matter(method, factor, shift):
 def test_1000_samples_with_30_inputs_do_not_collapse():
     points = np.random.default_rng(0).random((1000, 30))
     values = np.sin(4 * points[:, 0]) * points[:, 1] + points[:, 2:].mean(axis=1)
-    assert Ensemble.fit(Samples.merge(points, values), "kriging").scores().r2 > 0.99
+    assert Model.fit(Samples.merge(points, values), "kriging").scores().r2 > 0.99

@@ -5,15 +5,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from core.ensembles.ensemble import Ensemble
-from core.excursion.criteria import integral
-from core.excursion.criteria.criterion import Boundary
-from core.excursion.lookahead import Lookahead
-from core.samples import Samples
-from core.space import Input, Space
-from core.surrogates.kriging.hyperparameters import Hyperparameters
-from core.surrogates.kriging.kernels import KERNELS
-from core.surrogates.kriging.posterior import Kriging
+from core.criteria import CRITERIA
+from core.criteria.acquisition import IntegralAcquisition, PointwiseAcquisition
+from core.criteria.criterion import Target
+from core.gp.kernels import KERNELS
+from core.gp.lookahead import Lookahead
+from core.gp.structures import Structure
+from core.gp.trend import Trend
+from core.gp.tuning import Candidate
+from core.model import Model
+from core.problem.samples import Samples
+from core.problem.space import Input, Space
 
 generators = st.integers(0, 2**32).map(np.random.default_rng)
 units = st.sampled_from([1e-9, 1.0, 3e7])
@@ -27,8 +29,9 @@ def krigings(draw):
     values = draw(units) * np.round(rng.standard_normal(len(points)), draw(st.integers(-1, 3)))
     scales = draw(st.lists(st.floats(0.01, 100), min_size=dimension, max_size=dimension))
     kernel, nugget = draw(st.sampled_from(list(KERNELS))), draw(st.sampled_from([1e-13, 1e-6, 1]))
-    prior = Hyperparameters(kernel, scales, nugget, additive=draw(st.booleans()))
-    return Kriging.condition(Samples.merge(points, values), prior)
+    start = Candidate.start(Structure(kernel, Trend(16 * draw(st.booleans()))), dimension)
+    prior = start.having(length_scales=np.array(scales), nugget=nugget)
+    return prior.condition(Samples.merge(points, values))
 
 
 @settings(max_examples=100)
@@ -44,16 +47,18 @@ def test_variances_are_never_negative(kriging, rng):
 @given(krigings(), generators, st.integers(0, 3), st.floats(-3, 3))
 def test_sur_bichon_never_exceeds_the_current_uncertainty(kriging, rng, pending, level):
     points, samples = rng.random((100, kriging.samples.dimension)), kriging.samples
-    boundary, weights = Boundary(level * samples.span), np.full(100, 0.01)
+    target, weights = Target(kriging, level * samples.span), np.full(100, 0.01)
     candidates = np.vstack([samples.points, points[:20]])
-    for rule in (integral.sur_bichon, integral.relative_sur_bichon):
-        now, ahead = (
-            integral.Integral.over(
-                rule, Lookahead.of(kriging, points[:k]), boundary, points, weights
-            )
-            for k in (0, pending)
+
+    def given(criterion, running):
+        local = PointwiseAcquisition(criterion, target, Lookahead.of(kriging, running))
+        return IntegralAcquisition.over(
+            criterion.integral, local, local.lookahead.at(points), weights
         )
-        expected = ahead.expected_uncertainty(ahead.lookahead.sites(candidates))
+
+    for name in ("sur_bichon", "sur_bichon_published"):
+        now, ahead = (given(CRITERIA[name], points[:k]) for k in (0, pending))
+        expected = ahead.expected_uncertainty(ahead.lookahead.at(candidates))
         assert 0 <= expected.min() <= expected.max() <= ahead.uncertainty * (1 + 1e-9)
         assert ahead.uncertainty <= now.uncertainty * (1 + 1e-9)
 
@@ -63,9 +68,9 @@ def test_sur_bichon_never_exceeds_the_current_uncertainty(kriging, rng, pending,
 def test_row_order_and_units_do_not_matter(method, rng, x_unit, y_unit, shift):
     x, tests = rng.random((14, 2)), rng.random((20, 2))
     y = np.sin(x @ rng.uniform(1, 5, 2)) + x[:, 0] ** 2
-    plain = Ensemble.fit(Samples.merge(x, y), method).predict(tests)
+    plain = Model.fit(Samples.merge(x, y), method).predict(tests)
     space, order = Space((Input("a", 0, x_unit), Input("b", 0, x_unit))), rng.permutation(len(x))
-    moved = Samples.merge(space.to_unit(x_unit * x[order]), y_unit * (y[order] + shift))
-    found = Ensemble.fit(moved, method).predict(space.to_unit(x_unit * tests))
+    moved = Samples.merge(space.to_points(x_unit * x[order]), y_unit * (y[order] + shift))
+    found = Model.fit(moved, method).predict(space.to_points(x_unit * tests))
     assert_allclose(found.mean / y_unit - shift, plain.mean, atol=0.02 * plain.sd.max())
     assert_allclose(found.sd / y_unit, plain.sd, rtol=0.05)

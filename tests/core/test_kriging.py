@@ -1,4 +1,5 @@
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,31 +9,46 @@ from scipy.stats import multivariate_normal
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern
 
-from benchmarks.functions import branin, hartmann3
-from core.compiled import decay
-from core.samples import Samples
-from core.surrogates.kriging.kernels import KERNELS
-from core.surrogates.kriging.likelihood import Cost
-from core.surrogates.kriging.posterior import Hyperparameters, Kriging
-from core.surrogates.kriging.terms import terms_of
-from core.surrogates.kriging.tuning import (
-    cold_start,
-    cold_starts,
-    fit_kriging,
-    tune,
-    tune_with_warp,
-)
-from core.warps import Warp
-from tests.support.problems import design, sampled
+from core.fast.jit import decay
+from core.gp.hyperparameters import Hyperparameters
+from core.gp.kernels import KERNELS
+from core.gp.kriging import Kriging
+from core.gp.likelihood import negative_log_likelihood
+from core.gp.selection import Effort, select
+from core.gp.structures import PLAIN, Structure
+from core.gp.trend import Trend
+from core.gp.tuning import Candidate, Objective
+from core.gp.warps import OutputWarp
+from core.problem.samples import Samples
+from testbed.functions import branin, hartmann3
+from testbed.problems import design, sampled
 from tests.support.reference import each_reference_case
 
-SCALES = [0.4, 0.7, 0.3]
-RICH = {"trend": "quadratic", "additive": True, "bends": [1.0, -2.0, 0.0]}
+SCALES = np.array([0.4, 0.7, 0.3])
+RICH = {
+    "trend": Trend(16, pairs=True),
+    "trend_variances": np.linspace(0.1, 1e-4, 51),
+    "input_warps": np.array([1.0, -2.0, 0.0]),
+}
+RIDGE = {
+    "length_scales": np.array([0.4, 1.7, 0.3, 1]),
+    "trend": Trend(2),
+    "trend_variances": np.full(8, 0.1),
+    "ridge": np.array([0.5, -0.3, 0.2]),
+}
 NOISE_SD = np.array([0.1, 1e-8, 0.3, *[np.nan] * 9, 0.2, 0.05, np.nan])
 
 
+def fit_kriging(samples):
+    return select(samples, PLAIN, Effort())[0].condition(samples)
+
+
+def start(kernel, dimension, **options):
+    return Candidate.start(Structure(kernel, **options), dimension)
+
+
 def prior_correlation(prior, a, b):
-    stationary = KERNELS[prior.kernel].correlation(prior.scale(a), prior.scale(b))
+    stationary = KERNELS[prior.kernel].correlation(prior.scaled(a), prior.scaled(b))
     return stationary + prior.features(a) @ prior.features(b).T
 
 
@@ -46,7 +62,7 @@ def test_the_terms_are_chebyshev_polynomials_and_products():
     x = np.random.default_rng(0).uniform(-1, 1, (5, 3))
     singles = np.polynomial.chebyshev.chebvander(x, 16)[..., 1:].reshape(5, -1)
     expected = np.c_[singles, x[:, [0, 0, 1]] * x[:, [1, 2, 2]]]
-    assert_allclose(terms_of(3, "quadratic", True).at((x + 1) / 2), expected, atol=1e-12)
+    assert_allclose(Trend(16, pairs=True).terms((x + 1) / 2), expected, atol=1e-12)
 
 
 def repeated_rows():
@@ -57,7 +73,7 @@ def repeated_rows():
 @each_reference_case
 def test_the_posterior_matches_dicekriging(case):
     kriging, projection = case.kriging, case.kriging.project(case.candidates)
-    assert_allclose(kriging.trend, case.trend, rtol=1e-9)
+    assert_allclose(kriging.level, case.trend, rtol=1e-9)
     assert_allclose(kriging.predict(case.candidates), [case.mean, case.sd], rtol=1e-9)
     assert_allclose(kriging.mean(case.candidates), case.mean, rtol=1e-9)
     assert_allclose(kriging.covariance(projection, projection), case.covariance, rtol=1e-8)
@@ -66,7 +82,7 @@ def test_the_posterior_matches_dicekriging(case):
 @each_reference_case
 def test_leave_one_out_matches_dicekriging(case):
     order = np.lexsort(case.x.T[::-1])
-    errors, sd = case.kriging.leave_one_out()
+    errors, sd = case.kriging.leave_one_out
     assert_allclose(errors, (case.y - case.loo_mean)[order], rtol=1e-8)
     assert_allclose(sd, case.loo_sd[order], rtol=1e-8)
 
@@ -92,12 +108,13 @@ def test_merged_repeats_match_scikit_learn_on_all_rows(name, theirs):
 
 @pytest.mark.parametrize("name", KERNELS)
 @pytest.mark.parametrize("declared", [False, True])
-@pytest.mark.parametrize(("options", "warp"), [({}, None), (RICH, 1.5), ({"trend": "linear"}, 0.0)])
+@pytest.mark.parametrize(("options", "warp"), [({}, None), (RICH, 1.5), (RIDGE, 0.0)])
 def test_the_gradient_is_right(name, declared, options, warp):
     samples = Samples.merge(*repeated_rows(), NOISE_SD if declared else None).standardised()
-    start = Hyperparameters(name, [0.4, 1.7, 0.3], 0.02, **options, variance=0.3 * declared or None)
-    cost = Cost(samples, start, warp)
+    prior = Hyperparameters(name, np.array([0.4, 1.7, 0.3]), 0.02, variance=0.3 * declared or None)
+    cost = Objective(samples, replace(prior, **options), warp)
     theta = cost.first + 0.1 * np.random.default_rng(0).standard_normal(len(cost.first))
+    theta[cost.first == 0] = 0  # a warp starts here, where its formulas are 0/0
     numerical = approx_fprime(theta, lambda theta: cost(theta)[0], 1e-7)
     assert_allclose(cost(theta)[1], numerical, atol=1e-4)
 
@@ -107,14 +124,16 @@ def test_the_likelihood_is_the_density_of_the_contrasts_whatever_the_structure()
     samples, contrasts = Samples.merge(points, values), np.diff(np.eye(len(values)), axis=0)
 
     def mismatch(fixed):
-        kriging, cost = Kriging.condition(samples, fixed), Cost(samples, fixed)
+        kriging = Kriging.condition(samples, fixed)
         covariance = kriging.variance * prior_correlation(fixed, points, points)
         covariance += kriging.noise_variance * np.eye(len(values))
         density = multivariate_normal(cov=contrasts @ covariance @ contrasts.T)
-        return cost.likelihood(cost.first)[0] + density.logpdf(contrasts @ values)
+        return negative_log_likelihood(samples, fixed)[0] + density.logpdf(contrasts @ values)
 
     plain = mismatch(Hyperparameters("matern52", SCALES, 0.1))
-    assert_allclose(mismatch(Hyperparameters("matern32", [1, 2, 0.5], 1e-3, **RICH)), plain)
+    assert_allclose(
+        mismatch(Hyperparameters("matern32", np.array([1, 2, 0.5]), 1e-3, **RICH)), plain
+    )
 
 
 def test_a_rich_prior_with_declared_noise_matches_the_textbook_formulas_on_all_rows():
@@ -135,25 +154,25 @@ def test_a_rich_prior_with_declared_noise_matches_the_textbook_formulas_on_all_r
 
 def test_costs_tell_which_structure_and_warp_made_the_data():
     additive = sampled(lambda x: np.sin(6 * x).sum(axis=1), 40, 4)
-    starts = [*cold_starts(4).values(), cold_start("matern52", 4, additive=True)]
-    assert min(starts, key=lambda start: tune(additive, start)[0]).additive
+    found = select(additive, [*PLAIN, Structure("matern52", Trend(16))], Effort())
+    assert found[0].structure.trend.degree
 
-    start = cold_start("squared_exponential", 2)
     for outer, strength in [(np.exp, 6), (np.positive, 0)]:
         samples = sampled(lambda x, outer=outer: 1e5 * outer(3 * np.sin(2 * x).sum(axis=1)), 25)
-        warps = [Warp(), Warp.log(samples, 5), Warp.asinh(samples, 0.01)]
-        costs = [tune(w.apply(samples), start)[0] - w.log_jacobian(samples) for w in warps]
-        assert np.argmin(costs) == bool(strength)
-        found = tune_with_warp(samples, start, Warp("log"))[2].strength
-        assert_allclose(
-            found, strength and np.log(samples.values.max() / samples.values.min()), atol=0.1
-        )
+        forms = "identity", "log", "asinh"
+        tuned = [start("squared_exponential", 2, output_warp=form).tuned(samples) for form in forms]
+        assert np.argmin([candidate.cost for candidate in tuned]) == bool(strength)
+        decades = np.log(samples.values.max() / samples.values.min())
+        assert_allclose(tuned[1].warp.strength, strength and decades, atol=0.1)
 
 
-def test_the_cost_of_a_linear_warp_is_that_of_none():
-    samples, start = Samples.merge(*repeated_rows(), NOISE_SD), cold_start("matern52", 3)
-    scaled = tune_with_warp(samples, start, Warp("identity", 5.0, 1e-4))[0]
-    assert_allclose(scaled, tune(samples, start)[0], atol=1e-3)
+def test_the_cost_is_a_density_of_the_values_in_their_own_unit():
+    samples = Samples.merge(*repeated_rows(), NOISE_SD)
+    scaled = OutputWarp("identity", 5.0, 1e-4).apply(samples)
+    costs = [start("matern52", 3).tuned(each).cost for each in (samples, scaled)]
+    assert_allclose(
+        costs[1] - costs[0], (len(samples) + samples.repeats - 1) * np.log(1e4), atol=1e-3
+    )
 
 
 def test_clean_data_is_interpolated():
@@ -165,15 +184,14 @@ def test_clean_data_is_interpolated():
 
 def test_a_warm_start_reaches_the_same_optimum_in_fewer_steps():
     samples, cold_steps, warm_steps = sampled(hartmann3, 41, 3), [], []
-    start = cold_start("matern52", 3)
-    earlier = tune(samples.take(np.arange(40)), start)[1]
-    cold, warm = tune(samples, start, cold_steps.append), tune(samples, earlier, warm_steps.append)
-    assert warm[0] <= cold[0] + 0.05
+    earlier = start("matern52", 3).tuned(samples.take(np.arange(40)))
+    cold = start("matern52", 3).tuned(samples, progress=cold_steps.append)
+    assert earlier.tuned(samples, progress=warm_steps.append).cost <= cold.cost + 0.05
     assert len(warm_steps) < len(cold_steps) / 2
 
 
 def test_a_singular_matrix_gets_a_small_jitter_that_is_reported():
-    fixed = Hyperparameters("squared_exponential", [5.0, 5.0], nugget=0.0)
+    fixed = Hyperparameters("squared_exponential", np.array([5.0, 5.0]), nugget=0.0)
     assert 0 < Kriging.condition(sampled(branin, 60), fixed).jitter < 1e-10
 
 

@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import ndtri
 
-from core.distributions import Distribution
-from core.space import Input, Space
+from core.problem.distributions import Distribution
+from core.problem.space import Input, Space
 
 EVEN = (np.arange(60000) + 0.5) / 60000
 
@@ -13,14 +13,14 @@ def test_the_box_maps_onto_the_bounds_and_no_further():
     space = Space((Input("a", 0.1, 0.3), Input("b", -3e7, 1e-4), Input("c", 1e-9, 7, True)))
     corners = space.from_box(np.array([[0.0] * 3, [1.0] * 3]))
     assert not space.outside(corners, margin=0).any()
-    assert_allclose(space.to_unit(corners), [[0] * 3, [1] * 3], atol=1e-12)
+    assert_allclose(space.to_points(corners), [[0] * 3, [1] * 3], atol=1e-12)
 
 
 def test_each_whole_number_and_category_gets_an_equal_share():
     space = Space((Input("n", 1, 4, whole=True), Input.categorical("c", ("x", "y", "z"))))
     x = space.from_box(np.column_stack([EVEN, EVEN]))
     assert np.bincount(x[:, 0].astype(int)).tolist() == [0] + [15000] * 4
-    assert_allclose(space.to_unit(x).mean(axis=0), [0.5, 1 / 3, 1 / 3, 1 / 3])
+    assert_allclose(space.to_points(x).mean(axis=0), [0.5, 1 / 3, 1 / 3, 1 / 3])
     assert space.feature_names == ["n", "c=x", "c=y", "c=z"]
 
 
@@ -40,3 +40,9 @@ def test_each_whole_number_and_category_gets_an_equal_share():
 def test_distributions_have_their_textbook_moments(kind, parameters, mean, sd):
     draws = Distribution(kind, parameters).from_normal(ndtri(EVEN))
     assert_allclose([draws.mean(), draws.std()], [mean, sd], rtol=1e-3)
+
+
+def test_no_shift_moves_no_point():
+    space = Space((Input("n", 1, 30, logarithmic=True, whole=True), Input("a", 1e-3, 9, True)))
+    x = np.array([[2, 0.1], [10, 2.0], [20, 9]])
+    assert_allclose(space.shifted(x, np.zeros(2)), x)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -6,30 +8,29 @@ from sklearn.linear_model import LinearRegression, RidgeCV
 from sklearn.preprocessing import PolynomialFeatures
 from sklearn.svm import SVR
 
-from benchmarks.functions import branin, dixon_price, hartmann3
-from core.samples import Samples
-from core.surrogates.kriging.posterior import Hyperparameters, Kriging
-from core.surrogates.kriging.warped import WarpedKriging
+from core.gp.structures import Structure
+from core.gp.trend import Trend
+from core.gp.tuning import Candidate
+from core.gp.warped import WarpedKriging
+from core.gp.warps import OutputWarp
+from core.problem.samples import Samples
 from core.surrogates.polynomial import Quadratic
 from core.surrogates.rbf import RadialBasis
 from core.surrogates.sparse_polynomial import SparsePolynomial
 from core.surrogates.svr import SupportVectors
-from core.warps import Warp
-from tests.support.problems import design, sampled
+from testbed.functions import branin, dixon_price, hartmann3
+from testbed.problems import design, sampled
 
+PLAIN = Candidate.start(Structure("matern52"), 3)
+RICH = Candidate.start(Structure("matern52", Trend(16), ridge=True), 3, np.array([0.5, -0.3, 0.2]))
+RICH = replace(RICH, warp=OutputWarp("log", -4.0, 4.0, -2.0))
+RICH = RICH.having(input_warps=np.array([1.0, 0, -1, 0]))
 FITS = {
     "prs": Quadratic.fit,
     "rbf": lambda samples: RadialBasis.fit(samples, shape=0.3, ridge=1e-14),
-    "kriging": lambda samples: Kriging.condition(
-        samples, Hyperparameters("matern52", [1] * 3, 1e-3)
-    ),
-    "warped": lambda samples: WarpedKriging.condition(
-        samples,
-        Hyperparameters("matern52", [1] * 4, 1e-3, additive=True, bends=[1, 0, -1, 0]),
-        Warp("log", -4.0, 4.0, -2.0),
-        direction=np.array([0.5, -0.3, 0.2]),
-    ),
-    "doubting": lambda samples: FITS["warped"](samples).doubting(0.3),
+    "kriging": lambda samples: WarpedKriging.condition(samples, PLAIN),
+    "warped": lambda samples: WarpedKriging(RICH.condition(samples), RICH.warp),
+    "guarded": lambda samples: WarpedKriging(RICH.condition(samples), RICH.warp, overshoot=0.3),
 }
 
 
@@ -38,7 +39,7 @@ def test_leave_one_out_errors_match_real_refits(fit):
     samples = sampled(hartmann3, 25, 3)
     refits = [fit(samples.take(np.delete(np.arange(25), k))) for k in range(25)]
     predicted = [refit.mean(samples.points[[k]])[0] for k, refit in enumerate(refits)]
-    assert_allclose(fit(samples).leave_one_out_errors(), samples.values - predicted, atol=1e-7)
+    assert_allclose(fit(samples).errors, samples.values - predicted, atol=1e-7)
 
 
 def test_the_quadratic_is_least_squares():
@@ -56,7 +57,7 @@ def test_with_fewer_samples_than_terms_the_quadratic_is_ridge_regression():
     penalty = ours.ridge * np.linalg.norm(terms - terms.mean(axis=0), 2) ** 2
     theirs = RidgeCV([penalty], store_cv_results=True).fit(terms, samples.values)
     assert_allclose(ours.mean(samples.points), theirs.predict(terms), atol=1e-7)
-    assert_allclose(ours.leave_one_out_errors() ** 2, theirs.cv_results_[:, 0], rtol=1e-5)
+    assert_allclose(ours.errors**2, theirs.cv_results_[:, 0], rtol=1e-5)
 
 
 def test_the_rbf_is_scipys_multiquadric():
@@ -82,5 +83,5 @@ def test_the_sparse_polynomial_recovers_a_quartic_from_fewer_samples_than_a_full
 
 def test_the_sparse_polynomial_claims_no_skill_on_pure_noise():
     values = np.random.default_rng(0).standard_normal(60)
-    errors = SparsePolynomial.fit(Samples.merge(design(60, 8), values)).leave_one_out_errors()
+    errors = SparsePolynomial.fit(Samples.merge(design(60, 8), values)).errors
     assert errors.std() > 0.97 * values.std()

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from core.samples import Samples
-from core.warps import Warp
+from core.gp.warps import OutputWarp
+from core.problem.samples import Samples
 
 VALUES = np.array([2.0, 3.0, 10.0, 400.0])
 
@@ -13,10 +13,10 @@ def samples(values=VALUES):
 
 
 MAKERS = [
-    lambda samples: Warp.log(samples, 5.0),
-    lambda samples: Warp.log(samples, -3.0),
-    lambda samples: Warp.log(samples, 0.0),
-    lambda samples: Warp.asinh(samples, 0.05),
+    lambda samples: OutputWarp("log", strength=5.0).over(samples),
+    lambda samples: OutputWarp("log", strength=-3.0).over(samples),
+    lambda samples: OutputWarp("log").over(samples),
+    lambda samples: OutputWarp("asinh").over(samples),
 ]
 
 
@@ -36,5 +36,5 @@ def test_unit_and_zero_do_not_matter(make):
 
 
 def test_the_log_form_can_be_the_logarithm():
-    warped = Warp.log(samples(), np.log(200)).forward(VALUES)
+    warped = OutputWarp("log", strength=np.log(200)).over(samples()).forward(VALUES)
     assert_allclose(warped, np.log(VALUES / 2) / np.log(200), atol=1e-12)

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 
 import psutil
 
-from tests.support.service import Process, eventually
+from testbed.service import Process, eventually
 
 # Shell words for solvers: say that this one has started, and wait until the test lets it go on.
 STARTED = "echo $$ > pid.new; mv pid.new pid"

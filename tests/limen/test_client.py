@@ -6,7 +6,7 @@ import time
 import pytest
 
 from limen import Client, LimenError, PausedError, RefusedError
-from tests.support.problems import branin_set, simulate
+from testbed.problems import branin_set, simulate
 
 
 def test_run_drives_a_study_in_parallel_and_reports_exceptions(client):

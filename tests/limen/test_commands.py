@@ -7,7 +7,7 @@ import typer
 
 from limen.cli.inputs import parse_input
 from limen.wording import run_command
-from tests.support.problems import branin_set
+from testbed.problems import branin_set
 
 
 @pytest.mark.parametrize(

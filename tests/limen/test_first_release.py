@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from testbed.postgres import free_port
 from tests.conftest import need
 from tests.limen.site import results
-from tests.support.postgres import free_port
 
 ROOT = Path(__file__).parents[2]
 RELEASE = "a052e20"

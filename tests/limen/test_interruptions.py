@@ -10,8 +10,8 @@ import time
 import psutil
 import pytest
 
+from testbed.service import LIMEN, eventually
 from tests.limen.site import HELD, STARTED, attempts, results, signal_tree
-from tests.support.service import LIMEN, eventually
 
 CONVERGING = f"trap 'exit 0' TERM USR1; echo iter=1 f=351.96; {STARTED}; {HELD}; echo iter=2 f=7.25"
 

@@ -8,8 +8,8 @@ from statistics import NormalDist
 
 import pytest
 
+from testbed.service import LIMEN
 from tests.conftest import need
-from tests.support.service import LIMEN
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

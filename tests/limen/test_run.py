@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from limen.cli.demo import branin
-from tests.support.postgres import free_port
-from tests.support.service import LIMEN, Process, Service, eventually
+from testbed.postgres import free_port
+from testbed.service import LIMEN, Process, Service, eventually
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 UMBRIDGE_SERVER = """

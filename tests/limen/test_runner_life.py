@@ -8,8 +8,8 @@ import time
 
 import pytest
 
+from testbed.service import LIMEN, eventually
 from tests.limen.site import HELD, STARTED, attempts, results
-from tests.support.service import LIMEN, eventually
 
 
 def test_a_result_is_on_disk_while_its_tell_hangs(site):

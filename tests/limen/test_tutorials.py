@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.service import LIMEN
+from testbed.service import LIMEN
 
 ROOT = Path(__file__).parents[2]
 # Stands in for Slurm: runs the array's tasks in the background.

@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from limen import __version__
-from tests.support.problems import branin_set, design, simulate, step
-from tests.support.service import Service
+from testbed.problems import branin_set, design, simulate, step
+from testbed.service import Service
 
 FOLDER = Path(__file__).parents[1] / "fixtures"
 POINTS = [[0.2, 0.7], [0.55, 0.15], [1.1, 0.5]]

@@ -7,8 +7,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from core.samples import Samples
-from core.surrogates.kriging.posterior import Hyperparameters, Kriging
+from core.gp.hyperparameters import Hyperparameters
+from core.gp.kriging import Kriging
+from core.problem.samples import Samples
 
 _VALUES = json.loads((Path(__file__).parents[1] / "reference/kriging-criteria.json").read_text())
 
@@ -16,7 +17,7 @@ _VALUES = json.loads((Path(__file__).parents[1] / "reference/kriging-criteria.js
 def _case(case):
     lists = {**_VALUES, **case}.items()
     values = SimpleNamespace(**{k: np.array(v) if isinstance(v, list) else v for k, v in lists})
-    fixed = Hyperparameters(case["kernel"], case["lengthscales"], nugget=0.0)
+    fixed = Hyperparameters(case["kernel"], np.array(case["lengthscales"]), nugget=0.0)
     values.kriging = Kriging.condition(Samples.merge(values.x, values.y), fixed, case["variance"])
     return pytest.param(values, id=case["kernel"])
 

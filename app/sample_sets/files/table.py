@@ -20,7 +20,7 @@ from app.sample_sets.files.units import stands_for_units
 from app.sample_sets.points import category_indices
 from app.sample_sets.schemas import FileOptions
 from core.arrays import Array
-from core.space import Space
+from core.problem.space import Space
 
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 _CELLS_AT_ONCE = 50_000

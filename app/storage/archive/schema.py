@@ -1,0 +1,77 @@
+"""The stored schema: each type of record, its fields, and the class that it becomes.
+
+The names in quotes are the storage format. A class may be renamed or moved freely, and an attribute
+by writing `attribute="field"`. Any other change needs a new version and a step in `upgrades`.
+"""
+
+from typing import Any
+
+from core.ensembles.residuals import Residuals
+from core.ensembles.scores import Scores
+from core.ensembles.weights import Weights
+from core.gp.hyperparameters import Hyperparameters
+from core.gp.kriging import Kriging
+from core.gp.selection import Selection
+from core.gp.structures import Structure
+from core.gp.trend import Trend
+from core.gp.tuning import Candidate
+from core.gp.warped import WarpedKriging
+from core.gp.warps import OutputWarp
+from core.model import Model
+from core.posterior.crashes import CrashRegion
+from core.posterior.output import OutputPosterior
+from core.posterior.study import Posterior
+from core.problem.partition import Partition
+from core.problem.samples import Samples
+from core.surrogates.polynomial import Quadratic
+from core.surrogates.rbf import RadialBasis
+from core.surrogates.sparse_polynomial import SparsePolynomial
+from core.surrogates.svr import SupportVectors
+
+VERSION = 2
+
+
+class Stored:
+    """How one class is stored: the fields that are named as its attributes, and then the others."""
+
+    def __init__(self, cls: type, fields: str, **renamed: str) -> None:
+        self.cls = cls
+        self.attributes = {field: field for field in fields.split()}
+        self.attributes |= {field: attribute for attribute, field in renamed.items()}
+
+    def build(self, fields: dict[str, Any]) -> Any:
+        return self.cls(**{name: fields[field] for field, name in self.attributes.items()})
+
+
+TYPES = {
+    "samples": Stored(Samples, "points values counts scatter noise"),
+    # Gaussian processes
+    "trend": Stored(Trend, "degree pairs"),
+    "hyperparameters": Stored(
+        Hyperparameters,
+        "kernel length_scales nugget trend trend_variances input_warps ridge variance",
+    ),
+    "warp": Stored(OutputWarp, "form centre scale strength"),
+    "kriging": Stored(Kriging, "samples hyperparameters level alpha variance jitter new_noise"),
+    "warped_kriging": Stored(WarpedKriging, "latent warp overshoot"),
+    # A trained model is {"model": model, "residuals": residuals}.
+    "model": Stored(
+        Model, "samples members guide weights member_scores errors error_sd optimism sd_scale"
+    ),
+    "weights": Stored(Weights, "overall local_share axes votes"),
+    "scores": Stored(Scores, "r2 rmse nmae"),
+    "residuals": Stored(Residuals, "rows observed predicted sd outliers"),
+    "quadratic": Stored(Quadratic, "ridge constant coefficients errors"),
+    "radial_basis": Stored(RadialBasis, "shape ridge centres weights constant errors"),
+    "sparse_polynomial": Stored(SparsePolynomial, "degrees coefficients errors"),
+    "support_vectors": Stored(SupportVectors, "gamma centres weights constant errors"),
+    # A study's analysis is a posterior.
+    "posterior": Stored(Posterior, "outputs crashes"),
+    "output_posterior": Stored(OutputPosterior, "components weights partition sides"),
+    "partition": Stored(Partition, "thresholds passes"),
+    "crash_region": Stored(CrashRegion, "kriging"),
+    # A study's warm start is a list of selections.
+    "selection": Stored(Selection, "candidates tuned_at selected_at"),
+    "candidate": Stored(Candidate, "structure hyperparameters warp cost"),
+    "structure": Stored(Structure, "kernel trend input_warps output_warp ridge optional"),
+}

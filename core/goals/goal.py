@@ -1,0 +1,61 @@
+"""What a goal must provide. A new goal is one subclass, and needs no change elsewhere in `core`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from numpy.random import Generator
+
+from core.arrays import Array, Mask
+from core.criteria.criterion import Criterion, Target
+from core.posterior.study import Posterior
+from core.problem.history import History
+from core.problem.measure import Measure
+from core.problem.partition import EVERYTHING, Partition
+
+# Numbers, and nested groups of them, by the names that users see. The service stores it as JSON.
+Estimate = Mapping[str, Any]
+
+
+class Goal(ABC):
+    """What a study is to learn: where runs should aim, what the answer is, and when it is known.
+
+    The study fits the `Posterior` and runs the search. `Optimum` is the shortest example.
+    """
+
+    default_criterion: ClassVar[Criterion]
+
+    @property
+    @abstractmethod
+    def outputs(self) -> list[int]:
+        """The columns of y to model. `Posterior.outputs` is in the same order."""
+
+    @abstractmethod
+    def targets(self, posterior: Posterior) -> list[Target]:
+        """The levels at which runs should aim. With none, the study fills space."""
+
+    @abstractmethod
+    def estimate(
+        self, posterior: Posterior, history: History, measure: Measure, rng: Generator
+    ) -> Estimate:
+        """The answer so far."""
+
+    @property
+    def partitions(self) -> list[Partition]:
+        """For each output, the values that pass, if the goal has thresholds that are fixed."""
+        return [EVERYTHING for _ in self.outputs]
+
+    @property
+    def placeholder_ends(self) -> tuple[int, ...]:
+        """The ends, −1 for low and 1 for high, at which far results may be clipped."""
+        return ()
+
+    def is_precise(self, posterior: Posterior, estimate: Estimate, precision: float) -> bool:
+        """Whether a study that was asked to stop at this relative precision may do so."""
+        return False
+
+    def classify(
+        self, posterior: Posterior, estimate: Estimate, points: Array
+    ) -> dict[str, Array | Mask]:
+        """What the answer says of points (m, d), as named columns (m,)."""
+        return {}

@@ -1,0 +1,72 @@
+"""The goal of finding where conditions on the outputs hold, and the measure of that set."""
+
+from dataclasses import dataclass
+
+from numpy.random import Generator
+
+from core.arrays import Array, Mask
+from core.criteria import bichon
+from core.criteria.criterion import Target
+from core.goals.event import Event
+from core.goals.goal import Estimate, Goal
+from core.goals.random_set import CrashSide, RandomSet
+from core.goals.set_estimate import estimate_set
+from core.posterior.study import Posterior
+from core.problem.history import History
+from core.problem.measure import Measure
+from core.problem.partition import Partition
+
+
+@dataclass(frozen=True)
+class LevelSet(Goal):
+    """Excursion set estimation. Where inputs have distributions, it is reliability analysis.
+
+    `estimate_set` describes the estimate. Source: Bect et al. (2012).
+    """
+
+    default_criterion = bichon.DEFAULT
+
+    event: Event
+    crash_side: CrashSide = "unknown"  # where the points that crash belong
+    confidence: float = 0.95  # of the conservative set
+
+    @property
+    def outputs(self) -> list[int]:
+        return self.event.outputs
+
+    @property
+    def partitions(self) -> list[Partition]:
+        return self.event.partitions
+
+    @property
+    def placeholder_ends(self) -> tuple[int, ...]:
+        return -1, 1
+
+    def targets(self, posterior: Posterior) -> list[Target]:
+        return self._given(posterior).contours
+
+    def estimate(
+        self, posterior: Posterior, history: History, measure: Measure, rng: Generator
+    ) -> Estimate:
+        return estimate_set(self._given(posterior), measure, self.confidence, rng)
+
+    def is_precise(self, posterior: Posterior, estimate: Estimate, precision: float) -> bool:
+        """Relative to the rarer of the set and its complement, once a threshold is crossed."""
+        crossed = any(part.crossed for output in posterior.outputs for _, part in output.excursions)
+        rarer = min(estimate["probability"], 1 - estimate["probability"])
+        return crossed and 0 < (estimate["upper"] - estimate["lower"]) / 2 <= precision * rarer
+
+    def classify(
+        self, posterior: Posterior, estimate: Estimate, points: Array
+    ) -> dict[str, Array | Mask]:
+        coverage = self._given(posterior).coverage(points)
+        return {
+            "inside": coverage.inside >= 0.5,
+            "probability": coverage.inside,
+            "vorobev": coverage.inside >= estimate["vorobev"]["level"],
+            "conservative": coverage.surely_inside > estimate["conservative"]["level"],
+            "crash_probability": coverage.crashing,
+        }
+
+    def _given(self, posterior: Posterior) -> RandomSet:
+        return RandomSet(self.event, self.crash_side, posterior)

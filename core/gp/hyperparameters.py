@@ -1,0 +1,57 @@
+"""Kriging's prior covariance."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from core.arrays import Array
+from core.fast import cached_property
+from core.gp.trend import CONSTANT, Trend
+from core.gp.warps import ShiftedLog
+
+
+@dataclass(frozen=True)
+class Hyperparameters:
+    """The covariance σ² R of a Gaussian process, and its noise.
+
+        R(a, b) = k(u(a), u(b)) + Σ_f s_f φ_f(a) φ_f(b),   u_j(a) = (w_j(a_j) − ½) / ℓ_j
+
+    `kernels` defines k, `trend` the terms φ, and `warps` the input warps w. With a `ridge`, the
+    position along that direction is one more input, so there are d + 1 length scales and warps.
+    """
+
+    kernel: str
+    length_scales: Array  # ℓ, (d,)
+    nugget: float  # the undeclared noise's variance, as a share of σ² times `amplitude`
+    trend: Trend = CONSTANT
+    trend_variances: Array = field(default_factory=lambda: np.empty(0))  # s, (terms,)
+    input_warps: Array | None = None  # the strength of each, (d,)
+    ridge: Array | None = None  # (d,)
+    variance: float | None = None  # σ², only where declared noise keeps it from being profiled
+
+    @cached_property
+    def amplitude(self) -> float:
+        """The largest R(a, a) within the bounds."""
+        return 1 + float(self.trend_variances.sum())
+
+    def inputs(self, points: Array) -> Array:
+        """The points, with any position along the ridge."""
+        if self.ridge is None:
+            return points
+        return np.column_stack([points, (points - 0.5) @ self.ridge + 0.5])
+
+    def scaled(self, points: Array) -> Array:
+        """u, (m, d)"""
+        # With one input a row, NumPy's loops run along the points.
+        axes = np.ascontiguousarray(self.inputs(points).T)
+        warped = axes if self.input_warps is None else self.warp_of_inputs.forward(axes)
+        return ((warped - 0.5) / self.length_scales[:, None]).T
+
+    def features(self, points: Array) -> Array:
+        """√s φ, (m, terms)"""
+        return self.trend.terms(self.inputs(points)) * np.sqrt(self.trend_variances)
+
+    @cached_property
+    def warp_of_inputs(self) -> ShiftedLog:
+        assert self.input_warps is not None
+        return ShiftedLog(self.input_warps[:, None])

@@ -1,0 +1,127 @@
+"""The one way in which a Gaussian process is chosen and fitted, for models and studies alike.
+
+1. Every structure is tuned from scratch on a subset of the samples.
+2. The leaders are tuned again from another start, if they may have taken fine detail for noise.
+3. The best few go on to larger subsets.
+
+A caller says only which structures to try, and with how much effort.
+"""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from core.arrays import Array
+from core.constants import DECISIVE, SAMPLES_PER_INPUT, SUBSET
+from core.gp.kriging import Kriging
+from core.gp.structures import DEFAULT, PLAIN, Structure
+from core.gp.tuning import Candidate
+from core.problem.samples import Samples
+from core.progress import Progress, ignore, stage
+
+_RETUNE_GROWTH = 1.02  # results must grow by this factor before hyperparameters could move
+_RESTART_GROWTH = 1.2  # and by this one before the best structure is likely to change
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How many samples a selection looks at. Its time grows as their cube."""
+
+    compared_on: int = 120  # the least for step 1. A larger set gives a fifth, up to `SUBSET`.
+    tuned_on: int = 2000  # the most for step 3
+    survivors: int = 3
+
+    def sizes(self, samples: Samples) -> list[int]:
+        last = min(len(samples), self.tuned_on)
+        first = max(self.compared_on, min(len(samples) // 5, SUBSET))
+        first = min(max(first, SAMPLES_PER_INPUT * samples.dimension), last)
+        middle = 3 * SUBSET  # a step between saves evaluations on the largest subset
+        return sorted({first, last, *[middle] * (first < middle < last / 1.5)})
+
+
+def select(
+    samples: Samples,
+    structures: Sequence[Structure],
+    effort: Effort,
+    threshold: float | None = None,
+    progress: Progress = ignore,
+) -> list[Candidate]:
+    """The structures that went all the way, tuned, and the most probable first."""
+    first, *later = map(samples.thinned, effort.sizes(samples))
+    tunings, most = itertools.count(), len(structures) + 2 + len(later) * effort.survivors
+
+    def tune(start: Candidate, subset: Samples) -> Candidate:
+        return start.tuned(subset, threshold, stage(progress, next(tunings), most))
+
+    found: list[Candidate] = []
+    for structure in structures:
+        if not (structure.optional and found[-1].cost >= found[0].cost + DECISIVE):
+            pilots = structure.ridge and ranked(found or select(first, PLAIN, effort))
+            ridge = steepest_direction(pilots[0].condition(first)) if pilots else None
+            found.append(tune(Candidate.start(structure, first.dimension, ridge), first))
+    for leader in _contenders(found, 2):
+        if 1e-6 < leader.hyperparameters.nugget < 0.1:  # neither no noise nor plainly noise
+            start = Candidate.start(leader.structure, first.dimension, leader.hyperparameters.ridge)
+            shorter = start.hyperparameters.length_scales / 2
+            found.append(tune(start.having(length_scales=shorter, nugget=1e-12), first))
+    for subset in later:
+        survivors = ranked(found)[: effort.survivors]
+        found = [tune(_realigned(candidate, subset), subset) for candidate in survivors]
+    return ranked(found)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A selection that is kept up to date as results arrive: a study's warm start."""
+
+    candidates: list[Candidate]  # the most probable first
+    tuned_at: int  # the number of results at the last tuning
+    selected_at: int  # and at the last selection from scratch
+
+    @classmethod
+    def updated(cls, last: Self | None, samples: Samples, threshold: float | None) -> Self:
+        """Among the structures of `auto`, with the effort that suits one step of a study."""
+        size, effort = int(samples.counts.sum()), Effort(tuned_on=SUBSET)
+        if last and last.tuned_at <= size < _RETUNE_GROWTH * last.tuned_at:
+            return last
+        subset, earlier = samples.thinned(effort.tuned_on), last.candidates if last else []
+        found = [_realigned(candidate, subset).tuned(subset, threshold) for candidate in earlier]
+        if last and last.tuned_at <= size < _RESTART_GROWTH * last.selected_at:
+            return cls(_contenders(found, effort.survivors), size, last.selected_at)
+        found += select(samples, list(DEFAULT.values()), effort, threshold)
+        return cls(_contenders(found, effort.survivors), size, size)
+
+
+def ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """The best of each structure, the most probable first."""
+    best: dict[Structure, Candidate] = {}
+    for candidate in sorted(candidates, key=lambda candidate: candidate.cost):
+        best.setdefault(candidate.structure, candidate)
+    return list(best.values())
+
+
+def _contenders(candidates: Sequence[Candidate], most: int) -> list[Candidate]:
+    leaders = ranked(candidates)[:most]
+    return [leader for leader in leaders if leader.cost < leaders[0].cost + DECISIVE]
+
+
+def _realigned(candidate: Candidate, samples: Samples) -> Candidate:
+    """The likelihood does not tune a ridge's direction, so it follows the latest fit."""
+    if not candidate.structure.ridge:
+        return candidate
+    return candidate.having(ridge=steepest_direction(candidate.condition(samples)))
+
+
+def steepest_direction(kriging: Kriging) -> Array:
+    """The first principal axis of the mean's gradients: the active subspace (Constantine, 2015).
+
+    It is scaled so that the unit cube spans 1 along it.
+    """
+    points = kriging.samples.thinned(SUBSET).points
+    steps = 0.02 * np.eye(points.shape[1])
+    slopes = [kriging.mean(points + step) - kriging.mean(points - step) for step in steps]
+    axis = np.linalg.svd(np.transpose(slopes), full_matrices=False)[2][0]
+    return np.asarray(axis / np.abs(axis).sum() * np.sign(axis[np.abs(axis).argmax()]))

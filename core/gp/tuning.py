@@ -1,0 +1,183 @@
+"""Tunes one structure's hyperparameters, to a local maximum of their posterior."""
+
+import math
+from dataclasses import dataclass, replace
+from itertools import accumulate, count, pairwise, starmap
+from typing import Any, NamedTuple, Self, cast
+
+import numpy as np
+from scipy.optimize import minimize
+
+from core.arrays import Array
+from core.gp.hyperparameters import Hyperparameters
+from core.gp.kriging import Kriging
+from core.gp.likelihood import negative_log_likelihood
+from core.gp.structures import Structure
+from core.gp.system import smallest_nugget
+from core.gp.trend import variance_prior
+from core.gp.warps import OutputWarp
+from core.problem.samples import Samples
+from core.progress import Progress, ignore
+
+_USUAL_LENGTH_SCALE = 0.35  # the prior's mode, times √d as distances in the unit cube are
+_FIRST_NUGGET = 1e-3  # large enough that the likelihood can tell which way the noise lies
+_NOISE_COST = 0.08  # for each e-fold of the nugget: about 2 units of log likelihood for 1% noise
+_LOG_BOUND = 7.0  # a thousandfold either way, which only keeps the arithmetic finite
+# L-BFGS-B stops once predictions would no longer change.
+_STOP: Any = {"ftol": 2e-4, "gtol": 0.025, "maxfun": 100, "maxls": 6}
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A structure with values for its hyperparameters, before or after tuning.
+
+    `cost` is the negative log posterior of the values in their own unit, so it compares between
+    structures and warps that were tuned on the same samples.
+    """
+
+    structure: Structure
+    hyperparameters: Hyperparameters
+    warp: OutputWarp
+    cost: float = math.inf
+
+    @classmethod
+    def start(cls, structure: Structure, dimension: int, ridge: Array | None = None) -> Self:
+        """At the prior's mode."""
+        size = dimension + structure.ridge
+        prior = Hyperparameters(
+            structure.kernel,
+            np.full(size, _USUAL_LENGTH_SCALE * np.sqrt(size)),
+            _FIRST_NUGGET,
+            structure.trend,
+            np.exp(variance_prior(structure.trend, size).mean),
+            np.zeros(size) if structure.input_warps else None,
+            ridge,
+        )
+        return cls(structure, prior, OutputWarp(structure.output_warp))
+
+    def having(self, **hyperparameters: Any) -> Self:
+        return replace(self, hyperparameters=replace(self.hyperparameters, **hyperparameters))
+
+    def condition(self, samples: Samples) -> Kriging:
+        """The posterior of the warped output."""
+        return Kriging.condition(self.warp.apply(samples), self.hyperparameters)
+
+    def tuned(
+        self, samples: Samples, threshold: float | None = None, progress: Progress = ignore
+    ) -> Self:
+        """The local optimum from here. A log warp's strength is tuned with the rest."""
+        warp = replace(self.warp, form=self.structure.output_warp).over(samples, threshold)
+        start = replace(self, warp=warp).having(variance=None)
+        if not (np.ptp(samples.values) or samples.scatter.any() or (samples.noise > 0).any()):
+            return replace(start.having(nugget=smallest_nugget(len(samples))), cost=0.0)
+
+        # The objective sees values that span [0, 1], and applies a log warp itself.
+        strength = warp.strength if warp.form == "log" else None
+        fixed = warp if strength is None else OutputWarp()
+        given = fixed.apply(samples)
+        unit = given.span**2 if strength is None else 1.0
+        log_jacobian = samples.jacobian_weights @ np.log(fixed.slope(samples.values) / given.span)
+        if samples.declared.any():
+            variance = replace(self, warp=warp).condition(samples).variance
+            start = start.having(variance=variance / unit)
+
+        objective = Objective(given.standardised(), start.hyperparameters, strength)
+        cost, theta = objective.minimise(progress)
+        prior, strength = objective.decode(theta)
+        prior = replace(prior, variance=prior.variance and prior.variance * unit)
+        warp = replace(warp, strength=strength or 0.0)
+        return type(self)(self.structure, prior, warp, cost - log_jacobian)
+
+
+class _Block(NamedTuple):
+    """Parameters that share bounds and a prior, which is normal on each side of its mode."""
+
+    start: Array | list[float]
+    lower: float = -_LOG_BOUND
+    upper: float = _LOG_BOUND
+    mode: float = 0.0
+    sd_below: float = 1.0
+    sd_above: float = 1.0
+    tilt: float = 0.0  # a cost in proportion to the parameter
+    stride: float = 1.0  # how far the optimiser's first steps should go
+
+
+class Objective:
+    """The negative log posterior of θ, with its gradient, for samples that span [0, 1].
+
+    θ holds the log length scales, the log nugget, the input warps, the trend's hyperparameters,
+    log σ² and the output's warp, in that order. Those that do not apply take no room.
+    """
+
+    def __init__(
+        self, samples: Samples, start: Hyperparameters, output_warp: float | None = None
+    ) -> None:
+        self._samples, self._start = samples, start
+        size, floor = len(start.length_scales), smallest_nugget(len(samples))
+        self._trend = variance_prior(start.trend, size)
+        usual, flat = np.log(_USUAL_LENGTH_SCALE * np.sqrt(size)), (0, np.inf, np.inf)
+        nugget = np.log(max(start.nugget, floor))
+        input_warps = np.empty(0) if start.input_warps is None else start.input_warps
+        trend = self._trend.inverse @ (np.log(start.trend_variances) - self._trend.mean)
+        output = [] if output_warp is None else [output_warp]
+        blocks = [
+            # A short length scale on few samples is the collapse to a flat predictor. A long one
+            # only says that an input matters little, so the prior is wider on that side.
+            _Block(np.log(start.length_scales), np.log(2e-3), np.log(1e3), usual, sd_above=2),
+            # Noise must earn its place. The nugget has many decades to cross.
+            _Block([nugget], np.log(floor), np.log(100), *flat, tilt=_NOISE_COST, stride=2),
+            _Block(input_warps),
+            _Block(trend),
+            _Block(np.log([start.variance] if start.variance else []), -40, 25, *flat),
+            # An output can span more decades than an input, so its prior is twice as wide.
+            _Block(output, -2 * _LOG_BOUND, 2 * _LOG_BOUND, sd_below=2, sd_above=2),
+        ]
+        sizes = [len(block.start) for block in blocks]
+        self._parts = list(starmap(slice, pairwise(accumulate(sizes, initial=0))))
+        self.first: Array = np.concatenate([block.start for block in blocks])
+        # The same fields, with one entry for each parameter.
+        self._each = _Block(self.first, *np.repeat([b[1:] for b in blocks], sizes, axis=0).T)
+        # Each optional parameter costs ½, as it would in the evidence, so that structures compare.
+        self._entry_cost = 0.5 * (len(input_warps) + len(trend) + len(output))
+
+    def decode(self, theta: Array) -> tuple[Hyperparameters, float | None]:
+        """The hyperparameters, and the strength of the output's warp."""
+        scales, nugget, warps, trend, variance, output = (theta[part] for part in self._parts)
+        prior = Hyperparameters(
+            self._start.kernel,
+            np.exp(scales),
+            math.exp(nugget[0]),
+            self._start.trend,
+            np.exp(self._trend.mean + self._trend.loadings @ trend),
+            warps if len(warps) else None,
+            self._start.ridge,
+            math.exp(variance[0]) if len(variance) else None,
+        )
+        return prior, float(output[0]) if len(output) else None
+
+    def __call__(self, theta: Array) -> tuple[float, Array]:
+        value, by = negative_log_likelihood(self._samples, *self.decode(theta))
+        gradient, each = np.empty_like(theta), self._each
+        by = by._replace(trend_variances=by.trend_variances @ self._trend.loadings)
+        for part, slopes in zip(self._parts, by, strict=True):
+            gradient[part] = cast(Array, slopes)
+        offsets = theta - each.mode
+        pulls = offsets / np.where(offsets < 0, each.sd_below, each.sd_above) ** 2
+        value += (pulls / 2 + each.tilt) @ offsets + self._entry_cost
+        return float(value), gradient + (pulls + each.tilt)
+
+    def minimise(self, progress: Progress) -> tuple[float, Array]:
+        # L-BFGS-B's first step is the gradient itself, so the cost is scaled to keep it near 1.
+        size = (len(self._samples) + self._samples.repeats) / 4
+        strides, calls = self._each.stride, count(1)
+
+        def scaled(theta: Array) -> tuple[float, Array]:
+            progress(1 - 0.95 ** next(calls))
+            value, gradient = self(theta * strides)
+            return value / size, gradient * strides / size
+
+        bounds = (np.array([self._each.lower, self._each.upper]) / strides).T
+        found = minimize(
+            scaled, self.first / strides, jac=True, method="L-BFGS-B", bounds=bounds, options=_STOP
+        )
+        return float(found.fun) * size, found.x * strides

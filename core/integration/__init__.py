@@ -1,0 +1,1 @@
+"""Integrals over the standard normal measure, of integrands with thin or rare support."""

@@ -1,0 +1,73 @@
+"""Weighted points for measuring a set: plain for a large one, importance-sampled for a rare one."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.random import Generator
+from scipy.cluster.vq import kmeans2
+
+from core.arrays import Array
+from core.constants import POPULATION, SAMPLES_PER_INPUT
+from core.fast.loops import gaussian_sum
+from core.integration.integrand import Integrand, Quadrature, normal_points
+from core.integration.smc import importance_points, resample
+
+_RARE = 0.03  # above this measure, plain quasi-random points do as well
+_MOST_CLUSTERS = 16  # each is a pass over every point
+_DEFENSIVE = 0.3  # the share of the draws that have unit covariance, which bounds the weights
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A mixture of c Gaussians in z, for defensive importance sampling (Hesterberg, 1995)."""
+
+    shares: Array  # (c,)
+    centres: Array  # (c, inputs)
+    factors: Array  # (c, inputs, inputs), the Cholesky factors of the covariances
+
+    @classmethod
+    def plain(cls, dimension: int) -> Self:
+        return cls(np.ones(1), np.zeros((1, dimension)), np.eye(dimension)[None])
+
+    @classmethod
+    def around(cls, particles: Array, rng: Generator) -> Self:
+        """Each cluster gets its own shape, and a unit one that keeps the weights bounded."""
+        dimension = particles.shape[1]
+        supported = len(np.unique(particles, axis=0)) // (SAMPLES_PER_INPUT * dimension)
+        count = min(_MOST_CLUSTERS, supported + 1)
+        with warnings.catch_warnings(action="ignore"):  # of empty clusters, which are skipped
+            labels = kmeans2(particles, count, minit="++", rng=rng)[1]
+        unit = np.eye(dimension)
+        parts = [(_DEFENSIVE**2, np.zeros(dimension), unit)]  # for a part that the particles missed
+        for members in (particles[labels == label] for label in np.unique(labels)):
+            share, centre = len(members) / len(particles), members.mean(axis=0)
+            spread = (members - centre).T @ (members - centre) / len(members)
+            shape = np.linalg.cholesky((1 + _DEFENSIVE) * spread + 1e-6 * unit)
+            parts += [((1 - _DEFENSIVE) * _DEFENSIVE * share, centre, unit)]
+            parts += [((1 - _DEFENSIVE) * share, centre, shape)]
+        return cls(*map(np.array, zip(*parts, strict=True)))
+
+    def draw(self, count: int, rng: Generator) -> Quadrature:
+        """Quasi-random points, each weighted by φ over the mixture's density."""
+        sizes = np.diff(np.round(np.cumsum(self.shares) * count), prepend=0).astype(int)
+        runs = np.split(normal_points(count, self.centres.shape[1], rng), np.cumsum(sizes)[:-1])
+        components = list(zip(sizes, self.centres, self.factors, strict=True))
+        z = np.vstack([c + run @ f.T for run, (_, c, f) in zip(runs, components, strict=True)])
+        inverses = np.linalg.inv(self.factors)
+        heights = sizes * inverses.diagonal(axis1=1, axis2=2).prod(axis=1)
+        density = gaussian_sum(np.ascontiguousarray(z.T), heights, self.centres, inverses)
+        return Quadrature(z, np.exp(-np.einsum("ij,ij->i", z, z) / 2) / density)
+
+
+def proposal_for(probability: Integrand, dimension: int, rng: Generator) -> Proposal:
+    """A density that follows a set, given the probability of being inside it."""
+    if np.exp(probability(normal_points(POPULATION, dimension, rng)).log).mean() > _RARE:
+        return Proposal.plain(dimension)
+    particles = importance_points(probability, dimension, POPULATION, rng, 2 * POPULATION).points
+    # Those particles share few ancestors. Independent ones show the set's shape better.
+    rule = Proposal.around(particles, rng).draw(4 * POPULATION, rng)
+    logs = probability(rule.points).log
+    shares = rule.weights * np.exp(logs - logs.max())
+    return Proposal.around(rule.points[resample(shares, POPULATION, rng)], rng)

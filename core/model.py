@@ -1,0 +1,151 @@
+"""A trained model of one output: fit it, predict with it, and read its scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+from scipy.special import stdtrit
+
+from core.arrays import Array
+from core.constants import NEGLIGIBLE_WEIGHT
+from core.ensembles.pool import AUTO_POOL, PUBLISHED_POOL, fit_members
+from core.ensembles.scores import Scores, optimism
+from core.ensembles.weights import PUBLISHED, Weights, error_and_evidence
+from core.gp.warped import WarpedKriging
+from core.normal import Z95
+from core.problem.samples import Samples
+from core.progress import Progress, ignore
+from core.surrogates.surrogate import Surrogate
+
+BLENDS = ("auto", *PUBLISHED)
+
+# Tuning flatters the shape of the variance as well as the errors' size, so the interval widens by
+# this power of the optimism.
+_INTERVAL_POWER = 1.25
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A model's answer at m points, from s members."""
+
+    mean: Array  # (m,)
+    sd: Array | None  # (m,), of a new result
+    member_means: Array  # (m, s)
+    weights: Array  # (m, s)
+
+    def interval(self) -> tuple[Array, Array]:
+        """Holds a new result with probability 95%."""
+        assert self.sd is not None
+        return self.mean - Z95 * self.sd, self.mean + Z95 * self.sd
+
+    def coverage(self, values: Array) -> float:
+        lower, upper = self.interval()
+        return float(np.mean((lower <= values) & (values <= upper)))
+
+
+@dataclass(frozen=True)
+class Model:
+    """A weighted ensemble of surrogates, fitted to n samples. Methods take points (m, d).
+
+    One Kriging, the guide, shapes the uncertainty of every method. With its mean m and its variance
+    v for a new result, a prediction ŷ misses that result by v + (m − ŷ)² in mean square. The
+    members' weighted spread is added, and the sum is scaled to cover the leave-one-out errors.
+    Source of the ensemble: Luo, Qiu and Zhang (2019).
+    """
+
+    samples: Samples
+    members: dict[str, Surrogate]
+    guide: WarpedKriging
+    weights: Weights
+    member_scores: dict[str, Scores]  # of those that `auto` gave no weight too
+    errors: Array  # (n,), the blend's own leave-one-out errors
+    error_sd: Array  # (n,)
+    optimism: float  # the factor by which those errors are taken to flatter
+    sd_scale: float
+
+    @classmethod
+    def fit(
+        cls,
+        samples: Samples,
+        method: str = "auto",
+        progress: Progress = ignore,
+        components: Sequence[str] | None = None,
+    ) -> Self:
+        """`method` names a rule for blending `components`, or one component to use alone."""
+        pool = AUTO_POOL if method == "auto" else PUBLISHED_POOL
+        names = (components or pool) if method in BLENDS else [method]
+        members, costs = fit_members(samples, names, method != "auto", progress)
+        scores = {
+            name: Scores.of(samples.values, optimism(m.parameter_count, len(samples)) * m.errors)
+            for name, m in members.items()
+        }
+        weights, held_out = _weigh(method, samples, members, costs)
+        if method == "auto":
+            earned = zip(members.items(), weights.at(samples.points[:1])[0], strict=True)
+            members = dict(member for member, weight in earned if weight >= NEGLIGIBLE_WEIGHT)
+            weights, held_out = _weigh(method, samples, members, costs)
+
+        shares, listed = held_out.mean(axis=0), list(members.values())
+        krigings = (listed[k] for k in np.argsort(-shares, kind="stable"))
+        guide = next((member for member in krigings if isinstance(member, WarpedKriging)), None)
+        guide = guide or cls.fit(samples, "kriging", lambda _: progress(1.0)).guide
+        member_errors = _errors(members)
+        errors = (held_out * member_errors).sum(axis=1)
+        flattery = optimism(shares @ [member.parameter_count for member in listed], len(samples))
+        sd = _spread(guide.errors, guide.error_sd**2, errors, member_errors, held_out)
+        scale = flattery**_INTERVAL_POWER * _covering_scale(errors / sd)
+        return cls(samples, members, guide, weights, scores, errors, scale * sd, flattery, scale)
+
+    def scores(self) -> Scores:
+        return Scores.of(self.samples.values, self.optimism * self.errors)
+
+    def mean_weights(self) -> dict[str, float]:
+        """Over the samples, each without its own vote."""
+        weights = self.weights.at(self.samples.points, skip_own=True).mean(axis=0)
+        return dict(zip(self.members, weights.tolist(), strict=True))
+
+    def mean(self, points: Array) -> Array:
+        return self.predict(points, with_sd=False).mean
+
+    def predict(self, points: Array, with_sd: bool = True) -> Prediction:
+        guided = self.guide.predict_result(points) if with_sd else None
+        member_means = np.column_stack(
+            [
+                guided[0] if guided and member is self.guide else member.mean(points)
+                for member in self.members.values()
+            ]
+        )
+        weights = self.weights.at(points)
+        mean = np.einsum("ij,ij->i", weights, member_means)
+        sd = self.sd_scale * _spread(*guided, mean, member_means, weights) if guided else None
+        return Prediction(mean, sd, member_means, weights)
+
+
+def _weigh(
+    method: str, samples: Samples, members: dict[str, Surrogate], costs: dict[str, float]
+) -> tuple[Weights, Array]:
+    rule, local_share = PUBLISHED.get(method, PUBLISHED["eg"])
+    if method == "auto":
+        flattery = np.array([optimism(m.parameter_count, len(samples)) for m in members.values()])
+        known = np.array([costs.get(name, np.nan) for name in members])
+        rule = partial(error_and_evidence, flattery, known)
+    return Weights.fit(rule, local_share, samples.points, _errors(members))
+
+
+def _errors(members: dict[str, Surrogate]) -> Array:
+    return np.column_stack([member.errors for member in members.values()])
+
+
+def _spread(guide: Array, variance: Array, blend: Array, members: Array, weights: Array) -> Array:
+    """The unscaled sd. Only differences count, so errors may take the place of predictions."""
+    disagreement = np.einsum("ij,ij->i", weights, (members - blend[:, None]) ** 2)
+    return np.asarray(np.sqrt(variance + (guide - blend) ** 2 + disagreement))
+
+
+def _covering_scale(standardised_errors: Array) -> float:
+    """The factor on sd that covers these errors, widened as Student's t is for few of them."""
+    sizes = np.abs(standardised_errors)
+    observed = max(1.0, np.sqrt(np.mean(sizes**2)), np.quantile(sizes, 0.95) / Z95)
+    return float(observed * stdtrit(len(sizes) - 1, 0.975) / Z95)

@@ -1,0 +1,1 @@
+"""What a study believes about its outputs and its crashes, whatever its goal."""

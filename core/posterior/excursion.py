@@ -1,0 +1,104 @@
+"""The excursion set of one Gaussian process: where its values pass."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import log_ndtr
+
+from core.arrays import TINY, Array, Mask
+from core.constants import POPULATION, RESOLUTION
+from core.fast import cached_property
+from core.gp.kriging import Kriging
+from core.gp.warped import WarpedKriging
+from core.integration.integrand import LogValues
+from core.normal import Z95
+from core.problem.designs import sobol
+from core.problem.partition import Partition
+
+
+@dataclass(frozen=True)
+class Excursion:
+    """The random set {a : f(a) passes}, for f drawn from one warped Kriging.
+
+    Methods take points (m, d). A warp is increasing, so they work on the latent process, against
+    warped thresholds.
+    """
+
+    model: WarpedKriging
+    partition: Partition  # in the output's own unit
+
+    @property
+    def kriging(self) -> Kriging:
+        return self.model.latent
+
+    @cached_property
+    def latent_partition(self) -> Partition:
+        """With the thresholds warped, and moved clear of any result that lies right on one.
+
+        Such a result has a side, and the model's jitter must not say otherwise.
+        """
+        samples = self.kriging.samples
+        thresholds = self.model.warp.forward(self.partition.thresholds)
+        gaps = samples.values - thresholds[:, None]
+        nearest = gaps[np.arange(len(gaps)), np.abs(gaps).argmin(axis=1)]
+        away = np.where(nearest > 0, -1, 1) * (np.abs(nearest) < 1e-8 * samples.span)
+        if away.any() and not samples.noisy:
+            clearance = min(4 * self.kriging.noise_variance**0.5, RESOLUTION * samples.span)
+            thresholds = thresholds + away * np.maximum(clearance, self._half_step(away))
+        return Partition(thresholds, self.partition.passes)
+
+    def _half_step(self, away: Array) -> Array:
+        """Where results are rounded to a threshold, its boundary lies half a step further on.
+
+        Exact results come in steps too if the points do, or if the model predicts them far closer.
+        """
+        warp, thresholds, samples = self.model.warp, self.partition.thresholds, self.kriging.samples
+        steps = np.diff(warp.inverse(np.unique(samples.values)))
+        if samples.on_a_grid or not len(steps):
+            return np.zeros(len(thresholds))
+        halfway = warp.forward(thresholds + away * steps.min() / 2)
+        error = np.median(np.abs(self.kriging.leave_one_out[0]))
+        return np.asarray(np.abs(halfway - warp.forward(thresholds)).clip(max=8 * error))
+
+    @cached_property
+    def crossed(self) -> bool:
+        """Whether a threshold lies between any two results."""
+        segments = np.searchsorted(self.latent_partition.thresholds, self.kriging.samples.values)
+        return bool(np.ptp(segments))
+
+    @cached_property
+    def sd_factor(self) -> float:
+        """The factor on σ while all n results are on one side of the thresholds.
+
+        By Laplace's rule of succession the other side may still hold 1/(n + 2) of the box, so σ
+        grows until the 95% bounds allow that.
+        """
+        samples, thresholds = self.kriging.samples, self.latent_partition.thresholds
+        if self.crossed or not len(thresholds):
+            return 1.0
+        points = sobol(POPULATION, samples.dimension, np.random.default_rng(0))
+        mean, sd = self.kriging.predict(points)
+        distances = np.abs(mean - thresholds[:, None]).min(axis=0) / sd
+        return max(1.0, float(np.quantile(distances, 1 / (len(samples) + 2))) / Z95)
+
+    def coverage(self, points: Array) -> LogValues:
+        """The probability that each point is in the set."""
+        return self.coverage_given(*self.kriging.predict(points))
+
+    def coverage_given(self, mean: Array, sd: Array) -> LogValues:
+        """The same from the latent process's mean and standard deviation."""
+        passes = self.partition.passes
+        edges = np.r_[-np.inf, self.latent_partition.thresholds, np.inf][:, None]
+        lower, upper = ((ends[passes] - mean) / self.sd_factor for ends in (edges[:-1], edges[1:]))
+        # Each segment from its nearer tail, so that a small probability keeps its digits.
+        near, far = log_ndtr(np.where(lower > 0, [-lower, -upper], [upper, lower]) / sd)
+        segments = near + np.log1p(-np.exp(far - near).clip(max=np.nextafter(1, 0)))
+        log = np.logaddexp.reduce(segments, axis=0, initial=-1 / TINY**0.5).clip(max=0)
+        gap = np.maximum(lower, -upper).min(axis=0, initial=1 / TINY**0.5)
+        return LogValues.of_tail(log, gap, sd, self.kriging.samples.span)
+
+    def draw(self, points: Array, sd_factors: Array, rng: Generator) -> Mask:
+        """Whether each point is in each of k joint draws of the set, (k, m)."""
+        values = self.kriging.draw(points, self.sd_factor * sd_factors, rng)
+        return self.latent_partition.holds(values)

@@ -1,0 +1,99 @@
+"""A study's posterior of one output."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import softmax
+
+from core.arrays import Array
+from core.constants import DECISIVE, NEGLIGIBLE_WEIGHT, SUBSET
+from core.fast import cached_property
+from core.gp.kriging import Kriging
+from core.gp.selection import ranked
+from core.gp.structures import ROUGH
+from core.gp.tuning import Candidate
+from core.gp.warped import WarpedKriging
+from core.gp.warps import OutputWarp
+from core.integration.integrand import LogValues
+from core.posterior.excursion import Excursion
+from core.posterior.sides import fit_sides
+from core.problem.partition import POSITIVE, Partition
+from core.problem.samples import Samples
+
+
+@dataclass(frozen=True)
+class OutputPosterior:
+    """A mixture of c warped Krigings: Bayesian model averaging over the plausible structures.
+
+    Methods take points (m, d).
+    """
+
+    components: list[WarpedKriging]  # the most probable first
+    weights: Array  # (c,)
+    partition: Partition  # which of the output's values pass
+    sides: Kriging | None = None  # if given, its sign says what passes, in the components' place
+
+    @classmethod
+    def of(cls, samples: Samples, candidates: Sequence[Candidate], partition: Partition) -> Self:
+        # Runs are placed where the leader wants them, and so seldom test it. The weights are
+        # tempered for that: a decisive lead in likelihood counts as odds of e to 1.
+        weights = softmax([-candidate.cost / DECISIVE for candidate in candidates])
+        kept = np.flatnonzero(weights >= NEGLIGIBLE_WEIGHT / 2).tolist()
+        components = [WarpedKriging.condition(samples, candidates[k]) for k in kept]
+        sides = fit_sides(samples, Excursion(components[0], partition))
+        return cls(components, weights[kept] / weights[kept].sum(), partition, sides)
+
+    @property
+    def leader(self) -> Kriging:
+        """The most probable Kriging, which is of the warped output."""
+        return self.components[0].latent
+
+    @cached_property
+    def excursions(self) -> list[tuple[float, Excursion]]:
+        """Where the output passes: the mixture's weights and sets."""
+        if self.sides:
+            return [(1.0, Excursion(WarpedKriging(self.sides, OutputWarp()), POSITIVE))]
+        return self._by_values
+
+    def coverage(self, points: Array) -> LogValues:
+        """The probability that the output passes at each point."""
+        return LogValues.sum([part.coverage(points) * weight for weight, part in self.excursions])
+
+    def draw(self, points: Array, sd_factors: Array, rng: Generator) -> Array:
+        """1 where the output passes and 0 where not, in each of k joint draws, (k, m)."""
+        weights, parts = zip(*self.excursions, strict=True)
+        drawn_from = rng.choice(len(parts), len(sd_factors), p=weights)
+        passing = np.empty((len(sd_factors), len(points)))
+        for k, part in enumerate(parts):
+            passing[drawn_from == k] = part.draw(points, sd_factors[drawn_from == k], rng)
+        return passing
+
+    def predict(self, points: Array) -> tuple[Array, Array]:
+        """The mean and standard deviation in the output's own unit, each (m,)."""
+        each = [part.model.predict(points, part.sd_factor) for _, part in self._by_values]
+        means, sds = np.stack(each, axis=1)
+        mean = self.weights @ means
+        return mean, np.hypot.reduce(np.hypot(sds, means - mean).T * np.sqrt(self.weights), axis=1)
+
+    @cached_property
+    def _by_values(self) -> list[tuple[float, Excursion]]:
+        sets = (Excursion(model, self.partition) for model in self.components)
+        return list(zip(self.weights.tolist(), sets, strict=True))
+
+
+def with_rough_rival(
+    samples: Samples, candidates: Sequence[Candidate], threshold: float | None
+) -> list[Candidate]:
+    """The candidates and a rough one, all tuned on the same samples so that their costs compare.
+
+    A smooth kernel is far too sure of what lies between few samples. A rough one seldom wins, so it
+    is not kept from step to step, but an estimate must allow for it until the data rule it out.
+    """
+    leader = candidates[0]
+    structure = replace(ROUGH, output_warp=leader.structure.output_warp)
+    rough = replace(Candidate.start(structure, samples.dimension), warp=leader.warp)
+    subset = samples.thinned(SUBSET)
+    return ranked([candidate.tuned(subset, threshold) for candidate in (*candidates, rough)])

@@ -1,0 +1,20 @@
+"""A study's whole posterior."""
+
+from dataclasses import dataclass
+
+from core.arrays import Array
+from core.integration.integrand import LogValues, everywhere
+from core.posterior.crashes import CrashRegion
+from core.posterior.output import OutputPosterior
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """What a study believes. Its goal draws conclusions from this, and the service stores it."""
+
+    outputs: list[OutputPosterior]  # in the order of the goal's `outputs`, and independent
+    crashes: CrashRegion | None = None
+
+    def avoidance(self, points: Array) -> LogValues:
+        """The factor that keeps runs away from crashes, at points (m, d)."""
+        return self.crashes.avoidance(points) if self.crashes else everywhere(points)

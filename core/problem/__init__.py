@@ -1,0 +1,1 @@
+"""What is being asked: inputs, their measure, where runs may be made, and the results."""

@@ -1,0 +1,51 @@
+"""Space-filling designs in the unit cube."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.stats import qmc
+
+from core.arrays import Array
+
+_SWAP_ROUNDS = 400  # after these, the smallest distance barely grows
+_SWAPS_PER_ROUND = 16  # tried together, at little more than the cost of one
+
+
+def sobol(count: int, dimension: int, rng: np.random.Generator) -> Array:
+    """The first `count` points of a scrambled Sobol sequence."""
+    return qmc.Sobol(dimension, rng=rng).random_base2((count - 1).bit_length())[:count]
+
+
+def maximin_latin_hypercube(count: int, dimension: int, rng: np.random.Generator) -> Array:
+    """A Latin hypercube whose closest points are pushed apart by swapping coordinates."""
+    points = qmc.LatinHypercube(dimension, rng=rng).random(count)
+    if count < 3 or dimension == 1:
+        return points
+    crowding = _crowding(cdist(points, points, "sqeuclidean"))
+    np.fill_diagonal(crowding, 0)
+    totals = crowding.sum(axis=1)
+    tries = np.arange(_SWAPS_PER_ROUND)
+    for _ in range(_SWAP_ROUNDS):
+        first = rng.choice(count, p=totals / totals.sum())
+        seconds = (first + rng.integers(1, count, _SWAPS_PER_ROUND)) % count
+        axes = rng.integers(dimension, size=_SWAPS_PER_ROUND)
+        moved = np.stack([points[np.full_like(seconds, first)], points[seconds]])
+        moved[:, tries, axes] = moved[::-1, tries, axes]
+        rows = _crowding(cdist(moved.reshape(-1, dimension), points, "sqeuclidean"))
+        rows = rows.reshape(2, _SWAPS_PER_ROUND, count)
+        # A swap leaves the distance between its own two points as it was.
+        rows[:, :, first] = rows[:, tries, seconds] = 0
+        before = totals[first] + totals[seconds] - 2 * crowding[first, seconds]
+        gains = before - rows.sum(axis=(0, 2))
+        best = np.argmax(gains)
+        if gains[best] > 0:
+            pair = [first, seconds[best]]
+            rows[0, best, pair[1]] = rows[1, best, first] = crowding[first, pair[1]]
+            points[pair] = moved[:, best]
+            crowding[pair], crowding[:, pair] = rows[:, best], rows[:, best].T
+            totals = crowding.sum(axis=1)
+    return points
+
+
+def _crowding(squares: Array) -> Array:
+    """The terms d⁻¹⁶ of Morris and Mitchell's smooth stand-in for the smallest distance."""
+    return np.maximum(squares, 1e-12) ** -8

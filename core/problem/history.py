@@ -1,0 +1,41 @@
+"""Everything that has been run, or is running."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from core.arrays import Array, Mask
+
+
+@dataclass(frozen=True)
+class History:
+    """A study's runs, in the user's units."""
+
+    x: Array  # (rows, inputs)
+    y: Array  # (rows, outputs), with NaN for a gap
+    noise_sd: Array  # (rows, outputs), with NaN where none is declared
+    pending: Array  # (p, inputs): running, or given up on
+    crashed: Array  # (c, inputs)
+
+    @classmethod
+    def empty(cls, inputs: int, outputs: int) -> Self:
+        x, y = np.empty((0, inputs)), np.empty((0, outputs))
+        return cls(x, y, y, x, x)
+
+    @property
+    def taken(self) -> Array:
+        """Every x that has been handed out or has a result."""
+        return np.vstack([self.x, self.pending, self.crashed])
+
+    def started(self, x: Array) -> Self:
+        return replace(self, pending=np.vstack([self.pending, x]))
+
+    def finished(self, x: Array, y: Array, noise_sd: Array, ran: Mask) -> Self:
+        """The rows that did not run are crashes."""
+        running = self.pending
+        for point in x:
+            running = np.delete(running, np.flatnonzero((running == point).all(axis=1))[:1], axis=0)
+        pairs = (self.x, x), (self.y, y), (self.noise_sd, noise_sd)
+        x_all, y_all, noise_all = (np.vstack([old, new[ran]]) for old, new in pairs)
+        return type(self)(x_all, y_all, noise_all, running, np.vstack([self.crashed, x[~ran]]))

@@ -1,0 +1,141 @@
+"""One output's results, with repeated inputs merged."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from core.arrays import Array, Indices, Mask
+from core.fast import cached_property
+
+# Leaving one out must leave a model that has a spread to estimate.
+FEWEST_SAMPLES = 3
+# A continuous output never ties, so this share of ties is a feature of the function.
+TIED_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Samples:
+    """One output's rows as sufficient statistics, sorted so that their order does not matter."""
+
+    points: Array  # (n, d), distinct
+    values: Array  # (n,), the mean result at each point
+    counts: Array  # (n,), how many results that mean stands for
+    scatter: Array  # (n,), their sum of squares about it, or 0 where the noise is declared
+    noise: Array  # (n,), the declared variance of that mean, or NaN
+
+    @classmethod
+    def merge(cls, points: Array, values: Array, noise_sd: Array | None = None) -> Self:
+        """Rows whose value is NaN have no result, and are left out.
+
+        `noise_sd` is NaN where none is declared. Such a row takes the mean variance declared at
+        its point, if there is one. Results of declared noise are weighted by their precision.
+        """
+        known = ~np.isnan(values)
+        points, values = points[known], values[known]
+        distinct, first, group, counts = np.unique(
+            points, axis=0, return_index=True, return_inverse=True, return_counts=True
+        )
+        variances = np.full(len(values), np.nan) if noise_sd is None else noise_sd[known] ** 2
+        if len(values) and (size := np.ptp(values) or abs(values[0])):
+            # Noise beyond these limits acts the same as at them, and would overflow.
+            variances = np.minimum(variances, (1e9 * size) ** 2) * (variances > (1e-20 * size) ** 2)
+        weights, least = _precisions(variances, group, len(distinct))
+        totals = np.bincount(group, weights)
+        shifts = values - values[first][group]
+        mean_shifts = np.bincount(group, weights * shifts) / totals
+        scatter = np.bincount(group, (shifts - mean_shifts[group]) ** 2) * np.isnan(least)
+        # A result that only repeats itself is a copy, and no evidence about the noise.
+        results = np.where((scatter > 0) | (least > 0), counts, 1.0)
+        return cls(distinct, values[first] + mean_shifts, results, scatter * 1.0, least / totals)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def dimension(self) -> int:
+        return int(self.points.shape[1])
+
+    @cached_property
+    def declared(self) -> Mask:
+        return ~np.isnan(self.noise)
+
+    @cached_property
+    def repeats(self) -> float:
+        """The degrees of freedom in `scatter`."""
+        return float((self.counts - 1)[~self.declared].sum())
+
+    @cached_property
+    def jacobian_weights(self) -> Array:
+        """The power of each value's slope in a warp's Jacobian.
+
+        It is the number of results behind the value, less its share of the one result that the
+        unknown level uses up.
+        """
+        results = np.where(self.declared, 1.0, self.counts)
+        return np.asarray(results * (1 - 1 / results.sum()))
+
+    @property
+    def noisy(self) -> bool:
+        """Whether noise is declared, or repeats have shown it."""
+        return bool(self.repeats or (self.noise > 0).any())
+
+    @property
+    def on_a_grid(self) -> bool:
+        return all(len(np.unique(column)) <= len(self) / 2 for column in self.points.T)
+
+    @cached_property
+    def plateaus(self) -> Array:
+        """The least or the greatest value, if many results share it, as at a floor."""
+        ends = np.array([self.values.min(), self.values.max()])
+        ties = (self.values == ends[:, None]).sum(axis=1)
+        return np.asarray(ends[(ties > FEWEST_SAMPLES) & (ties >= TIED_SHARE * len(self))])
+
+    @cached_property
+    def span(self) -> float:
+        """A positive measure of the values' range."""
+        largest_noise = np.nan_to_num(self.noise).max()
+        return float(np.ptp(self.values) or np.sqrt(max(self.scatter.max(), largest_noise)) or 1.0)
+
+    @property
+    def weights(self) -> Array:
+        """Relative precisions for least squares, kept within a range that it can resolve."""
+        if not (self.noise > 0).any():
+            return self.counts
+        typical = np.nanmean(self.noise * self.counts)
+        noise = np.where(self.declared, self.noise / typical, 1 / self.counts)
+        return np.asarray(1 / (noise + 1e-3))
+
+    def take(self, rows: Indices) -> Self:
+        columns = self.points, self.values, self.counts, self.scatter, self.noise
+        return type(self)(*(column[rows] for column in columns))
+
+    def thinned(self, size: int) -> Self:
+        """At most `size` samples, always the same ones."""
+        return self if len(self) <= size else self.take(self.thinned_rows(size))
+
+    def thinned_rows(self, size: int) -> Indices:
+        return np.random.default_rng(0).permutation(len(self))[:size]
+
+    def mapped(self, values: Array, slopes: Array | float) -> Self:
+        """The samples under a map that gives these values, and has these slopes at them."""
+        scatter, noise = self.scatter * slopes * slopes, self.noise * slopes * slopes
+        mapped = type(self)(self.points, values, self.counts, scatter, noise)
+        vars(mapped).update(declared=self.declared, repeats=self.repeats)  # tuning maps often
+        return mapped
+
+    def standardised(self) -> Self:
+        """The same samples with values that span [0, 1], whatever their unit and zero."""
+        return self.mapped((self.values - self.values.min()) / self.span, 1 / self.span)
+
+
+def _precisions(variances: Array, group: Indices, size: int) -> tuple[Array, Array]:
+    """Each row's precision over the best at its point, and each point's least variance."""
+    declared = ~np.isnan(variances)
+    typical = np.bincount(group[declared], variances[declared], size) / np.maximum(
+        np.bincount(group[declared], minlength=size), 1
+    )
+    least = np.full(size, np.nan)
+    np.fmin.at(least, group, variances)
+    variances = np.where(declared, variances, typical[group])
+    return np.divide(least[group], variances, out=np.ones(len(group)), where=variances > 0), least

@@ -1,0 +1,189 @@
+"""A study: ask it where to run, tell it the results, and read its estimate.
+
+From a tell to the next point:
+
+1. `samples` merges repeated rows and clips placeholders, for each output that the goal watches.
+2. `selections` retunes each output's Gaussian processes, from the warm start in `state`.
+3. The most probable of them are conditioned on the samples, which gives a `Posterior`.
+4. The goal names its targets in that posterior.
+5. `Search` maximises the criterion over the domain, given the runs that are pending.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import repeat
+from typing import Self
+
+import numpy as np
+from numpy.random import Generator
+
+from core.arrays import Array
+from core.criteria.criterion import Criterion
+from core.fast import cached_property
+from core.goals.goal import Estimate, Goal
+from core.gp.selection import Selection
+from core.gp.tuning import Candidate
+from core.posterior.crashes import CrashRegion
+from core.posterior.output import OutputPosterior, with_rough_rival
+from core.posterior.study import Posterior
+from core.problem.domain import Domain
+from core.problem.history import History
+from core.problem.placeholders import clip_placeholders
+from core.problem.samples import FEWEST_SAMPLES, Samples
+from core.progress import Progress, ignore
+from core.search import Search
+
+# A model can be wrongly sure, so a precision must survive this many further results.
+_CONFIRMATIONS = 2
+
+
+@dataclass(frozen=True)
+class State:
+    """What a study carries from one ask to the next, apart from its history.
+
+    Only `ask` changes it, so looking at an estimate never changes the next point.
+    """
+
+    asked: int = 0  # how many points the study has handed out
+    warm_start: list[Selection] | None = None  # for each output that the goal watches
+    precise_since: int | None = None  # the number of samples from which the precision has held
+    stopped: bool = False  # on precision, as of the last ask
+
+
+@dataclass(frozen=True)
+class Study:
+    """Sequential design of runs for one goal. It is immutable: `ask` and `tell` return the next.
+
+    The same settings, history and state give the same points, so saving the last two is enough to
+    go on later. Runs are x (m, inputs), and results are y (m, outputs).
+    """
+
+    goal: Goal
+    domain: Domain
+    history: History
+    criterion: Criterion | None = None  # by default, the goal's
+    initial_size: int = 0  # the study's first so many points only fill space
+    precision: float | None = None  # at which to stop
+    seed: int = 0
+    state: State = field(default_factory=State)
+
+    def ask(self, count: int = 1, progress: Progress = ignore) -> tuple[Array, Self]:
+        """The next runs, and the study with those pending. There are none once it has stopped."""
+        state, rng = self.state, np.random.default_rng([self.seed, self.state.asked])
+        filling = min(count, max(0, self.initial_size - state.asked)) if self._can_model else count
+        x = self._fill_space(filling, rng)
+        if filling < count:
+            if (state := self.judged_state).stopped:
+                return x[:0], replace(self, state=state)
+            x = np.vstack([x, self._search(count - filling, x, rng, progress)])
+            state = replace(state, warm_start=self.selections)
+        state = replace(state, asked=state.asked + count)
+        return x, replace(self, history=self.history.started(x), state=state)
+
+    def tell(self, x: Array, y: Array, noise_sd: Array | float = np.nan) -> Self:
+        """With these results, asked for or not. A watched output that is not finite is a crash."""
+        y = y.reshape(len(x), self.history.y.shape[1])
+        ran = np.asarray(np.isfinite(y[:, self.goal.outputs]).all(axis=1))
+        noise = np.full(y.T.shape, np.transpose(noise_sd)).T
+        return replace(self, history=self.history.finished(x, y, noise, ran))
+
+    @cached_property
+    def estimate(self) -> Estimate | None:
+        """The goal's answer so far, or None while there are too few results."""
+        if self.sample_count < FEWEST_SAMPLES:
+            return None
+        rng = np.random.default_rng(self.seed)
+        return self.goal.estimate(self.posterior, self.history, self.domain.measure, rng)
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        """With every plausible model of each output."""
+        candidates = (selection.candidates for selection in self.selections)
+        rivals = map(with_rough_rival, self.samples, candidates, self._thresholds)
+        return self._condition(list(rivals))
+
+    @cached_property
+    def judged_state(self) -> State:
+        """The state, with the stop on precision judged on the results as they are now."""
+        since, count = None, self.sample_count
+        if self.precision and self._can_model and self.estimate:
+            precise = self.goal.is_precise(self.posterior, self.estimate, self.precision)
+            since = min(self.state.precise_since or count, count) if precise else None
+        stopped = since is not None and count >= since + _CONFIRMATIONS
+        return replace(self.state, precise_since=since, stopped=stopped)
+
+    @cached_property
+    def selections(self) -> list[Selection]:
+        """For each output that the goal watches."""
+        earlier = self.state.warm_start or repeat(None)
+        return list(map(Selection.updated, earlier, self.samples, self._thresholds))
+
+    @cached_property
+    def samples(self) -> list[Samples]:
+        """For each output that the goal watches."""
+        goal, past, merged = self.goal, self.history, []
+        points = self.domain.measure.space.to_points(past.x)
+        for j, partition in zip(goal.outputs, goal.partitions, strict=True):
+            y = clip_placeholders(past.x, past.y[:, j], partition.thresholds, goal.placeholder_ends)
+            merged.append(Samples.merge(points, y, past.noise_sd[:, j]))
+        return merged
+
+    @property
+    def sample_count(self) -> int:
+        return min(map(len, self.samples))
+
+    @property
+    def _can_model(self) -> bool:
+        """Until the results vary, and outnumber a plane's coefficients, filling space is better."""
+        enough = self.sample_count > self.domain.measure.dimension + 1
+        return enough and any(np.ptp(samples.values) for samples in self.samples)
+
+    @property
+    def _thresholds(self) -> list[float | None]:
+        """For each output, the value around which a warp may spread the results out."""
+        each = (partition.thresholds for partition in self.goal.partitions)
+        return [float(thresholds.mean()) if len(thresholds) else None for thresholds in each]
+
+    def _condition(self, candidates: Sequence[Sequence[Candidate]]) -> Posterior:
+        outputs = list(map(OutputPosterior.of, self.samples, candidates, self.goal.partitions))
+        if not len(self.history.crashed):
+            return Posterior(outputs)
+        crashed = self.domain.measure.space.to_points(self.history.crashed)
+        return Posterior(outputs, CrashRegion.fit(crashed, self.samples[0].points))
+
+    def _fill_space(self, count: int, rng: Generator) -> Array:
+        """The next rows of a Latin hypercube, unless there are others' runs. Then, the gaps."""
+        taken, asked = self.history.taken, self.state.asked
+        x = taken[:0]
+        if count and len(taken) <= asked < self.initial_size:
+            x = self.domain.design(self.initial_size, self.seed)[asked : asked + count]
+        if len(x) < count:
+            x = np.vstack([x, self.domain.fill_gaps(np.vstack([taken, x]), count - len(x), rng)])
+        return self._without_repeats(x, taken, rng) if count else x
+
+    def _search(self, count: int, alongside: Array, rng: Generator, progress: Progress) -> Array:
+        """`alongside` are runs about to be handed out with these."""
+        past = self.history.started(alongside)
+        posterior = self._condition([selection.candidates[:1] for selection in self.selections])
+        # A run that crashed will never report, but counting it as pending moves the search on.
+        pending = np.vstack([past.pending, past.crashed])
+        if targets := self.goal.targets(posterior):
+            criterion = self.criterion or self.goal.default_criterion
+            search = Search(targets, criterion, self.domain, posterior.avoidance, rng)
+            x = search.best(count, pending, progress)
+        else:
+            x = self.domain.fill_gaps(past.taken, count, rng)
+        # Noise that is only inferred may be a jump, and a repeat would then teach nothing.
+        noisy = any(samples.noisy for samples in self.samples)
+        return self._without_repeats(x, pending if noisy else past.taken, rng)
+
+    def _without_repeats(self, x: Array, taken: Array, rng: Generator) -> Array:
+        """Whole numbers, corners and a model with nothing left to learn can all repeat a run."""
+        runs = np.vstack([taken, self.domain.rounded(x)])
+        repeated = np.ones(len(runs), dtype=bool)
+        repeated[np.unique(runs, axis=0, return_index=True)[1]] = False
+        repeated[: len(taken)] = False
+        if repeated.any():
+            gaps = self.domain.fill_gaps(runs[~repeated], int(repeated.sum()), rng)
+            runs[repeated] = self.domain.rounded(gaps)
+        return runs[len(taken) :]

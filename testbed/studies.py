@@ -1,0 +1,62 @@
+"""Sets up `core` studies of functions of arrays, and runs them to a budget."""
+
+import numpy as np
+
+from app.sample_sets.columns import InputColumn
+from core.criteria import CRITERIA
+from core.goals.event import Condition, Event
+from core.goals.level_set import LevelSet
+from core.problem.domain import Domain
+from core.problem.history import History
+from core.problem.measure import Measure
+from core.problem.space import Input, Space
+from core.study import Study
+
+
+def box(*inputs):
+    return Domain(Measure(Space(inputs)))
+
+
+def unit_cube(dimension):
+    return box(*(Input(f"x{j}", 0, 1) for j in range(dimension)))
+
+
+def random_inputs(*laws):
+    """Bounded and scaled as the service does for inputs that are declared by distribution."""
+    columns = [InputColumn(name=f"x{j}", distribution=law) for j, law in enumerate(laws)]
+    return box(*(column.to_core() for column in columns))
+
+
+def standard_normals(dimension):
+    return random_inputs(*[{"kind": "normal", "mean": 0, "sd": 1}] * dimension)
+
+
+def below(threshold, **options):
+    return LevelSet(Event([Condition(0, -np.inf, threshold)]), **options)
+
+
+def study_of(function, goal, domain, x, criterion=None, **settings):
+    """A study that has been told the function's results at `x`. A row of NaN is a crash."""
+    y = function(x)
+    history = History.empty(x.shape[1], y.shape[1] if y.ndim > 1 else 1)
+    return Study(goal, domain, history, CRITERIA.get(criterion, criterion), **settings).tell(x, y)
+
+
+def steps(function, goal, domain, x, budget, criterion=None, **settings):
+    """The study after the design `x`, and after each further run."""
+    yield (study := study_of(function, goal, domain, x, criterion, **settings))
+    for _ in range(budget - len(x)):
+        new, study = study.ask()
+        if not len(new):
+            return
+        yield (study := study.tell(new, function(new)))
+
+
+def run(*arguments, **settings):
+    *_, last = steps(*arguments, **settings)
+    return last
+
+
+def probability(study, points):
+    """Of being inside a study's set."""
+    return study.goal.classify(study.posterior, study.estimate, points)["probability"]
