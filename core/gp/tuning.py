@@ -22,6 +22,7 @@ from core.progress import Progress, ignore
 _USUAL_LENGTH_SCALE = 0.35  # the prior's mode, times √d as distances in the unit cube are
 _FIRST_NUGGET = 1e-3  # large enough that the likelihood can tell which way the noise lies
 _NOISE_COST = 0.08  # for each e-fold of the nugget: about 2 units of log likelihood for 1% noise
+_WARP_SD = 1.3  # of an output warp's strength, which can span more decades than an input's
 _LOG_BOUND = 7.0  # a thousandfold either way, which only keeps the arithmetic finite
 # L-BFGS-B stops once predictions would no longer change.
 _STOP: Any = {"ftol": 2e-4, "gtol": 0.025, "maxfun": 100, "maxls": 6}
@@ -129,8 +130,7 @@ class Objective:
             _Block(input_warps),
             _Block(trend),
             _Block(np.log([start.variance] if start.variance else []), -40, 25, *flat),
-            # An output can span more decades than an input, so its prior is twice as wide.
-            _Block(output, -2 * _LOG_BOUND, 2 * _LOG_BOUND, sd_below=2, sd_above=2),
+            _Block(output, -2 * _LOG_BOUND, 2 * _LOG_BOUND, 0, _WARP_SD, _WARP_SD),
         ]
         sizes = [len(block.start) for block in blocks]
         self._parts = list(starmap(slice, pairwise(accumulate(sizes, initial=0))))
