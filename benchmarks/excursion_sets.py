@@ -182,7 +182,8 @@ def main():
         outcomes = [outcome for name in arguments.parts for outcome in parts[name](pool.map)]
     for field in ("covered", "covered_at_stop", "contained"):
         values = [v for outcome in outcomes if (v := getattr(outcome, field)) is not None]
-        print(f"{field}: {sum(values)} of {len(values)}")
+        if values:
+            print(f"{field}: {sum(values)} of {len(values)}")
 
 
 if __name__ == "__main__":
