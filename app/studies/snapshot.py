@@ -94,14 +94,15 @@ class Snapshot:
             History(seen.x, seen.y, seen.noise_sd, self.pending, self.crashed),
             State(self.handed_out, warm_start, self.precise_since),
         )
-        plan, state = Plan(), study.judged_state if self.judge else None
-        if self.demand and not (state and state.stopped):
+        plan, judged = Plan(), study.judged_state if self.judge else None
+        if self.demand and not (judged and judged.stopped):
             x, asked = study.ask(self.demand, progress)
-            state = asked.state
-            packed = pack(state.warm_start) if state.warm_start else None
+            packed = pack(asked.state.warm_start) if asked.state.warm_start else None
             plan = Plan(codec.encode(x), _clearances(x, study), packed)
-        if state and self.question.precision:
-            yield Verdict(state.precise_since, state.stopped)
+            # An ask that only fills space judges nothing, so it must not undo a judgement.
+            judged = judged or asked.state
+        if judged and self.question.precision:
+            yield Verdict(judged.precise_since, judged.stopped)
         if self.demand is not None:
             yield plan
         if self.analyse:
