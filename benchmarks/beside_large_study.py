@@ -12,6 +12,7 @@ import psutil
 
 from benchmarks.harness import DATABASES, running_service
 from testbed.functions import branin
+from testbed.problems import UNIT_SQUARE, simulate
 from testbed.service import eventually
 
 ROWS, CONDITIONS, INPUTS = 4900, 20, 6
@@ -19,9 +20,7 @@ MOST_SLOWDOWN = 3
 
 
 def small_study(client, seed):
-    samples = client.create_sample_set(
-        f"small-{time.time_ns()}", dict.fromkeys("ab", (0, 1)), ["f"]
-    )
+    samples = client.create_sample_set(f"small-{time.time_ns()}", UNIT_SQUARE, ["f"])
     x = np.random.default_rng(seed).random((12, 2))
     samples.upload(x, branin(x))
     return samples.create_study(10)
@@ -47,7 +46,7 @@ def measure(client, studies):
             asked = time.perf_counter()
             trial.heartbeat()
             beaten = time.perf_counter()
-            trial.tell(float(branin(np.array([list(trial.x.values())]))[0]))
+            trial.tell(simulate(**trial.x))
             steps.append(asked - started + time.perf_counter() - beaten)
             heartbeats.append(beaten - asked)
     return {"step": np.array(steps), "heartbeat": np.array(heartbeats)}

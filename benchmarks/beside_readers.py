@@ -15,8 +15,8 @@ import numpy as np
 from benchmarks.harness import running_service
 from benchmarks.markdown import heading, row
 from testbed.functions import branin
+from testbed.problems import UNIT_SQUARE
 
-UNIT_SQUARE = {"a": (0, 1), "b": (0, 1)}
 READERS, STEPS, HEARTBEATS = 80, 20, 5
 
 

@@ -36,6 +36,10 @@ class History:
         running = self.pending
         for point in x:
             running = np.delete(running, np.flatnonzero((running == point).all(axis=1))[:1], axis=0)
-        pairs = (self.x, x), (self.y, y), (self.noise_sd, noise_sd)
-        x_all, y_all, noise_all = (np.vstack([old, new[ran]]) for old, new in pairs)
-        return type(self)(x_all, y_all, noise_all, running, np.vstack([self.crashed, x[~ran]]))
+        return type(self)(
+            np.vstack([self.x, x[ran]]),
+            np.vstack([self.y, y[ran]]),
+            np.vstack([self.noise_sd, noise_sd[ran]]),
+            running,
+            np.vstack([self.crashed, x[~ran]]),
+        )
