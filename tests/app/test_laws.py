@@ -6,18 +6,18 @@ import pytest
 from pydantic import ValidationError
 
 from app import limits
-from app.sample_sets import columns
+from app.sample_sets.columns import laws
 
 SIZES = [-limits.MAGNITUDE, 1 / limits.MAGNITUDE, 1.0, limits.MAGNITUDE]
 LAWS = {
-    "normal": columns.Normal,
-    "lognormal": columns.LogNormal,
-    "gumbel": columns.Gumbel,
-    "weibull": columns.Weibull,
-    "uniform": columns.Uniform,
-    "truncated_normal": columns.TruncatedNormal,
-    "beta": columns.Beta,
-    "triangular": columns.Triangular,
+    "normal": laws.Normal,
+    "lognormal": laws.LogNormal,
+    "gumbel": laws.Gumbel,
+    "weibull": laws.Weibull,
+    "uniform": laws.Uniform,
+    "truncated_normal": laws.TruncatedNormal,
+    "beta": laws.Beta,
+    "triangular": laws.Triangular,
 }
 
 
