@@ -35,6 +35,26 @@ def below(threshold, **options):
     return LevelSet(Event([Condition(0, -np.inf, threshold)]), **options)
 
 
+def generated_study(problem, **settings):
+    """A study of a `testbed.generated` problem that has no runs yet."""
+    dimension, threshold = problem.dimension, problem.threshold
+    bounds = (-np.inf, threshold) if problem.side == "below" else (threshold, np.inf)
+    domain = (standard_normals if problem.normal else unit_cube)(dimension)
+    goal = LevelSet(Event([Condition(0, *bounds)]))
+    settings = {"initial_size": max(10, 5 * dimension), "seed": problem.seed} | settings
+    return Study(goal, domain, History.empty(dimension, 1), **settings)
+
+
+def continued(study, function, budget):
+    """Asked and told one run at a time, until it stops or has spent the budget."""
+    while len(study.history.taken) < budget:
+        x, study = study.ask()
+        if not len(x):
+            break
+        study = study.tell(x, function(x))
+    return study
+
+
 def study_of(function, goal, domain, x, criterion=None, **settings):
     """A study that has been told the function's results at `x`. A row of NaN is a crash."""
     y = function(x)

@@ -6,7 +6,7 @@ Integration works in independent standard normal coordinates z, where tails are 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from core.arrays import Array
 from core.problem.space import Space
@@ -33,6 +33,16 @@ class Measure:
             if item.distribution:
                 x[:, j] = item.distribution.from_normal(scores[:, j])
         return x
+
+    def to_normal(self, x: Array) -> Array:
+        """x as z. A point on a bound is put just inside it."""
+        scores = ndtri(self.space.to_box(x).clip(1e-4, 1 - 1e-4))
+        for j, item in enumerate(self.space.inputs):
+            if item.distribution:
+                scores[:, j] = item.distribution.to_normal(x[:, j])
+        if self.correlation is not None:
+            scores = np.linalg.solve(np.linalg.cholesky(self.correlation), scores.T).T
+        return np.asarray(scores)
 
     def points(self, z: Array) -> Array:
         """z as the points that models see."""
