@@ -167,8 +167,11 @@ class Study:
         posterior = self._condition([selection.candidates[:1] for selection in self.selections])
         # A run that crashed will never report, but counting it as pending moves the search on.
         pending = np.vstack([past.pending, past.crashed])
-        if targets := self.goal.targets(posterior):
-            criterion = self.criterion or self.goal.default_criterion
+        criterion = self.criterion or self.goal.default_criterion
+        own = self.goal.next_runs(posterior, past, self.domain, criterion, count, rng, progress)
+        if own is not None:
+            x = own
+        elif targets := self.goal.targets(posterior):
             search = Search(targets, criterion, self.domain, posterior.avoidance, rng)
             x = search.best(count, pending, progress)
         else:

@@ -30,6 +30,8 @@ class BestPoint(Reply):
     x: Coordinates
     y: float
     mean: float = Field(description="The model's value there, which differs from a noisy `y`.")
+    outputs: dict[str, float] = Field({}, description="All of that run's results.")
+    probability: float | None = Field(None, description="That it meets the conditions, if any.")
 
 
 class EstimateReply(Reply):
@@ -47,7 +49,10 @@ class EstimateReply(Reply):
     unknown: float | None = Field(None, description="The measure of where the simulator crashes.")
     vorobev: VorobevSet | None = None
     conservative: ConservativeSet | None = None
-    best: BestPoint | None = None
+    best: BestPoint | None = Field(None, description="Meets the conditions. Null if no run does.")
+    nearest: BestPoint | None = Field(None, description="Then, the run that misses them by least.")
+    reason: str | None = Field(None, description="Why there is no `best`.")
+    feasible_count: int | None = Field(None, description="How many runs meet the conditions.")
 
 
 class HistoryReply(Page[EstimateReply]):

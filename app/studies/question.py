@@ -64,16 +64,20 @@ class Question:
         )
 
     def to_goal(self) -> Goal:
-        columns = [self.output_names.index(comparison["output"]) for comparison in self.comparisons]
-        if self.goal != "threshold":
-            return Optimum(columns[0], 1 if self.goal == "minimise" else -1)
+        event = self.to_event()
+        if self.goal == "threshold":
+            return LevelSet(event, self.failure_side, self.confidence)
+        objective = self.output_names.index(self.comparisons[0]["output"])
+        sign = 1 if self.goal == "minimise" else -1
+        return Optimum(objective, sign, event if event.conditions else None, self.confidence)
+
+    def to_event(self) -> Event:
         conditions = [
-            Condition(column, *_bounds(comparison["side"], comparison["threshold"]))
-            for column, comparison in zip(columns, self.comparisons, strict=True)
+            Condition(self.output_names.index(c["output"]), *_bounds(c["side"], c["threshold"]))
+            for c in self.comparisons
+            if c["threshold"] is not None
         ]
-        return LevelSet(
-            Event(conditions, self.combine == "all"), self.failure_side, self.confidence
-        )
+        return Event(conditions, self.combine == "all")
 
     def to_measure(self) -> Measure:
         laws = _LAWS.validate_python(self.distributions)
@@ -90,7 +94,9 @@ def columns_of(body: NewStudy, sample_set: SampleSet) -> dict[str, Any]:
     _check_correlation(body, sample_set.space)
     initial_size, budget = _sizes(body, sample_set)
     flat = {"output", "threshold", "side"}
-    conditions = [c.model_dump() for c in body.conditions or []] or [body.model_dump(include=flat)]
+    conditions = [c.model_dump() for c in body.conditions or []]
+    if body.goal != "threshold" or not conditions:
+        conditions.insert(0, body.model_dump(include=flat))
     return body.model_dump(exclude={*flat, "conditions"}) | {
         "sample_set_id": sample_set.id,
         "comparisons": [c | {"output": _output(c["output"], sample_set)} for c in conditions],

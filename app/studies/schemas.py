@@ -54,7 +54,8 @@ class NewStudy(_Comparison):
         min_length=1,
         max_length=limits.CONDITIONS,
         fail_fast=True,
-        description="Several, in place of `output`, `threshold` and `side`.",
+        description="Several, in place of `output`, `threshold` and `side`. "
+        "To minimise or maximise `output`, what must hold at the optimum.",
     )
     combine: Literal["all", "any"] = Field("all", description="How many conditions must hold.")
     failure_side: FailureSide = Field("unknown", description="Where points that crash belong.")
@@ -100,8 +101,10 @@ class NewStudy(_Comparison):
         if improving and "goal" not in self.model_fields_set and self.threshold is None:
             self.goal = "maximise" if self.side == "above" else "minimise"
         if self.goal != "threshold":
-            if self.threshold is not None or self.conditions or self.precision:
-                raise ValueError(f"to {self.goal}, give no threshold, conditions or precision")
+            if self.threshold is not None or self.precision:
+                raise ValueError(
+                    f"to {self.goal}, give no threshold or precision. Limits go in conditions"
+                )
             if self.criterion and not improving:
                 raise ValueError(f"to {self.goal}, the criterion must be {_IMPROVING}")
         elif improving:
@@ -137,7 +140,7 @@ class StudyReply(ResourceReply):
     input_names: list[str]
     output_names: list[str]
     goal: StudyGoal
-    output: str = Field(description="With `threshold` and `side`, the first condition.")
+    output: str = Field(description="The objective, or with the next two the first condition.")
     threshold: Threshold | None
     side: Side
     conditions: list[Condition]

@@ -114,12 +114,20 @@ class Snapshot:
             error = f"{needed}, and the study has {study.sample_count}."
             return Findings(self.last_row, error=error)
         fields = dict(study.estimate)
-        if best := fields.get("best"):
-            index, space = best["index"], study.domain.measure.space
-            x = codec.coordinates(codec.to_bytes(self.seen.x[index]), space)
-            fields["best"] = best | {"row": self.seen.numbers[index], "x": x}
+        for name in {"best", "nearest"} & set(fields):
+            fields[name] = fields[name] | self._run(fields[name]["index"], study)
+        if "nearest" in fields:
+            fields["reason"] = "No run is known to meet the conditions, so there is no best."
         reply = EstimateReply(sample_count=study.sample_count, last_row=self.last_row, **fields)
         return Findings(self.last_row, reply, pack(study.posterior))
+
+    def _run(self, index: int, study: Study) -> dict[str, object]:
+        results = zip(self.question.output_names, self.seen.y[index].tolist(), strict=True)
+        return {
+            "row": self.seen.numbers[index],
+            "x": codec.coordinates(codec.to_bytes(self.seen.x[index]), study.domain.measure.space),
+            "outputs": {name: y for name, y in results if not np.isnan(y)},
+        }
 
 
 def _clearances(x: Array, study: Study) -> list[float]:

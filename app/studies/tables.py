@@ -24,7 +24,7 @@ class Study(Resource):
     name: Mapped[str | None]
     sample_set_id: Mapped[str] = mapped_column(ForeignKey(SampleSet.id), index=True)
     goal: Mapped[StudyGoal] = mapped_column(Text)
-    # An output, a threshold and a side each. An extreme has one, with no threshold.
+    # An output, a threshold and a side each. An optimum's objective is first, with no threshold.
     comparisons: Mapped[list[Document]]
     combine: Mapped[str]
     failure_side: Mapped[FailureSide] = mapped_column(Text)
@@ -63,7 +63,7 @@ class Study(Resource):
 
     @property
     def conditions(self) -> list[Document]:
-        return self.comparisons if self.goal == "threshold" else []
+        return self.comparisons if self.goal == "threshold" else self.comparisons[1:]
 
     @property
     def watched_outputs(self) -> list[str]:

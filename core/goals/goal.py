@@ -9,9 +9,11 @@ from numpy.random import Generator
 from core.arrays import Array, Mask
 from core.criteria.criterion import Criterion, Target
 from core.posterior.study import Posterior
+from core.problem.domain import Domain
 from core.problem.history import History
 from core.problem.measure import Measure
 from core.problem.partition import EVERYTHING, Partition
+from core.progress import Progress
 
 # Numbers, and nested groups of them, by the names that users see. The service stores it as JSON.
 Estimate = Mapping[str, Any]
@@ -20,7 +22,7 @@ Estimate = Mapping[str, Any]
 class Goal(ABC):
     """What a study is to learn: where runs should aim, what the answer is, and when it is known.
 
-    The study fits the `Posterior` and runs the search. `Optimum` is the shortest example.
+    The study fits the `Posterior` and runs the search. `LevelSet` is the shortest example.
     """
 
     default_criterion: ClassVar[Criterion]
@@ -30,9 +32,22 @@ class Goal(ABC):
     def outputs(self) -> list[int]:
         """The columns of y to model. `Posterior.outputs` is in the same order."""
 
-    @abstractmethod
     def targets(self, posterior: Posterior) -> list[Target]:
         """The levels at which runs should aim. With none, the study fills space."""
+        return []
+
+    def next_runs(
+        self,
+        posterior: Posterior,
+        history: History,
+        domain: Domain,
+        criterion: Criterion,
+        count: int,
+        rng: Generator,
+        progress: Progress,
+    ) -> Array | None:
+        """x (count, inputs), from a goal that has a search of its own in place of `targets`."""
+        return None
 
     @abstractmethod
     def estimate(

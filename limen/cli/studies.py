@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from limen.cli.common import SetName, StudyName, Url, connect, fail
+from limen.cli.conditions import parse_condition
 from limen.cli.display import AsJson, print_json, progress_bar, say
 from limen.cli.inputs import parse_input
 from limen.cli.naming import free_name
@@ -31,6 +32,10 @@ def create(
         Literal["minimise", "maximise"] | None, typer.Option(help="In place of a threshold.")
     ] = None,
     output: Annotated[str | None, typer.Option(help="If the set has several.")] = None,
+    condition: Annotated[
+        list[str] | None,
+        typer.Option(help="What must hold, such as 'stress<=250', 'gap>0' or '1<=mass<=2'."),
+    ] = None,
     name: Annotated[
         str | None, typer.Option(help="Of the study.", show_default="the set's")
     ] = None,
@@ -51,8 +56,8 @@ def create(
     """Start a study of a sample set. For example: limen study create wing --below 250"""
     if not isinstance(more, dict | None):
         fail("--more must be a JSON object.")
-    if below is None and above is None and not (goal or more):
-        fail("Give --below VALUE, --above VALUE or --goal.")
+    if below is None and above is None and not (goal or condition or more):
+        fail("Give --below VALUE, --above VALUE, --condition or --goal.")
     laws = {f["name"]: f.get("distribution") for f in map(parse_input, distribution or [])}
     client = connect(url)
     found = client.sample_set(sample_set)
@@ -60,6 +65,7 @@ def create(
         **_threshold(below, above),
         "goal": goal,
         "output": output,
+        "conditions": [parse_condition(text) for text in condition or []] or None,
         "name": free_name(name, found.info["name"], client.studies()),
         "budget": budget,
         "initial_size": initial_size,
