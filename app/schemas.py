@@ -45,6 +45,9 @@ def _storable(text: str) -> str:
 
 
 Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_printable)]
+UniqueName = Annotated[
+    bool, Field(exclude=True, description="Refuse a name that another of its kind has, with 409.")
+]
 # Free text that comes with a result is trimmed to fit, because refusing it would lose the result.
 Remark = Annotated[str, AfterValidator(_storable)]
 Coordinates = dict[str, float | int | str]

@@ -11,7 +11,7 @@ from app.studies.tables import Ask, Study, Trial
 _READING = re.compile(
     r"GET /(?!v1/tokens).*"
     r"|POST /v1/(models|studies)/[^/]+/predictions(\.csv|\.npy)?"
-    r"|POST /(v1/sign-in-links|umbridge/[^/]+|fragments/models/[^/]+/prediction)"
+    r"|POST /(v1/sign-in-links|sign-out|umbridge/[^/]+|fragments/(models|studies)/[^/]+/[^/]+)"
 )
 # The runner also reads its study's column names, and hands back what it cannot finish.
 _SIMULATING = re.compile(

@@ -3,7 +3,15 @@ from typing import Annotated
 from fastapi import Path, Request
 
 from app.access import service
-from app.access.schemas import BrowserToken, IssuedToken, NewToken, SignIn, SignInLink, TokenReply
+from app.access.schemas import (
+    BrowserToken,
+    IssuedToken,
+    NewSignInLink,
+    NewToken,
+    SignIn,
+    SignInLink,
+    TokenReply,
+)
 from app.http import routing
 from app.http.parameters import Db, Paging
 from app.storage.paging import Page
@@ -31,11 +39,18 @@ def revoke_token(database: Db, token_id: _TokenId) -> None:
 
 
 @router.post("/sign-in-links", status_code=201, summary="Make a link that signs a browser in")
-def create_sign_in_link(database: Db, request: Request) -> SignInLink:
-    """The browser gets the role of the token that made the link."""
-    return service.create_link(database, request.auth)
+def create_sign_in_link(
+    database: Db, request: Request, body: NewSignInLink | None = None
+) -> SignInLink:
+    """The browser gets the role of the token that made the link, unless it is read-only."""
+    return service.create_link(database, request.auth, bool(body and body.read_only))
 
 
 @sign_in_router.post("/sign-in", include_in_schema=False)
 def sign_in(database: Db, body: SignIn) -> BrowserToken:
     return service.sign_in(database, body.code)
+
+
+@sign_in_router.post("/sign-out", status_code=204, include_in_schema=False)
+def sign_out(database: Db, request: Request) -> None:
+    service.sign_out(database, request.auth)

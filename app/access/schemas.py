@@ -40,6 +40,12 @@ class IssuedToken(TokenReply):
     token: str = Field(description="Shown only now. The service keeps its hash.")
 
 
+class NewSignInLink(Body):
+    read_only: bool = Field(False, description="The browser may look, and change nothing.")
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"read_only": True}]})
+
+
 class SignInLink(Reply):
     path: str = Field(description="Open it on this service, once, within a day.")
 
@@ -50,3 +56,4 @@ class SignIn(Body):
 
 class BrowserToken(Reply):
     token: str
+    role: Role

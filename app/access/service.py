@@ -110,13 +110,15 @@ def revoke(database: Database, token_id: str) -> None:
         _accepted.clear()
 
 
-def create_link(database: Database, caller: Token) -> SignInLink:
-    if caller.kind == "browser":  # or it could outlive its own revocation
+def create_link(database: Database, caller: Token, read_only: bool = False) -> SignInLink:
+    # A browser that could sign in its equal would outlive its own revocation.
+    if caller.kind == "browser" and not (read_only and caller.role == "owner"):
         raise ForbiddenError("A browser cannot sign in another. `limen link` prints a link.")
     with database.write() as session:
         session.execute(delete(Token).where(~_UNEXPIRED))
-        parent = Token.find(session, caller.id, lock=True)
-        code = _issue_sign_in(session, "link", parent.role, parent.id)
+        # A colleague stays signed in when the browser that made the link signs out.
+        parent = Token.find(session, caller.parent_id or caller.id, lock=True)
+        code = _issue_sign_in(session, "link", "read_only" if read_only else parent.role, parent.id)
         return SignInLink(path=f"/#code={code}")
 
 
@@ -125,12 +127,19 @@ def sign_in(database: Database, code: str) -> BrowserToken:
     with database.write() as session:
         if (link := session.execute(spend.returning(Token.role, Token.parent_id)).first()) is None:
             raise UnauthorisedError("This link is used or too old. `limen link` prints a new one.")
-        return BrowserToken(token=_issue_sign_in(session, "browser", *link))
+        return BrowserToken(token=_issue_sign_in(session, "browser", *link), role=link.role)
+
+
+def sign_out(database: Database, caller: Token) -> None:
+    if caller.kind == "browser":
+        revoke(database, caller.id)
 
 
 def _issue_sign_in(session: Session, kind: TokenKind, role: Role, parent_id: str | None) -> str:
     """The oldest makes way, so that no token can fill the table or crowd out another's."""
-    siblings = select(Token.id).where(Token.parent_id == parent_id, Token.kind == kind)
+    siblings = select(Token.id).where(
+        Token.parent_id == parent_id, Token.kind == kind, Token.role == role
+    )
     surplus = siblings.order_by(Token.created_at.desc()).offset(_MAX_SIGN_INS - 1)
     session.execute(delete(Token).where(Token.id.in_(surplus)))
     return _issue(session, kind, role=role, parent_id=parent_id)[1]

@@ -56,8 +56,10 @@ def study_trials(database: Database, study_id: str) -> Iterator[bytes]:
 def _trial_row(trial: TrialReply, outputs: list[str]) -> list[object]:
     last = trial.attempts[-1]
     times = [time and time.isoformat() for time in (last.started_at, last.ended_at)]
-    values = [*trial.x.values(), *map((trial.y or {}).get, outputs)]
-    details = [trial.status, trial.reason, last.number, last.worker, *times, trial.id]
+    # As in the samples' file, uploading this one must not bring an excluded result back.
+    status, results = ("excluded", {}) if trial.excluded else (trial.status, trial.y or {})
+    values = [*trial.x.values(), *map(results.get, outputs)]
+    details = [status, trial.reason, last.number, last.worker, *times, trial.id]
     return [trial.number, *values, *details]
 
 

@@ -23,6 +23,7 @@ from app.http.parameters import (
 )
 from app.models import analyses, bursts, predictions, service
 from app.models.schemas import (
+    ModelChange,
     ModelReply,
     NewModel,
     PredictionOptions,
@@ -201,6 +202,11 @@ async def score_model(
     database: Db, offload: Offload, model_id: ReadyModelId, sample_set_id: _TestSet
 ) -> Response:
     return await offload.json(Lane.BULK, analyses.validate, database, model_id, sample_set_id)
+
+
+@router.patch("/models/{model_id}", summary="Rename a model")
+def change_model(database: Db, model_id: ModelId, body: ModelChange) -> ModelReply:
+    return service.change(database, model_id, body)
 
 
 @router.post("/models/{model_id}/cancel", summary="Stop training a model")

@@ -3,7 +3,7 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import ConfigDict, Field, SkipValidation, model_validator
 
-from app.schemas import Body, Name, Point, Reply, ResourceReply
+from app.schemas import Body, Name, Point, Reply, ResourceReply, UniqueName
 
 Blend = Literal["auto", "ues", "eg", "sp", "optimized"]
 Single = Literal["kriging", "rbf", "prs", "svr"]
@@ -40,6 +40,7 @@ class NewModel(Body):
         description="What an ensemble blends, in place of its usual members.",
     )
     name: Name | None = None
+    unique_name: UniqueName = False
     outputs: list[str] | None = Field(
         None, min_length=1, fail_fast=True, description="By default, all of them."
     )
@@ -52,6 +53,12 @@ class NewModel(Body):
             blends = ", ".join(get_args(Blend))
             raise ValueError(f"{self.method} is one surrogate; only {blends} take components")
         return self
+
+
+class ModelChange(Body):
+    name: Name
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"name": "coarse-mesh"}]})
 
 
 class Scores(Reply):

@@ -7,11 +7,11 @@ from app import limits
 from app.errors import ConflictError, InvalidError, QueueFullError
 from app.jobs.queue import JobKind, enqueue
 from app.models import stored
-from app.models.schemas import UNFINISHED, ModelReply, ModelStatus, NewModel
+from app.models.schemas import UNFINISHED, ModelChange, ModelReply, ModelStatus, NewModel
 from app.models.tables import Model
 from app.sample_sets import rows
 from app.sample_sets.tables import SampleSet
-from app.storage import signals
+from app.storage import names, signals
 from app.storage.database import Database
 from app.storage.idempotency import RequestKey, once
 from app.storage.paging import Page, Window, page
@@ -43,6 +43,8 @@ def create(database: Database, body: NewModel, key: RequestKey | None) -> str:
                 excluded_rows=excluded,
                 output_names=outputs,
             )
+            if body.unique_name:
+                names.check_free(session, Model, body.name)
             session.add(model)
             enqueue(database, session, JobKind.TRAIN_MODEL, model.id)
             return model.id
@@ -68,6 +70,12 @@ def list_all(database: Database, window: Window) -> Page[ModelReply]:
     query = select(Model).order_by(Model.created_at, Model.id)
     with database.read() as session:
         return page(session, query, window, ModelReply.model_validate)
+
+
+def change(database: Database, model_id: str, body: ModelChange) -> ModelReply:
+    with database.write() as session:
+        names.rename(session, model := Model.find(session, model_id, lock=True), body.name)
+        return ModelReply.model_validate(model)
 
 
 def cancel(database: Database, model_id: str) -> ModelReply:

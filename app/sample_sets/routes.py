@@ -9,7 +9,8 @@ from app.http.bodies import OCTETS, Content, documented_file, json_type
 from app.http.offloading import Offload, Offloader
 from app.http.parameters import ContentKey, Db, Key, Paging, SampleSetId, locate
 from app.offload.pool import Lane
-from app.sample_sets import service, uploads
+from app.sample_sets import listing, service, uploads
+from app.sample_sets.arrangement import Arrangement
 from app.sample_sets.schemas import (
     Exclusion,
     NewFromFile,
@@ -105,9 +106,12 @@ def read_sample_set(database: Db, sample_set_id: SampleSetId) -> SampleSetReply:
 
 @router.get("/sample-sets/{sample_set_id}/samples", response_model=Page[SampleReply])
 async def list_samples(
-    database: Db, offload: Offload, sample_set_id: SampleSetId, window: Paging
+    database: Db,
+    offload: Offload,
+    sample_set_id: SampleSetId,
+    chosen: Annotated[Arrangement, Query()],
 ) -> Response:
-    return await offload.json(Lane.PAGES, service.list_samples, database, sample_set_id, window)
+    return await offload.json(Lane.PAGES, listing.list_samples, database, sample_set_id, chosen)
 
 
 @router.patch("/sample-sets/{sample_set_id}/samples/{row}", summary="Exclude or restore a row")

@@ -6,7 +6,17 @@ from pydantic_core import from_json
 
 from app import limits
 from app.sample_sets.columns import InputColumn, OutputColumn
-from app.schemas import Body, Coordinates, Name, Point, Remark, Reply, ResourceReply, ResultPoint
+from app.schemas import (
+    Body,
+    Coordinates,
+    Name,
+    Point,
+    Remark,
+    Reply,
+    ResourceReply,
+    ResultPoint,
+    UniqueName,
+)
 
 
 def noise_columns(outputs: list[str]) -> list[str]:
@@ -16,6 +26,7 @@ def noise_columns(outputs: list[str]) -> list[str]:
 
 class NewSampleSet(Body):
     name: Name = "samples"
+    unique_name: UniqueName = False
     inputs: list[InputColumn] = Field(min_length=1, max_length=limits.INPUTS, fail_fast=True)
     outputs: list[OutputColumn] = Field(min_length=1, max_length=limits.OUTPUTS, fail_fast=True)
 

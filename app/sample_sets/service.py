@@ -4,7 +4,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.errors import ConflictError, NotFoundError
-from app.sample_sets import codec, rows
+from app.sample_sets import listing, rows
 from app.sample_sets.schemas import (
     Exclusion,
     NewSampleSet,
@@ -12,10 +12,12 @@ from app.sample_sets.schemas import (
     SampleSetReply,
 )
 from app.sample_sets.tables import Sample, SampleSet
+from app.storage import names
 from app.storage.database import Database
 from app.storage.idempotency import RequestKey, once
 from app.storage.paging import Page, Window, page
 from app.storage.schema import Resource
+from app.studies import history
 from core.problem.space import Space
 
 _MANY_VALUES = 100_000
@@ -25,6 +27,8 @@ def create(database: Database, body: NewSampleSet, key: RequestKey | None) -> Sa
     with database.write() as session:
 
         def insert() -> str:
+            if body.unique_name:
+                names.check_free(session, SampleSet, body.name)
             session.add(sample_set := SampleSet(**body.model_dump()))
             return sample_set.id
 
@@ -47,19 +51,20 @@ def delete(database: Database, sample_set_id: str) -> None:
         sample_set = SampleSet.find(session, sample_set_id, lock=True)
         if users := _users(session, sample_set):
             raise ConflictError(
-                f"This sample set is used by {', '.join(users)}. Delete those first."
+                f"{sample_set.name!r} is used by {', '.join(users)}. Delete those first."
             )
         session.delete(sample_set)
 
 
 def _users(session: Session, sample_set: SampleSet) -> list[str]:
-    tables = [kind.__table__ for kind in Resource.__subclasses__()]
-    queries = [
-        select(table.c.id).where(table.c.sample_set_id == sample_set.id).limit(5)
-        for table in tables
-        if "sample_set_id" in table.c
+    return [
+        f"the {kind.noun} {name!r} ({id})" if name else f"the {kind.noun} {id}"
+        for kind in Resource.__subclasses__()
+        if {"sample_set_id", "name"} <= set((columns := kind.__table__.c).keys())
+        for id, name in session.execute(
+            select(kind.id, columns.name).where(columns.sample_set_id == sample_set.id).limit(10)
+        )
     ]
-    return [user for query in queries for user in session.scalars(query)]
 
 
 def is_large(database: Database, sample_set_id: str) -> bool:
@@ -80,13 +85,6 @@ def load(database: Database, sample_set_id: str) -> tuple[SampleSet, rows.Rows]:
         return sample_set, rows.load_current(session, sample_set)
 
 
-def list_samples(database: Database, sample_set_id: str, window: Window) -> Page[SampleReply]:
-    with database.read() as session:
-        sample_set = SampleSet.find(session, sample_set_id)
-        query = select(Sample).where(Sample.sample_set_id == sample_set.id).order_by(Sample.row)
-        return page(session, query, window, lambda sample: _describe(sample, sample_set))
-
-
 def set_exclusion(database: Database, sample_set_id: str, row: int, body: Exclusion) -> SampleReply:
     with database.write() as session:
         sample_set = SampleSet.find(session, sample_set_id, lock=True)
@@ -96,19 +94,7 @@ def set_exclusion(database: Database, sample_set_id: str, row: int, body: Exclus
         if sample.excluded != body.excluded:
             sample_set.excluded_count += 1 if body.excluded else -1
             sample_set.exclusion_changes += 1
+            history.forget(session, sample_set.id, row)
         sample.excluded = body.excluded
         sample.exclusion_reason = body.reason if body.excluded else None
-        return _describe(sample, sample_set)
-
-
-def _describe(sample: Sample, sample_set: SampleSet) -> SampleReply:
-    return SampleReply(
-        row=sample.row,
-        x=codec.coordinates(sample.x, sample_set.space),
-        y=codec.by_name(sample.y, sample_set.output_names),
-        noise_sd=codec.by_name(sample.noise_sd, sample_set.output_names)
-        if sample.noise_sd
-        else None,
-        excluded=sample.excluded,
-        exclusion_reason=sample.exclusion_reason,
-    )
+        return listing.describe(sample, sample_set)

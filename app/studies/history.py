@@ -1,6 +1,6 @@
 """The estimate after each step. Steps that nobody looked at are filled in when someone asks."""
 
-from sqlalchemy import func, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from app.storage.database import Database
@@ -52,6 +52,13 @@ def crashes_before(session: Session, study: Study, row: int) -> int:
     latest = select(func.max(Trial.number)).where(own, Trial.row <= row).scalar_subquery()
     failed = select(func.count()).where(own, Trial.status == "failed", Trial.number < latest)
     return session.execute(failed).scalar_one()
+
+
+def forget(session: Session, sample_set_id: str, row: int) -> None:
+    """Drops the steps that a row's exclusion or return has changed, to be filled in again."""
+    studies = select(Study.id).where(Study.sample_set_id == sample_set_id)
+    changed = PastEstimate.study_id.in_(studies), PastEstimate.last_row >= row
+    session.execute(delete(PastEstimate).where(*changed))
 
 
 def record(session: Session, study: Study, last_row: int, estimate: EstimateReply | None) -> None:

@@ -104,7 +104,8 @@ class _Job:
                 self._planning = False
                 self._hand_out(session, study, result)
             case Findings():
-                history.record(session, study, result.last_row, result.estimate)
+                if not self._work.exclusions_changed(session):
+                    history.record(session, study, result.last_row, result.estimate)
                 if not self._work.past_step:
                     analyses.publish(session, study, self._work.study.revision, result)
 

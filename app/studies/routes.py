@@ -25,7 +25,7 @@ from app.http.parameters import (
 from app.offload.pool import Lane
 from app.sample_sets.routes import with_its_rows
 from app.storage.paging import Page, Window
-from app.studies import analyses, asks, history, service, trials
+from app.studies import analyses, asks, history, listing, service, trials
 from app.studies.estimate_schemas import (
     EstimateReply,
     HistoryReply,
@@ -33,6 +33,7 @@ from app.studies.estimate_schemas import (
     StudyPredictionRequest,
     StudyPredictions,
 )
+from app.studies.listing import TrialFilter
 from app.studies.schemas import NewStudy, Resumption, StudyChange, StudyReply
 from app.studies.trial_schemas import (
     AskReply,
@@ -40,7 +41,6 @@ from app.studies.trial_schemas import (
     HeldTrial,
     NewAsk,
     Tell,
-    TrialFilter,
     TrialReply,
 )
 
@@ -182,7 +182,7 @@ def resume_study(database: Db, study_id: StudyId, body: Resumption | None = None
 async def list_trials(
     database: Db, offload: Offload, study_id: StudyId, chosen: Annotated[TrialFilter, Query()]
 ) -> Response:
-    return await offload.json(Lane.PAGES, trials.list_all, database, study_id, chosen)
+    return await offload.json(Lane.PAGES, listing.list_trials, database, study_id, chosen)
 
 
 @router.get("/trials/{trial_id}")

@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from app import limits
 from app.sample_sets.columns import InputColumn, Law
-from app.schemas import Body, Name, Number, ResourceReply
+from app.schemas import Body, Name, Number, ResourceReply, UniqueName
 from core.criteria import CRITERIA
 
 StudyStatus = Literal["active", "paused", "done"]
@@ -70,6 +70,7 @@ class NewStudy(_Comparison):
     )
     confidence: float = Field(0.95, ge=0.5, le=0.99, description="Of the conservative set.")
     name: Name | None = None
+    unique_name: UniqueName = False
     criterion: CriterionName | None = Field(None, description="By default `sur_bichon`, or `ei`.")
     initial_size: int | None = Field(
         None,

@@ -8,7 +8,7 @@ from app.errors import ConflictError, InvalidError
 from app.jobs.queue import JobKind, enqueue
 from app.sample_sets import rows
 from app.sample_sets.tables import SampleSet
-from app.storage import signals
+from app.storage import names, signals
 from app.storage.database import Database
 from app.storage.idempotency import RequestKey, once
 from app.storage.paging import Page, Window, page
@@ -23,6 +23,8 @@ def create(database: Database, body: NewStudy, key: RequestKey | None) -> StudyR
 
         def insert() -> str:
             sample_set = SampleSet.find(session, body.sample_set_id, lock=True)
+            if body.unique_name:
+                names.check_free(session, Study, body.name)
             columns = question.columns_of(body, sample_set)
             session.add(study := Study(**columns, starting_rows=sample_set.sample_count))
             _check_size(session, sample_set, study.watched_outputs)
@@ -62,6 +64,7 @@ def list_all(database: Database, window: Window) -> Page[StudyReply]:
 def change(database: Database, study_id: str, body: StudyChange) -> StudyReply:
     with database.write() as session:
         study = Study.find(session, study_id, lock=True)
+        names.rename(session, study, body.name)
         if body.budget is not None and body.budget < study.spent:
             raise ConflictError(f"The budget cannot be {body.budget}: {study.spent} are spent.")
         if body.precision and study.goal != "threshold":

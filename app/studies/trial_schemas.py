@@ -8,7 +8,6 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from app import limits
 from app.schemas import Body, Coordinates, Name, Point, Remark, Reply, ResourceReply, ResultPoint
-from app.storage.paging import Window
 from app.studies.schemas import LeaseSeconds
 
 AskStatus = Literal["queued", "ready", "failed", "cancelled"]
@@ -64,10 +63,6 @@ class Tell(AttemptChoice):
         return self
 
 
-class TrialFilter(Window):
-    status: TrialStatus | None = None
-
-
 class AttemptReply(Reply):
     number: int
     status: AttemptStatus
@@ -87,7 +82,8 @@ class TrialReply(ResourceReply):
     status: TrialStatus
     y: dict[str, float | None] | None = Field(description="The result that became the row.")
     row: int | None = Field(description="That row's number in the sample set.")
-    reason: str | None = Field(description="Why the trial failed or was abandoned.")
+    excluded: bool = Field(description="That row is excluded, so the study ignores `y`.")
+    reason: str | None = Field(description="Why it failed, was abandoned or is excluded.")
     attempts: list[AttemptReply] = Field(description="Old ones that were handed back are dropped.")
 
 

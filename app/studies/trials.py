@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, object_session
 
 from app.errors import ConflictError, InvalidError, NotFoundError
 from app.sample_sets import codec, rows
-from app.sample_sets.tables import SampleSet
+from app.sample_sets.tables import Sample, SampleSet
 from app.storage.database import Database
-from app.storage.paging import Page, page
 from app.storage.schema import now
 from app.studies import ledger
 from app.studies.outcomes import Outcome
@@ -21,7 +19,6 @@ from app.studies.trial_schemas import (
     AttemptReply,
     HeldTrial,
     Tell,
-    TrialFilter,
     TrialReply,
     TrialStatus,
 )
@@ -91,13 +88,6 @@ def read(database: Database, trial_id: str) -> TrialReply:
         return describe(Study.find(session, trial.study_id), trial)
 
 
-def list_all(database: Database, study_id: str, chosen: TrialFilter) -> Page[TrialReply]:
-    with database.read() as session:
-        study = Study.find(session, study_id)
-        query = ledger.trials_of(study, *([chosen.status] if chosen.status else []))
-        return page(session, query, chosen, partial(describe, study))
-
-
 def every(database: Database, study_id: str, *statuses: TrialStatus) -> list[TrialReply]:
     """With no statuses, all of the study's trials."""
     with database.read() as session:
@@ -115,6 +105,7 @@ def expire_all_leases(database: Database) -> None:
 
 
 def describe(study: Study, trial: Trial) -> TrialReply:
+    excluded = _excluded_row(study, trial)
     return TrialReply(
         id=trial.id,
         created_at=trial.created_at,
@@ -124,9 +115,17 @@ def describe(study: Study, trial: Trial) -> TrialReply:
         status=trial.status,
         y=next((attempt.y for attempt in trial.attempts if attempt.is_row), None),
         row=trial.row,
-        reason=ledger.loss_reason(trial),
+        excluded=excluded is not None,
+        reason=excluded.exclusion_reason if excluded else ledger.loss_reason(trial),
         attempts=[AttemptReply.model_validate(attempt) for attempt in trial.attempts],
     )
+
+
+def _excluded_row(study: Study, trial: Trial) -> Sample | None:
+    if not (trial.row and study.sample_set.excluded_count and (session := object_session(trial))):
+        return None
+    sample = session.get(Sample, (study.sample_set_id, trial.row))
+    return sample if sample and sample.excluded else None
 
 
 def describe_held(study: Study, trial: Trial, attempt: Attempt) -> HeldTrial:

@@ -65,6 +65,11 @@ class Workload:
         most = int((_LARGE / len(self.study.watched_outputs)) ** 0.5)
         return self._has_more_points_than(most)
 
+    def exclusions_changed(self, session: Session) -> bool:
+        """Since the snapshot. Locks the set, so that they cannot until the caller commits."""
+        latest = SampleSet.find(session, self.study.sample_set_id, lock=True)
+        return latest.exclusion_changes != self.study.sample_set.exclusion_changes
+
     def rival_points_since(self, session: Session) -> list[bytes]:
         """What other studies have handed out. Locks the set, so that they take turns to look."""
         SampleSet.find(session, self.study.sample_set_id, lock=True)

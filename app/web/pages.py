@@ -15,6 +15,8 @@ from app.models.schemas import Method, PredictionOptions, PredictionRequest
 from app.plots.sliders import sliders
 from app.sample_sets import service as sample_sets
 from app.sample_sets import uploads
+from app.sample_sets.arrangement import Arrangement
+from app.sample_sets.listing import list_samples
 from app.sample_sets.schemas import FileOptions
 from app.status import service as status
 from app.storage.database import Database
@@ -95,7 +97,7 @@ def _sample_set(database: Database, name: str, place: Place) -> dict[str, Any]:
         **listing.users_of(database, found.id),
         "set": found,
         "output": place.output or found.outputs[0].name,
-        "samples": sample_sets.list_samples(database, found.id, place.window),
+        "samples": list_samples(database, found.id, Arrangement(**dict(place.window))),
         "methods": get_args(Method),
         "model_name": first_free(found.name, listing.names(database, "models")),
         "study_name": first_free(found.name, listing.names(database, "studies")),
