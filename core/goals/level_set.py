@@ -43,12 +43,12 @@ class LevelSet(Goal):
         return -1, 1
 
     def targets(self, posterior: Posterior) -> list[Target]:
-        return self._given(posterior).contours
+        return self.random_set(posterior).contours
 
     def estimate(
         self, posterior: Posterior, history: History, measure: Measure, rng: Generator
     ) -> Estimate:
-        return estimate_set(self._given(posterior), measure, self.confidence, rng)
+        return estimate_set(self.random_set(posterior), measure, self.confidence, rng)
 
     def is_precise(self, posterior: Posterior, estimate: Estimate, precision: float) -> bool:
         """Relative to the rarer of the set and its complement, once a threshold is crossed."""
@@ -59,7 +59,7 @@ class LevelSet(Goal):
     def classify(
         self, posterior: Posterior, estimate: Estimate, points: Array
     ) -> dict[str, Array | Mask]:
-        coverage = self._given(posterior).coverage(points)
+        coverage = self.random_set(posterior).coverage(points)
         return {
             "inside": coverage.inside >= 0.5,
             "probability": coverage.inside,
@@ -68,5 +68,5 @@ class LevelSet(Goal):
             "crash_probability": coverage.crashing,
         }
 
-    def _given(self, posterior: Posterior) -> RandomSet:
+    def random_set(self, posterior: Posterior) -> RandomSet:
         return RandomSet(self.event, self.crash_side, posterior)
