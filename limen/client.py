@@ -107,7 +107,7 @@ class Client:
     def revoke_token(self, name: str) -> None:
         self.transport.call("DELETE", f"/v1/tokens/{quote(name, safe='')}")
 
-    def sign_in_link(self, study: Study | None = None) -> str:
+    def sign_in_link(self, study: Study | None = None, *, read_only: bool = False) -> str:
         """A link that signs one browser in, and opens the dashboard or a study's page."""
-        path = self.transport.call("POST", "/v1/sign-in-links")["path"]
+        path = self.transport.call("POST", "/v1/sign-in-links", {"read_only": read_only})["path"]
         return self.transport.url + str(path).replace("#", f"?study={study.id}#" if study else "#")

@@ -48,6 +48,11 @@ class Handle:
 
 
 class Deletable(Handle):
+    def rename(self, name: str) -> Self:
+        """Refused if another of its kind has the name."""
+        self.info |= self.transport.call("PATCH", self.path, {"name": name})
+        return self
+
     def delete(self) -> None:
         self.transport.call("DELETE", self.path)
 

@@ -66,12 +66,16 @@ class SampleSet(Deletable):
         content = Path(file).read_bytes()
         return self.transport.call("POST", f"{self.path}/samples", content, **options)
 
-    def samples(self) -> list[Json]:
-        return list(self.transport.items(f"{self.path}/samples"))
+    def samples(self, **view: Any) -> list[Json]:
+        """`view` may have `sort`, `descending`, `where` and `excluded`."""
+        return list(self.transport.items(f"{self.path}/samples", **view))
 
     def exclude(self, row: int, reason: str | None = None) -> None:
         body = {"excluded": True, "reason": reason}
         self.transport.call("PATCH", f"{self.path}/samples/{row:d}", body)
+
+    def restore(self, row: int) -> None:
+        self.transport.call("PATCH", f"{self.path}/samples/{row:d}", {"excluded": False})
 
     def train(
         self,

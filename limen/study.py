@@ -9,6 +9,9 @@ from limen.runner.loop import Loop, Options, Tally
 from limen.runner.simulators import from_function
 from limen.transport import Json
 
+# The label and lease of a run that a person does, and that sends no heartbeat.
+BY_HAND, BY_HAND_SECONDS = "by hand", 90 * 24 * 3600
+
 
 class Trial(Handle):
     collection = "trials"
@@ -97,10 +100,9 @@ class Study(Deletable):
             if "inside" in reply:
                 return reply
 
-    def trials(self, status: str | None = None) -> list[Trial]:
-        found = self.transport.items(
-            f"{self.path}/trials", **({"status": status} if status else {})
-        )
+    def trials(self, status: str | list[str] | None = None, **view: Any) -> list[Trial]:
+        """`view` is as for a set's `samples`."""
+        found = self.transport.items(f"{self.path}/trials", status=status or [], **view)
         return [Trial(self.transport, info) for info in found]
 
     def pause(self) -> Self:

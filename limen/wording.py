@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Container
+from decimal import Decimal
 from itertools import chain, count
 from typing import Any
 
@@ -13,13 +14,44 @@ def brief(value: Any) -> str:
     return f"{value:.6g}" if isinstance(value, float) else "" if value is None else str(value)
 
 
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.10g} {noun}{'s' * (count != 1)}"
+
+
+def shares(*values: float) -> list[str]:
+    """Probabilities in the unit that suits the first, with the digits to tell them apart."""
+    leading = next((value for value in values if value), 0)
+    for digits in range(3, 13):
+        if 0 < leading < 1e-3:
+            texts = [f"{value:.{digits - 1}e}" if value else "0" for value in values]
+            texts = [re.sub(r"(\.0+)?e([-+])0?", r"e\2", text) for text in texts]
+        else:
+            texts = [f"{Decimal(f'{100 * value:.{digits}g}'):f}%" for value in values]
+        # Nor may a near certainty be rounded to a full one.
+        if len({*texts, "100%"}) >= len({*values, 1}):
+            break
+    return texts
+
+
+def point_in_words(x: Json) -> str:
+    return ", ".join(f"{name} = {brief(value)}" for name, value in x.items())
+
+
+def law_in_words(law: Json) -> str:
+    parameters = (
+        f"{len(value):,} {key}" if isinstance(value, list) else f"{key}={brief(value)}"
+        for key, value in law.items()
+        if key != "kind" and value is not None
+    )
+    return f"{law['kind']}({', '.join(parameters)})"
+
+
 def input_values(item: Json) -> str:
     """The values that an input may take."""
     if item["categories"]:
         return ", ".join(item["categories"])
     if law := item["distribution"]:
-        parameters = ", ".join(f"{key}={brief(law[key])}" for key in law if key != "kind")
-        return f"{law['kind']}({parameters})"
+        return law_in_words(law)
     whole = ", whole numbers" if item["type"] == "integer" else ""
     scale = ", on a log scale" if item["scale"] == "log" else ""
     return f"{brief(item['lower'])} to {brief(item['upper'])}{whole}{scale}"

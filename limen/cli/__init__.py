@@ -7,7 +7,7 @@ from typing import Any
 
 import typer
 
-from limen.cli import access, demo, models, run, samples, stored, studies, trials
+from limen.cli import access, by_hand, demo, models, rows, run, samples, stored, studies, trials
 from limen.cli.common import EXIT_ERROR, EXIT_PAUSED, EXIT_UNREACHABLE, fail
 from limen.errors import LimenError, PausedError, UnreachableError
 from limen.text import logger
@@ -27,6 +27,8 @@ _PANELS: dict[str, list[Any]] = {
         models.train,
         models.predict,
         stored.export,
+        stored.rename,
+        stored.delete,
     ],
     "Simulators": [run.run, trials.ask, trials.tell, trials.release, trials.deliver],
     "Service": [demo.demo, access.link],
@@ -38,6 +40,8 @@ for panel, commands in _PANELS.items():
         app.command(rich_help_panel=panel, context_settings=settings)(command)
 app.command("list", rich_help_panel="Samples and models")(stored.list_resources)
 app.add_typer(access.tokens, name="token", rich_help_panel="Service")
+app.add_typer(rows.app, name="rows", rich_help_panel="Samples and models")
+studies.app.add_typer(by_hand.app)
 app.add_typer(studies.app, name="study", rich_help_panel="Simulators")
 
 

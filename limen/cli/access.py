@@ -48,6 +48,11 @@ def revoke(name: Annotated[str, typer.Argument(help="Or its id.")], url: Url = N
     connect(url).revoke_token(name)
 
 
-def link(url: Url = None) -> None:
+def link(
+    read_only: Annotated[bool, typer.Option("--read-only", help="It can change nothing.")] = False,
+    study: Annotated[str | None, typer.Option(help="Open this study's page.")] = None,
+    url: Url = None,
+) -> None:
     """Print a link that signs one browser in."""
-    print(connect(url).sign_in_link())
+    client = connect(url)
+    print(client.sign_in_link(client.study(study) if study else None, read_only=read_only))

@@ -28,7 +28,9 @@ def train(
     found = client.sample_set(sample_set)
     name = free_name(name, found.info["name"], client.models())
     with progress_bar() as advance:
-        info = found.train(method, name=name, outputs=outputs, progress=advance).info
+        info = found.train(
+            method, name=name, unique_name=True, outputs=outputs, progress=advance
+        ).info
     if as_json:
         return print_json(info)
     say(f"Trained the model {name} ({info['id']}). Its leave-one-out scores:", "")

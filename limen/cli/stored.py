@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 import typer
 
 from limen.cli.common import Out, Url, connect, fail, save
-from limen.cli.display import AsJson, print_json, print_table
+from limen.cli.display import AsJson, print_json, print_table, say
 from limen.client import Client
-from limen.handle import Handle
+from limen.handle import Deletable, Handle
 
 _LISTS: dict[str, tuple[Callable[[Client], Sequence[Handle]], str, list[str]]] = {
     "sets": (Client.sample_sets, "Sample set", ["sample_count"]),
@@ -20,6 +20,13 @@ _OWNERS: dict[str, Callable[[Client, str], Handle]] = {
     **dict.fromkeys(["fit", "members", "response", "weights", "sensitivity"], Client.model),
     **dict.fromkeys(["trials", "map", "history"], Client.study),
 }
+_KINDS: dict[str, Callable[[Client, str], Deletable]] = {
+    "set": Client.sample_set,
+    "model": Client.model,
+    "study": Client.study,
+}
+_Kind = Annotated[Literal["set", "model", "study"], typer.Argument()]
+_Name = Annotated[str, typer.Argument(help="Or its id.")]
 
 
 def list_resources(
@@ -45,6 +52,25 @@ def list_resources(
                 header, [[at[key] for key in ["name", "id", *fields]] for at in found[name]]
             )
             print()
+
+
+def rename(kind: _Kind, name: _Name, new_name: str, url: Url = None) -> None:
+    """Rename a set, a model or a study. For example: limen rename model wing-2 fine-mesh"""
+    say(f"The {kind} {_KINDS[kind](connect(url), name).rename(new_name).id} is now {new_name}.")
+
+
+def delete(
+    kind: _Kind,
+    name: _Name,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    url: Url = None,
+) -> None:
+    """Delete a set with its rows, a model, or a study with its trials but not its results."""
+    found = _KINDS[kind](connect(url), name)
+    if not yes:
+        typer.confirm(f"Delete the {kind} {name!r} for good?", abort=True)
+    found.delete()
+    say(f"Deleted the {kind} {name}.")
 
 
 def export(

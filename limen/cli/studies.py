@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from limen import answers
 from limen.cli.common import SetName, StudyName, Url, connect, fail
 from limen.cli.conditions import parse_condition
 from limen.cli.display import AsJson, print_json, progress_bar, say
@@ -14,7 +15,7 @@ from limen.cli.naming import free_name
 from limen.errors import PausedError, RefusedError
 from limen.study import Study
 from limen.transport import Json
-from limen.wording import brief, run_command
+from limen.wording import run_command
 
 app = typer.Typer(help="Create, watch and steer a study.", no_args_is_help=True)
 
@@ -40,6 +41,7 @@ def create(
         str | None, typer.Option(help="Of the study.", show_default="the set's")
     ] = None,
     budget: Annotated[int | None, typer.Option(help="Runs, with the set's rows counted.")] = None,
+    runs: Annotated[int | None, typer.Option(min=0, help="Or the budget as new runs.")] = None,
     initial_size: Annotated[int | None, typer.Option(help="Runs that only fill space.")] = None,
     criterion: Annotated[str | None, typer.Option(help="How the next run is chosen.")] = None,
     distribution: Annotated[
@@ -67,7 +69,8 @@ def create(
         "output": output,
         "conditions": [parse_condition(text) for text in condition or []] or None,
         "name": free_name(name, found.info["name"], client.studies()),
-        "budget": budget,
+        "unique_name": True,
+        "budget": budget if runs is None else found.info["sample_count"] + runs,
         "initial_size": initial_size,
         "criterion": criterion,
         "distributions": laws or None,
@@ -92,7 +95,7 @@ def _threshold(below: float | None, above: float | None) -> dict[str, Any]:
 
 @app.command()
 def show(study: StudyName, as_json: AsJson = False, url: Url = None) -> None:
-    """Print a study's state and its estimate."""
+    """Print a study's state, its whole question and its answer."""
     _report(connect(url).study(study), as_json)
 
 
@@ -103,7 +106,7 @@ def watch(study: StudyName, as_json: AsJson = False, url: Url = None) -> None:
     with progress_bar() as advance:
         while (info := found.refresh().info)["status"] == "active" or info["running_trials"]:
             ended = info["spent"] - info["running_trials"] - info["waiting_trials"]
-            status = f"{_spending(info)} {_finding(_estimate(found))}"
+            status = f"{_spending(info)} {_finding(info, _estimate(found))[0]}"
             advance(ended / max(1, info["budget"]), status)
             time.sleep(_WATCH_SECONDS)
     _report(found, as_json)
@@ -128,6 +131,12 @@ def resume(
     _confirm(connect(url).study(study).resume(retry_failed), as_json)
 
 
+@app.command()
+def retry(study: StudyName, as_json: AsJson = False, url: Url = None) -> None:
+    """Offer the failed runs again, as after mending the simulator, and resume the study."""
+    _confirm(connect(url).study(study).resume(retry_failed=True), as_json)
+
+
 @app.command("budget")
 def set_budget(study: StudyName, runs: int, as_json: AsJson = False, url: Url = None) -> None:
     """Change the budget. Raising it continues a study that is done."""
@@ -147,8 +156,10 @@ def _report(study: Study, as_json: bool) -> None:
         return print_json(
             study.info | {"estimate": None if isinstance(estimate, str) else estimate}
         )
+    info = study.info
     _confirm(study, as_json)
-    return say(_finding(estimate))
+    say(answers.question(info), *_finding(info, estimate), "")
+    return say(*(f"  {label}: {value}" for label, value in answers.assumptions(info)))
 
 
 def _estimate(study: Study) -> Json | str:
@@ -165,16 +176,7 @@ def _spending(info: Json) -> str:
     return f"{info['spent']:,} of {info['budget']:,} runs used, {info['running_trials']} running."
 
 
-def _finding(estimate: Json | str) -> str:
+def _finding(info: Json, estimate: Json | str) -> list[str]:
     if isinstance(estimate, str):
-        return estimate
-    return " ".join(filter(None, [_answer(estimate), estimate.get("stale_reason")]))
-
-
-def _answer(estimate: Json) -> str:
-    if best := estimate.get("best"):
-        point = ", ".join(f"{name}={brief(value)}" for name, value in best["x"].items())
-        return f"The best result is {brief(best['y'])}, at {point}."
-    interval = f"{estimate['lower']:.4g} to {estimate['upper']:.4g}"
-    crashes = estimate["unknown"] and f" The simulator crashes on {estimate['unknown']:.4g}."
-    return f"Probability {estimate['probability']:.4g} (95% interval {interval}).{crashes or ''}"
+        return [estimate]
+    return [answers.answer(info, estimate), *answers.caveats(info, estimate)]
