@@ -31,15 +31,9 @@ def estimate_set(
     that many points, so each adds its departure from that probability, on a few nodes where draws
     disagree. Source of the conservative set: Azzimonti et al. (2021).
     """
-    rule = _quadrature(random_set, measure, rng)
+    rule = quadrature(random_set, measure, rng)
     coverage = random_set.coverage(measure.points(rule.points))
-    nodes = importance_points(
-        lambda z: random_set.possibly_misclassified(measure.points(z)),
-        measure.dimension,
-        NODES,
-        rng,
-        2 * POPULATION,
-    )
+    nodes = uncertain_nodes(random_set, measure, rng)
     points = measure.points(nodes.points)
     at_nodes, drawn = random_set.coverage(points), random_set.draw(points, _DRAWS, rng)
 
@@ -78,7 +72,7 @@ def estimate_set(
     }
 
 
-def _quadrature(random_set: RandomSet, measure: Measure, rng: Generator) -> Quadrature:
+def quadrature(random_set: RandomSet, measure: Measure, rng: Generator) -> Quadrature:
     """Independent replicates, one after another."""
     proposal = proposal_for(
         lambda z: random_set.possibly_inside(measure.points(z)), measure.dimension, rng
@@ -90,3 +84,14 @@ def _quadrature(random_set: RandomSet, measure: Measure, rng: Generator) -> Quad
     rules = [proposal.draw(count, rng) for _ in range(_REPLICATES)]
     weights = np.concatenate([rule.weights for rule in rules]) / _REPLICATES
     return Quadrature(np.vstack([rule.points for rule in rules]), weights)
+
+
+def uncertain_nodes(random_set: RandomSet, measure: Measure, rng: Generator) -> Quadrature:
+    """A few, where joint draws disagree."""
+    return importance_points(
+        lambda z: random_set.possibly_misclassified(measure.points(z)),
+        measure.dimension,
+        NODES,
+        rng,
+        2 * POPULATION,
+    )
