@@ -1,6 +1,6 @@
 """A trained model of one output: fit it, predict with it, and read its scores."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Self
@@ -13,6 +13,7 @@ from core.constants import NEGLIGIBLE_WEIGHT
 from core.ensembles.pool import AUTO_POOL, PUBLISHED_POOL, fit_members
 from core.ensembles.scores import Scores, optimism
 from core.ensembles.weights import PUBLISHED, Weights, error_and_evidence
+from core.gp.tuning import Candidate
 from core.gp.warped import WarpedKriging
 from core.normal import Z95
 from core.problem.samples import Samples
@@ -72,11 +73,17 @@ class Model:
         method: str = "auto",
         progress: Progress = ignore,
         components: Sequence[str] | None = None,
+        rivals: Mapping[str, Candidate] | None = None,
     ) -> Self:
-        """`method` names a rule for blending `components`, or one component to use alone."""
+        """`method` names a rule for blending `components`, or one component to use alone.
+
+        `rivals` are further members, which have been tuned to these samples already.
+        """
         pool = AUTO_POOL if method == "auto" else PUBLISHED_POOL
         names = (components or pool) if method in BLENDS else [method]
         members, costs = fit_members(samples, names, method != "auto", progress)
+        for name, rival in (rivals or {}).items():
+            members[name], costs[name] = WarpedKriging.condition(samples, rival), rival.cost
         scores = {
             name: Scores.of(samples.values, optimism(m.parameter_count, len(samples)) * m.errors)
             for name, m in members.items()

@@ -48,7 +48,7 @@ class WarpedKriging:
         warped, errors = self.latent.samples.values, self.latent.leave_one_out[0]
         if self.warp == OutputWarp():
             return errors
-        return self.warp.inverse(warped) - self._unwarped(warped - errors)
+        return self.warp.inverse(warped) - self.unwarped(warped - errors)
 
     @property
     def error_sd(self) -> Array:
@@ -64,12 +64,12 @@ class WarpedKriging:
 
     def mean(self, points: Array) -> Array:
         """Under a warp this is the posterior's median, which needs no variance."""
-        return self._unwarped(self.latent.mean(points))
+        return self.unwarped(self.latent.mean(points))
 
     def predict_result(self, points: Array) -> tuple[Array, Array]:
         """The mean, and the variance of a new result about it to first order in the warp."""
         warped, sd = self.latent.predict(points)
-        mean = self._unwarped(warped)
+        mean = self.unwarped(warped)
         slope = self.warp.slope(mean)
         if self.latent.samples.declared.any():
             return mean, (sd / slope) ** 2 + self._nearby_noise(points)
@@ -79,9 +79,9 @@ class WarpedKriging:
         """The mean, and half the central 68% range of the noise-free function."""
         warped, sd = self.latent.predict(points)
         lower, upper = (self.warp.inverse(warped + side * sd_factor * sd) for side in (-1, 1))
-        return self._unwarped(warped), (upper - lower) / 2
+        return self.unwarped(warped), (upper - lower) / 2
 
-    def _unwarped(self, warped: Array) -> Array:
+    def unwarped(self, warped: Array) -> Array:
         """Past the samples' range, a warp's inverse magnifies an error exponentially.
 
         So it acts only on what exceeds `overshoot`. Until that gives more, the mean goes on as it
