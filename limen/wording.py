@@ -9,6 +9,8 @@ from typing import Any
 
 from limen.transport import Json
 
+RARE = 1e-3  # below this, a probability is not written as a percentage
+
 
 def brief(value: Any) -> str:
     return f"{value:.6g}" if isinstance(value, float) else "" if value is None else str(value)
@@ -22,7 +24,7 @@ def shares(*values: float) -> list[str]:
     """Probabilities in the unit that suits the first, with the digits to tell them apart."""
     leading = next((value for value in values if value), 0)
     for digits in range(3, 13):
-        if 0 < leading < 1e-3:
+        if 0 < leading < RARE:
             texts = [f"{value:.{digits - 1}e}" if value else "0" for value in values]
             texts = [re.sub(r"(\.0+)?e([-+])0?", r"e\2", text) for text in texts]
         else:

@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 
 from app.errors import InvalidError
 from app.models import analyses, stored
-from app.models.schemas import OutputReport
+from app.models.schemas import InputIndices, OutputReport, OutputResiduals
 from app.plots import canvas
 from app.plots.canvas import Drawing
 from app.plots.schemas import View
@@ -18,6 +18,7 @@ from app.storage.database import Database
 from core.model import Model as Ensemble
 
 _CURVE_STEPS, _MAP_STEPS = 101, 51
+_VARIED = 0.15  # a change in a member's weight that is worth a plot
 _MOST_MEMBERS, _MOST_LABELS = 4, 8
 
 
@@ -40,7 +41,10 @@ class _Subject:
 
 def fit(database: Database, model_id: str, view: View) -> Drawing:
     output = _Subject.of(database, model_id, view).output
-    found = analyses.residuals(database, model_id, output).outputs[output]
+    return fit_of(output, analyses.residuals(database, model_id, output).outputs[output])
+
+
+def fit_of(output: str, found: OutputResiduals) -> Drawing:
     rows, actual, predicted = map(np.array, (found.row, found.observed, found.predicted))
     odd = np.array(found.outlier)
 
@@ -66,7 +70,10 @@ def fit(database: Database, model_id: str, view: View) -> Drawing:
 
 def sensitivity(database: Database, model_id: str, view: View) -> Drawing:
     output = _Subject.of(database, model_id, view).output
-    found = analyses.sensitivity(database, model_id, output).outputs[output]
+    return sensitivity_of(output, analyses.sensitivity(database, model_id, output).outputs[output])
+
+
+def sensitivity_of(output: str, found: dict[str, InputIndices]) -> Drawing:
     ranked = sorted(found.items(), key=lambda entry: -entry[1].total)
     totals = [indices.total for _, indices in ranked]
     alone = [indices.first_order for _, indices in ranked]
@@ -77,8 +84,8 @@ def sensitivity(database: Database, model_id: str, view: View) -> Drawing:
         bars = axes.barh(places, totals, 0.62, color=canvas.PALE_BLUE, label="With interactions")
         axes.barh(places, alone, 0.36, color=canvas.BLUE, label="Alone")
         axes.bar_label(bars, [f"{max(total, 0):.0%}" for total in totals], padding=5, size=8.5)
-        axes.set(xlim=(0, 1.12), xlabel=f"Share of the variance of {canvas.short(output, 24)}")
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.set(xlim=(0, 1.25 * max(*totals, 0.01)), xlabel="Share of the variance")
+        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         canvas.legend(figure, axes)
 
     return draw
@@ -90,7 +97,7 @@ def members(database: Database, model_id: str, view: View) -> Drawing:
     ranked = sorted(report.components.items(), key=lambda member: member[1].rmse)
     names = ["the model", *(name for name, _ in ranked)]
     errors = [report.rmse, *(member.rmse for _, member in ranked)]
-    weights = ["", *(f" (weight {member.weight:.0%})" for _, member in ranked)]
+    weights = ["", *(f" ({member.weight:.0%})" for _, member in ranked)]
 
     def draw(figure: Figure) -> None:
         axes = canvas.bar_axes(figure, names)
@@ -98,35 +105,44 @@ def members(database: Database, model_id: str, view: View) -> Drawing:
         bars = axes.barh(range(len(names)), errors, height=0.62, color=colours)
         labels = [f"{error:.3g}{weight}" for error, weight in zip(errors, weights, strict=True)]
         axes.bar_label(bars, labels, padding=5, fontsize=8.5)
-        axes.set_xlabel(f"Leave-one-out RMSE of {canvas.short(subject.output, 24)}")
-        axes.set_xlim(0, 1.6 * max(errors) or 1)
+        axes.set_xlabel("Leave-one-out RMSE")
+        axes.set_xlim(0, 1.9 * max(errors) or 1)
+        canvas.caption(figure, "In brackets, each member's weight.")
 
     return draw
 
 
 def response(database: Database, model_id: str, view: View) -> Drawing:
     subject = _Subject.of(database, model_id, view)
-    inputs = subject.slice.space.inputs
-    grids = [subject.slice.along(j).grid(_CURVE_STEPS) for j in range(len(inputs))]
-    found = subject.ensemble.predict(
-        subject.slice.space.to_points(np.vstack([x for _, x in grids]))
-    )
+    return response_of(subject.output, subject.ensemble, subject.slice)
+
+
+def response_of(output: str, ensemble: Ensemble, cut: Slice) -> Drawing:
+    inputs = cut.space.inputs
+    grids = [cut.along(j).grid(_CURVE_STEPS) for j in range(len(inputs))]
+    found = ensemble.predict(cut.space.to_points(np.vstack([x for _, x in grids])))
     curves = np.array([found.mean, *found.interval()]).reshape(3, len(inputs), -1)
 
     def draw(figure: Figure) -> None:
-        panels = canvas.panels(figure, len(inputs))
+        panels = canvas.input_panels(figure, inputs, output)
         for j, (axes, ([along], _)) in enumerate(zip(panels, grids, strict=True)):
             mean, lower, upper = curves[:, j]
             axes.plot(along, mean, color=canvas.BLUE, lw=1.8, label="Prediction")
             axes.fill_between(along, lower, upper, color=canvas.PALE_BLUE, label="95% interval")
             if len(inputs) > 1:
-                held = subject.slice.held[j]
+                held = cut.held[j]
                 axes.axvline(held, color=canvas.MUTED, lw=0.8, ls=":", label="Where it is held")
-            canvas.input_axis(axes, "x", inputs[j])
-        figure.supylabel(canvas.short(subject.output), fontsize="medium")
         canvas.legend(figure, panels[0])
 
     return draw
+
+
+def weights_vary(database: Database, model_id: str, view: View) -> bool:
+    """Whether the plot of weights would show more than each member's mean."""
+    subject = _Subject.of(database, model_id, view)
+    points = subject.slice.space.to_points(subject.slice.grid(9)[1])
+    found = subject.ensemble.predict(points, with_sd=False)
+    return bool(np.ptp(found.weights, axis=0).max() > _VARIED)
 
 
 def weights(database: Database, model_id: str, view: View) -> Drawing:
@@ -154,8 +170,8 @@ def weights(database: Database, model_id: str, view: View) -> Drawing:
             filled = axes.contourf(*positions, field, np.linspace(0, 1, 21), cmap="Blues")
             axes.set_title(name, fontsize="medium")
             axes.grid(False)
-            canvas.input_axis(axes, "x", cut.inputs[0])
-        canvas.input_axis(panels[0], "y", cut.inputs[1])
+            canvas.input_axis(axes, "x", cut.inputs[0], room=22)
+        canvas.input_axis(panels[0], "y", cut.inputs[1], room=22)
         ticks = {"ticks": [0, 0.5, 1], "format": PercentFormatter(1)}
         canvas.colour_bar(filled, panels, "Weight", **ticks)
         left_out = len(names) - len(shown)

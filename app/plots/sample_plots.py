@@ -22,12 +22,9 @@ def scatter(database: Database, sample_set_id: str, view: View) -> canvas.Drawin
     size = 18 if len(x) < 300 else 4
 
     def draw(figure: Figure) -> None:
-        inputs = sample_set.space.inputs
-        for j, axes in enumerate(canvas.panels(figure, len(inputs))):
-            style = {"alpha": 0.7, "clip_on": False, "rasterized": len(x) > 500}
+        for j, axes in enumerate(canvas.input_panels(figure, sample_set.space.inputs, output)):
+            style = {"alpha": 0.7, "clip_on": False, "rasterized": len(x) > 500, "in_layout": False}
             axes.scatter(x[:, j], y, size, canvas.BLUE, linewidths=0).set(**style)
-            canvas.input_axis(axes, "x", inputs[j])
-        figure.supylabel(canvas.short(output), fontsize="medium")
         if stride > 1:
             canvas.caption(figure, f"One row in {stride} is shown.")
 

@@ -4,10 +4,12 @@ from pydantic import BaseModel, ConfigDict, Field
 
 Format = Literal["png", "svg"]
 ModelPlot = Literal["fit", "members", "response", "weights", "sensitivity"]
-StudyPlot = Literal["map", "history"]
+StudyPlot = Literal["map", "overview", "history"]
 
 
 class View(BaseModel):
+    """With none of `x`, `y` and `at`, a study's map is the slice that shows its boundary best."""
+
     model_config = ConfigDict(extra="forbid")
 
     output: str | None = Field(None, description="Of a set or a model. By default, the first.")
@@ -15,4 +17,7 @@ class View(BaseModel):
     y: str | None = Field(None, description="The input up a map. By default, the next.")
     at: list[str] = Field(
         [], description="`NAME=VALUE`, to hold another input. By default, each is at its middle."
+    )
+    width: int | None = Field(
+        None, ge=260, le=2400, description="In CSS pixels. The text is sized to be read at it."
     )

@@ -16,6 +16,7 @@ def plot(database: Database, name: str, resource_id: str, view: View, format: Fo
         "response": model_plots.response,
         "weights": model_plots.weights,
         "map": study_map.study_map,
+        "overview": study_map.overview,
         "history": study_history.estimates,
     }[name]
-    return canvas.render(prepare(database, resource_id, view), format)
+    return canvas.render(prepare(database, resource_id, view), format, view.width)

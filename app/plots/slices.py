@@ -1,16 +1,20 @@
 """The line or plane through the inputs that a plot shows."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from app.errors import InvalidError
+from app.plots.labels import distinct
 from app.plots.schemas import View
 from app.sample_sets import codec, points
 from core.arrays import Array
-from core.problem.measure import Measure
 from core.problem.space import Input, Space
+from core.slices import grid, middle
+
+_MOST_NAMED = 6
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class Slice:
             raise InvalidError("x and y must be different inputs.")
         spare = (j for j in range(len(space.inputs)) if j not in chosen)
         shown = [next(spare, None) if j is None else j for j in chosen]
-        point = codec.to_points(middle(space)[None], space)[0]
+        point = codec.to_points(cls.tidy(space, [], middle(space)).held[None], space)[0]
         for setting in view.at:
             # Either side may hold an equals sign, so the longest name that fits is the one meant.
             fitting = [name for name in space.names if setting.startswith(f"{name}=")]
@@ -36,6 +40,10 @@ class Slice:
         held = points.to_x([point], space, lambda _: "at")
         points.check_predictable(held, space, lambda _: "at")
         return cls(space, [j for j in shown if j is not None], held[0])
+
+    @classmethod
+    def tidy(cls, space: Space, shown: list[int], held: Array) -> Self:
+        return cls(space, sorted(shown), np.array(list(map(tidy, space.inputs, held.tolist()))))
 
     @property
     def inputs(self) -> list[Input]:
@@ -50,15 +58,11 @@ class Slice:
 
     def grid(self, steps: int) -> tuple[list[Array], Array]:
         """The positions on each axis, and the points there, with the one across varying fastest."""
-        box = np.linspace(0, 1, steps)
-        x = np.tile(self.held, (steps ** len(self.shown), 1))
-        values = np.meshgrid(*(item.from_box(box) for item in self.inputs))
-        x[:, self.shown] = np.column_stack([axis.ravel() for axis in values])
         positions: list[Array] = [
             (np.geomspace if item.logarithmic else np.linspace)(*extent(item), steps)
             for item in self.inputs
         ]
-        return positions, x
+        return positions, grid(self.space, self.held, self.shown, steps)
 
     def nearness(self, x: Array) -> Array:
         """1 for a point on the slice, falling to 0 for one half a range away."""
@@ -66,16 +70,24 @@ class Slice:
         distance = np.linalg.norm(offsets, axis=1) / np.sqrt(max(1, len(self.hidden)))
         return np.asarray(np.clip(1 - 2 * distance, 0, 1))
 
-    def caption(self) -> str:
-        """Says where the inputs that are not shown are held."""
-        held = [(self.space.inputs[j], float(self.held[j])) for j in self.hidden]
-        settings = ", ".join(f"{item.name} = {_brief(item, value)}" for item, value in held)
+    def caption(self, named: list[int] | None = None) -> str:
+        """Says where the inputs that are not shown are held, or just the `named` ones."""
+        centre, rest = self.tidy(self.space, [], middle(self.space)).held, ""
+        if named is None and len(named := self.hidden) > _MOST_NAMED:
+            moved = [j for j in named if self.held[j] != centre[j]]
+            named = moved[:_MOST_NAMED]
+            rest = "the other inputs' middles" if named == moved else "so on"
+        names = distinct(self.space.names, 28)
+        parts = [f"{names[j]} = {_brief(self.space.inputs[j], float(self.held[j]))}" for j in named]
+        settings = " and ".join(filter(None, [", ".join(parts), rest]))
         return settings and f"At {settings}."
 
 
-def middle(space: Space) -> Array:
-    """The median of each input that has a distribution, and the middle of each other one."""
-    return np.asarray(Measure(space).from_normal(np.zeros((1, len(space.inputs))))[0])
+def tidy(item: Input, value: float) -> float:
+    """With no more digits than a thousandth of the range needs."""
+    width = item.upper - item.lower
+    digits = 2 - math.floor(math.log10(min(value, width) if item.logarithmic else width))
+    return value if item.whole else min(max(round(value, digits) + 0.0, item.lower), item.upper)
 
 
 def extent(item: Input) -> tuple[float, float]:
@@ -85,7 +97,7 @@ def extent(item: Input) -> tuple[float, float]:
 
 
 def _brief(item: Input, value: float) -> str:
-    return str(codec.shown(item, value)) if item.whole else f"{value:.5g}"
+    return str(codec.shown(item, value)) if item.whole else f"{value:.12g}"
 
 
 def _index(space: Space, name: str) -> int:

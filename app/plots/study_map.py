@@ -1,31 +1,27 @@
-"""A study's map: its set or its predicted output, with its runs."""
+"""A study's maps: its set or its predicted output, with its runs."""
 
-from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
 from scipy.special import ndtri
 
+from app.errors import InvalidError
 from app.plots import canvas
 from app.plots.canvas import Drawing
+from app.plots.landscape import Landscape
 from app.plots.schemas import View
 from app.plots.slices import Slice
-from app.sample_sets import codec, points
-from app.sample_sets import service as sample_sets
 from app.storage.database import Database
-from app.studies import analyses, trials
-from app.studies import service as studies
-from app.studies.estimate_schemas import StudyPredictions
-from app.studies.schemas import StudyReply
-from app.studies.trial_schemas import TrialStatus
-from app.wording import aim
 from core.arrays import Array
 from core.normal import Z95
+from limen import answers
+from limen.wording import counted
 
 _LEVELS = [0.025, 0.1, 0.3, 0.5, 0.7, 0.9, 0.975]
-_CERTAIN = 7.0
 _COLOURS = ["#faf7f0", "#eef1ee", "#dfeaf0", "#cce0ef", "#b3d1ea", "#9ac1e3", "#80b0db", "#669fd2"]
 _MARKS: dict[str, dict[str, Any]] = {
     "Finished": {"marker": "o", "s": 24, "facecolors": canvas.INK, "edgecolors": "white"},
@@ -33,91 +29,152 @@ _MARKS: dict[str, dict[str, Any]] = {
     "Best": {"marker": "*", "s": 190, "facecolors": "white", "edgecolors": canvas.INK},
     "Failed": {"marker": "X", "s": 64, "facecolors": canvas.RED, "edgecolors": "white"},
 }
-_KINDS: dict[TrialStatus, str] = {"running": "Running", "failed": "Failed", "abandoned": "Failed"}
+_MOST_INPUTS = 6  # of an overview, which then has 15 pairs
 
 
-@dataclass(frozen=True)
-class _Map:
-    study: StudyReply
-    slice: Slice
-    positions: list[Array]
-    found: StudyPredictions
-    runs: dict[str, Array]  # the points, by their mark
-    results: Array  # of the finished ones
+def study_map(database: Database, study_id: str, view: View) -> Drawing:
+    return map_of(Landscape.load(database, study_id), view)
 
-    def draw(self, figure: Figure) -> None:
-        figure.set_size_inches(6.6, 4.9)
-        if len(self.positions) > 1:
-            self._plane(axes := figure.subplots())
-        elif self.found.probability is None:
-            self._line(axes := figure.subplots())
-            canvas.input_axis(axes, "x", self.slice.inputs[0])
-        else:
-            axes, strip = figure.subplots(2, sharex=True, height_ratios=[3, 1])
-            self._line(axes)
-            self._strip(strip, self.found.probability)
+
+def overview(database: Database, study_id: str, _: View) -> Drawing:
+    return overview_of(Landscape.load(database, study_id))
+
+
+def map_of(land: Landscape, view: View) -> Drawing:
+    cut = land.slice(view)
+    if len(cut.shown) == 1:
+        return _line(land, cut)
+    plane = _Plane(land, cut, land.steps())
+
+    def draw(figure: Figure) -> None:
+        canvas.size(figure, 6.6, 4.9)
+        axes = figure.subplots()
+        _key(land, plane.draw(axes, plane.mean), [axes])
+        for mark, x in land.runs.items():
+            across, up = x[:, cut.shown].T
+            _mark(axes, mark, across, up, 0.1 + 0.9 * cut.nearness(x) ** 2)
         canvas.legend(figure, axes)
-        if self.slice.hidden:
-            canvas.caption(figure, f"{self.slice.caption()} Runs fade with distance from there.")
+        if cut.hidden:
+            canvas.caption(figure, f"{cut.caption()} Runs fade with distance from there.")
+        elif land.robust:
+            canvas.caption(figure, "Each run is shown at its design, whatever its other inputs.")
 
-    def _plane(self, axes: Axes) -> None:
-        shape = len(self.positions[0]), -1
-        if self.found.probability is None:
-            mean = np.reshape(self.found.mean, shape)
-            colours = "Blues_r" if self.study.goal == "minimise" else "Blues"
-            filled = axes.contourf(*self.positions, mean, 14, cmap=colours, alpha=0.8)
-            canvas.colour_bar(filled, [axes], f"Predicted {canvas.short(self.study.output)}")
+    return draw
+
+
+def overview_of(land: Landscape) -> Drawing:
+    """A small map of each pair of the inputs that matter, all through one point."""
+    if len(land.space.inputs) < 2:
+        raise InvalidError("An overview shows pairs of inputs, and this study has only one.")
+    centre, ranked = land.overview()
+    pairs = list(combinations(ranked[:_MOST_INPUTS], 2))
+    steps = land.steps(len(pairs))
+    planes = [_Plane(land, Slice(land.space, list(pair), centre.held), steps) for pair in pairs]
+    means = np.concatenate([plane.mean for plane in planes])
+    words = Slice(land.space, [], centre.held).caption(ranked[:_MOST_INPUTS])
+    if idle := len(land.space.inputs) - len(ranked):
+        words += f" Left out: {counted(idle, 'input')} with little effect there."
+    if weaker := ranked[_MOST_INPUTS:]:
+        words += f" Not shown: {counted(len(weaker), 'weaker input')}."
+
+    def draw(figure: Figure) -> None:
+        panels = canvas.panels(figure, len(planes), across=5, share=False)
+        for axes, plane in zip(panels, planes, strict=True):
+            axes.grid(False)
+            filled = plane.draw(axes, means, room=20)
+            axes.plot(*centre.held[plane.cut.shown], "+", color=canvas.INK, label="That point")
+        _key(land, filled, panels)
+        canvas.legend(figure, panels[0])
+        canvas.caption(figure, words.replace("At", "Each goes through", 1))
+
+    return draw
+
+
+class _Plane:
+    """A study's predictions on a grid over two inputs."""
+
+    def __init__(self, land: Landscape, cut: Slice, steps: int) -> None:
+        self.land, self.cut, self._shape = land, cut, (steps, steps)
+        self._positions, x = cut.grid(steps)
+        self._found = land.at(x)
+        self.mean = np.reshape(self._found.mean, self._shape)
+
+    def draw(self, axes: Axes, span: Array, room: int = 36) -> ContourSet:
+        """`span` holds the values that the colours of a predicted output must cover."""
+        study, at = self.land.study, self._positions
+        scores = self.land.scores(self._found).reshape(self._shape) if study.conditions else None
+        if study.goal == "threshold":
+            filled = axes.contourf(*at, scores, ndtri(_LEVELS), colors=_COLOURS, extend="both")
         else:
-            self._set(axes, np.reshape(self.found.probability, shape))
-        for mark, x in self.runs.items():
-            across, up = x[:, self.slice.shown].T
-            _mark(axes, mark, across, up, 0.1 + 0.9 * self.slice.nearness(x) ** 2)
-        canvas.input_axis(axes, "y", self.slice.inputs[1])
-        canvas.input_axis(axes, "x", self.slice.inputs[0])
-
-    def _set(self, axes: Axes, probability: Array) -> None:
-        scores, levels = self._scores(probability), ndtri(_LEVELS)
-        filled = axes.contourf(*self.positions, scores, levels, colors=_COLOURS, extend="both")
-        bar = canvas.colour_bar(filled, [axes], f"Probability of {canvas.short(aim(self.study))}")
-        bar.set_ticks(levels.tolist(), labels=[f"{100 * level:g}%" for level in _LEVELS])
-        if scores.min() < 0 < scores.max():
-            axes.contour(*self.positions, scores, [0], colors=canvas.INK, linewidths=1.4)
+            colours = "Blues_r" if study.goal == "minimise" else "Blues"
+            filled = axes.contourf(*at, self.mean, canvas.levels(span), cmap=colours, alpha=0.8)
+            if scores is not None:
+                self._shade(axes, -scores, "Misses the conditions", canvas.MUTED, 0.55)
+        if scores is not None and scores.min() < 0 < scores.max():
+            axes.contour(*at, scores, [0], colors=canvas.INK, linewidths=1.4)
             axes.plot([], [], color=canvas.INK, lw=1.4, label="Estimated boundary")
-        crashing = np.asarray(self.found.crash_probability).reshape(scores.shape)
-        if crashing.max() > 0.5:
-            axes.contourf(*self.positions, crashing, [0.5, 2], colors=canvas.RED, alpha=0.22)
-            axes.fill([], [], color=canvas.RED, alpha=0.22, lw=0, label="Likely to crash")
+        if self._found.crash_probability is not None:
+            crashing = np.reshape(self._found.crash_probability, self._shape)
+            self._shade(axes, crashing - 0.5, "Likely to crash", canvas.RED, 0.22)
+        names = canvas.distinct(self.land.space.names, 2 * room)
+        for side, j in zip(("x", "y"), self.cut.shown, strict=True):
+            canvas.input_axis(axes, side, self.land.space.inputs[j], names[j], room)
+        return filled
 
-    def _scores(self, probability: Array) -> Array:
-        """Φ⁻¹(p), whose contours stay smooth where p jumps from 0 to 1 between two grid points."""
-        distances = [
-            np.abs(np.subtract(belief.mean, threshold)) / np.maximum(belief.sd, 1e-100)
-            for condition in self.study.conditions
-            for belief in [self.found.outputs[str(condition.output)]]
-            for threshold in np.ravel(condition.threshold)
-        ]
-        # Past this, p has run out of digits, and the distance to a threshold takes over.
-        far = np.clip(np.min(distances, axis=0), _CERTAIN, 1e12).reshape(probability.shape)
-        scores = ndtri(probability)
-        return np.where(np.abs(scores) < _CERTAIN, scores, np.sign(scores) * far)
+    def _shade(self, axes: Axes, field: Array, label: str, colour: str, alpha: float) -> None:
+        """Where `field` is positive."""
+        if (top := field.max()) > 0:
+            axes.contourf(*self._positions, field, [0, top], colors=colour, alpha=alpha)
+            axes.fill([], [], color=colour, alpha=alpha, lw=0, label=label)
 
-    def _line(self, axes: Axes) -> None:
-        (along,), mean, sd = self.positions, np.array(self.found.mean), np.array(self.found.sd)
+
+def _key(land: Landscape, filled: ContourSet, beside: list[Axes]) -> None:
+    if land.study.goal == "threshold":
+        bar = canvas.colour_bar(filled, beside, _certainty(land))
+        bar.set_ticks(ndtri(_LEVELS).tolist(), labels=[f"{100 * level:g}%" for level in _LEVELS])
+    else:
+        canvas.colour_bar(filled, beside, f"Predicted {_response(land)}")
+
+
+def _certainty(land: Landscape) -> str:
+    if land.robust:
+        return "Certainty that the design qualifies"
+    event = answers.event(land.study.model_dump())
+    return f"Certainty that {event if len(event) <= 28 else 'the point is in the set'}"
+
+
+def _response(land: Landscape) -> str:
+    return f"{'mean ' * land.robust}{canvas.short(land.study.output, 28)}"
+
+
+def _line(land: Landscape, cut: Slice) -> Drawing:
+    (along,), x = cut.grid(101 if land.robust else 401)
+    found, study = land.at(x), land.study
+    mean, sd = np.array(found.mean), np.array(found.sd)
+
+    def draw(figure: Figure) -> None:
+        canvas.size(figure, 6.6, 4.9)
+        if found.probability is None:
+            axes = lowest = figure.subplots()
+        else:
+            axes, lowest = figure.subplots(2, sharex=True, height_ratios=[3, 1])
+            lowest.fill_between(along, found.probability, color=_COLOURS[-1], lw=0)
+            lowest.set_title(_certainty(land), fontsize=8.5, loc="left")
+            lowest.set_yticks([0, 0.5, 1], ["0%", "50%", "100%"])
+            lowest.set_ylim(0, 1)
         axes.fill_between(along, mean - Z95 * sd, mean + Z95 * sd, color=canvas.PALE_BLUE, lw=0)
         axes.plot(along, mean, color=canvas.BLUE, lw=1.8, label="Prediction, with 95% interval")
-        for threshold in np.ravel([] if self.study.threshold is None else self.study.threshold):
-            axes.axhline(threshold, color=canvas.INK, lw=1, ls="--")
-        for mark, x in self.runs.items():
-            up = self.results if mark == "Finished" else np.interp(x[:, 0], along, mean)
-            _mark(axes, mark, x[:, 0], up, np.ones(len(x)))
-        axes.set_ylabel(canvas.short(self.study.output))
+        for condition in study.conditions:
+            for limit in np.ravel(condition.threshold) if condition.output == study.output else []:
+                axes.axhline(limit, color=canvas.INK, lw=1, ls="--")
+        for mark, runs in land.runs.items():
+            up = land.results if mark == "Finished" else np.interp(runs[:, 0], along, mean)
+            _mark(axes, mark, runs[:, 0], up, np.ones(len(runs)))
+        axes.set_ylabel(_response(land))
+        canvas.input_axis(lowest, "x", cut.inputs[0])
+        canvas.legend(figure, axes)
 
-    def _strip(self, axes: Axes, probability: list[float]) -> None:
-        axes.fill_between(self.positions[0], probability, color=_COLOURS[-1], lw=0)
-        axes.set(ylim=(0, 1), ylabel="Probability")
-        axes.set_title(canvas.short(aim(self.study), 60), fontsize=8.5, loc="left")
-        axes.set_yticks([0, 0.5, 1], ["0%", "50%", "100%"])
-        canvas.input_axis(axes, "x", self.slice.inputs[0])
+    return draw
 
 
 def _mark(axes: Axes, mark: str, across: Array, up: Array, opacity: Array) -> None:
@@ -129,24 +186,9 @@ def _mark(axes: Axes, mark: str, across: Array, up: Array, opacity: Array) -> No
     )
     dots = axes.scatter(across, up, linewidths=0.6, zorder=3, **style)
     # These are few and of most interest, so they never fade.
-    dots.set(alpha=None if mark in ("Running", "Best") else opacity, clip_on=False, in_layout=False)
-
-
-def study_map(database: Database, study_id: str, view: View) -> Drawing:
-    study = studies.read(database, study_id)
-    sample_set, rows = sample_sets.load(database, study.sample_set_id)
-    cut = Slice.of(studies.space_of(database, study.id), view)
-    # A point's sd costs the square of the sample count.
-    steps = 401 if len(cut.shown) == 1 else 141 if len(rows.x) < 500 else 61
-    positions, x = cut.grid(steps)
-    results = rows.y[:, sample_set.output_index(study.output)]
-    runs = {"Finished": rows.x[~np.isnan(results)]}
-    found = trials.every(database, study.id, *_KINDS)
-    for mark in ("Failed", "Running"):
-        chosen = [trial.x for trial in found if _KINDS[trial.status] == mark]
-        runs[mark] = points.to_x(chosen, cut.space, str)
-    estimate = analyses.latest(database, study.id)
-    if estimate and estimate.best:
-        runs["Best"] = points.to_x([estimate.best.x], cut.space, str)
-    predicted = analyses.predict(database, study.id, codec.to_points(x, cut.space))
-    return _Map(study, cut, positions, predicted, runs, results[~np.isnan(results)]).draw
+    dots.set(alpha=None if mark in ("Running", "Best") else opacity, in_layout=False)
+    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+    # A mark on the edge is drawn whole, unless some runs lie outside the study's own box.
+    dots.set_clip_on(
+        not np.all((left <= across) & (across <= right) & (bottom <= up) & (up <= top))
+    )

@@ -12,6 +12,8 @@ from app.errors import InvalidError
 from app.models import predictions
 from app.models import service as models
 from app.models.schemas import Method, PredictionOptions, PredictionRequest
+from app.plots.schemas import View
+from app.plots.slices import Slice
 from app.plots.sliders import sliders
 from app.sample_sets import service as sample_sets
 from app.sample_sets import uploads
@@ -109,7 +111,7 @@ def _model(database: Database, name: str, place: Place) -> dict[str, Any]:
     outputs = list(model.outputs or [])
     return {
         "set": sample_sets.read(database, model.sample_set_id),
-        "sliders": sliders(sample_sets.space_of(database, model.sample_set_id)),
+        "sliders": sliders(Slice.of(sample_sets.space_of(database, model.sample_set_id), View())),
         "model": model,
         "output": place.output if place.output in outputs else next(iter(outputs), None),
     }
@@ -121,7 +123,7 @@ def _study(database: Database, name: str, place: Place) -> dict[str, Any]:
     analyses.request(database, study.id)
     return {
         "set": sample_sets.read(database, study.sample_set_id),
-        "sliders": sliders(studies.space_of(database, study.id)),
+        "sliders": sliders(Slice.of(studies.space_of(database, study.id), View())),
         "study": study,
         "estimate": analyses.latest(database, study.id),
         "trials": listing.newest_trials(database, study.id, place.window),

@@ -1,3 +1,4 @@
+from itertools import pairwise
 from typing import get_args
 from xml.etree import ElementTree
 
@@ -6,9 +7,11 @@ import pytest
 from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
 
-from app.plots import study_map
+from app.plots import canvas, study_map
+from app.plots.labels import distinct
 from app.plots.schemas import ModelPlot, StudyPlot, View
 from app.storage.database import Database
+from core.problem.space import Input
 from testbed.problems import design, refusal
 
 
@@ -31,7 +34,7 @@ def test_every_plot_is_at_a_url(sqlite_service, dimension):
     samples, http = plane(sqlite_service.client, dimension), sqlite_service.http
     model, study = samples.train("ues"), samples.create_study(0.7)
     for owner, plots in ((model, get_args(ModelPlot)), (study, get_args(StudyPlot))):
-        for plot in plots:
+        for plot in set(plots) - ({"overview"} if dimension == 1 else set()):
             assert words(http.get(f"{owner.path}/plots/{plot}.svg")).strip()
     for question in ({"goal": "maximise"}, {"threshold": [0.2, 0.7]}):
         path = samples.create_study(**question).path
@@ -60,3 +63,43 @@ def test_the_map_marks_running_and_failed_runs_and_names_a_bad_view(sqlite_servi
     assert {"Finished", "Running", "Failed"} <= set(words(http.get(path)).split())
     assert "no input 'z'" in refusal(http.get(path, params={"x": "z"}), 422)
     assert "is not a number" in refusal(http.get(path, params={"at": "a=high"}), 422)
+
+
+def test_the_map_opens_on_the_inputs_that_matter_and_through_the_boundary(sqlite_service):
+    """The set is a corner in c, e and g, which no slice through the middle meets."""
+    client, http, names = sqlite_service.client, sqlite_service.http, "abcdeigh"
+    samples = client.create_sample_set("corner", dict.fromkeys(names, (0, 1)), ["f"])
+    x = design(40, 8)
+    samples.upload(x, x[:, 2] + x[:, 4] + x[:, 6])
+    path = samples.create_study(0.45).path
+    drawn = words(http.get(f"{path}/plots/map.svg"))
+    assert "Estimated boundary" in drawn
+    assert "Estimated boundary" not in words(http.get(f"{path}/plots/map.svg?x=c&y=e"))
+    overview = words(http.get(f"{path}/plots/overview.svg?width=340"))
+    assert "5 inputs with little effect" in " ".join(overview.split())
+
+
+@pytest.mark.parametrize(
+    "pattern", ["{}_of_the_left_wing_spar_cap" * 2, "wing_" * 9 + "{}" + "_mm" * 20]
+)
+def test_long_names_stay_apart(pattern):
+    names = [pattern.format(number // 5, number % 5) + "x" * (number % 5) for number in range(30)]
+    labels = distinct(names, 22)
+    assert len(set(labels)) == 30
+    assert max(map(len, labels)) <= 22
+
+
+@pytest.mark.parametrize("width", [300, 1200])
+def test_ticks_of_close_values_do_not_touch(width):
+    panels = []
+
+    def draw(figure):
+        inputs = [Input("a", 101325.001, 101325.009), Input("b", 1e-9, 1, logarithmic=True)] * 2
+        panels.extend(canvas.input_panels(figure, inputs, "f"))
+
+    canvas.render(draw, "svg", width)
+    for axes in panels:
+        labels = axes.get_xticklabels()
+        assert len({label.get_text() for label in labels}) == len(labels) > 0
+        boxes = [label.get_window_extent() for label in labels]
+        assert all(left.x1 < right.x0 for left, right in pairwise(boxes))

@@ -1,0 +1,126 @@
+"""What a study's maps are drawn from, over just the inputs that its answer depends on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import ndtri
+
+from app.plots.schemas import View
+from app.plots.slices import Slice
+from app.sample_sets import codec, points
+from app.sample_sets import service as sample_sets
+from app.sample_sets.rows import Rows
+from app.storage.database import Database
+from app.studies import analyses, trials
+from app.studies import service as studies
+from app.studies.estimate_schemas import EstimateReply, StudyPredictions
+from app.studies.schemas import StudyReply
+from app.studies.trial_schemas import TrialReply
+from core.arrays import Array, Mask
+from core.problem.space import Space
+from core.slices import Survey, middle
+
+_MARKS = {"running": "Running", "failed": "Failed", "abandoned": "Failed"}
+_CERTAIN = 7.0
+
+
+@dataclass(frozen=True)
+class Landscape:
+    """`space` is that of the study's predictions, and `predict` takes a list of its points."""
+
+    study: StudyReply
+    space: Space
+    rows: Rows
+    trials: list[TrialReply]
+    estimate: EstimateReply | None
+    predict: Callable[[list[Any]], StudyPredictions]
+
+    @classmethod
+    def load(cls, database: Database, study_id: str) -> Self:
+        study = studies.read(database, study_id)
+        return cls(
+            study,
+            studies.space_of(database, study.id),
+            sample_sets.load(database, study.sample_set_id)[1],
+            trials.every(database, study.id, "running", "failed", "abandoned"),
+            analyses.latest(database, study.id),
+            partial(analyses.predict, database, study.id),
+        )
+
+    @property
+    def robust(self) -> bool:
+        return bool(getattr(self.study, "robust", None))
+
+    def at(self, x: Array) -> StudyPredictions:
+        return self.predict(codec.to_points(x, self.space))
+
+    def steps(self, planes: int = 1) -> int:
+        """Along each side of that many grids. A point's sd costs the square of the row count."""
+        side = 41 if self.robust else 141 if len(self.rows.x) < 500 else 61
+        return max(15, round(side / planes**0.5))
+
+    @cached_property
+    def results(self) -> Array:
+        """Of the finished runs."""
+        return self._column[~np.isnan(self._column)]
+
+    @cached_property
+    def runs(self) -> dict[str, Array]:
+        """The points, by their mark."""
+        columns = [self.study.input_names.index(name) for name in self.space.names]
+        runs = {"Finished": self.rows.x[~np.isnan(self._column)][:, columns]}
+        for mark in ("Failed", "Running"):
+            runs[mark] = self._to_x([t.x for t in self.trials if _MARKS.get(t.status) == mark])
+        if self.estimate and self.estimate.best:
+            runs["Best"] = self._to_x([self.estimate.best.x])
+        return runs
+
+    def slice(self, view: View) -> Slice:
+        """The one asked for, or else the one that shows the most."""
+        if view.x or view.y or view.at or len(self.space.inputs) <= 2:
+            return Slice.of(self.space, view)
+        if self.study.goal == "threshold":
+            return Slice.tidy(self.space, *self._survey.best_plane(self.runs["Finished"]))
+        return self.overview()[0]
+
+    def overview(self) -> tuple[Slice, list[int]]:
+        """A slice through the boundary or the best point, and the inputs that matter there."""
+        if self.study.goal == "threshold":
+            held = self._survey.boundary_point(self.runs["Finished"])
+        else:
+            held = self.runs.get("Best", [middle(self.space)])[0]
+        ranked = self._survey.influential(held)
+        return Slice.tidy(self.space, ranked[:2], held), ranked
+
+    def scores(self, found: StudyPredictions) -> Array:
+        """Φ⁻¹(p), whose contours stay smooth where p jumps from 0 to 1 between two grid points."""
+        distances = [
+            np.abs(np.subtract(belief.mean, threshold)) / np.maximum(belief.sd, 1e-100)
+            for condition in self.study.conditions
+            for belief in [found.outputs[str(condition.output)]]
+            for threshold in np.ravel(condition.threshold)
+        ]
+        # Past this, p has run out of digits, and the distance to a threshold takes over.
+        far = np.clip(np.min(distances, axis=0), _CERTAIN, 1e12)
+        scores = ndtri(np.asarray(found.probability))
+        return np.where(np.abs(scores) < _CERTAIN, scores, np.sign(scores) * far)
+
+    @property
+    def _survey(self) -> Survey:
+        def inside(x: Array) -> Mask:
+            return np.asarray(self.at(x).inside)
+
+        def responses(x: Array) -> Array:
+            return np.column_stack([belief.mean for belief in self.at(x).outputs.values()])
+
+        return Survey(self.space, inside, responses)
+
+    @property
+    def _column(self) -> Array:
+        return self.rows.y[:, self.study.output_names.index(self.study.output)]
+
+    def _to_x(self, named: list[dict[str, Any]]) -> Array:
+        return points.to_x([[x[name] for name in self.space.names] for x in named], self.space, str)
