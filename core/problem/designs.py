@@ -2,9 +2,10 @@
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from scipy.special import ndtri
 from scipy.stats import qmc
 
-from core.arrays import Array
+from core.arrays import Array, blocks, squared_distances
 
 _SWAP_ROUNDS = 400  # after these, the smallest distance barely grows
 _SWAPS_PER_ROUND = 16  # tried together, at little more than the cost of one
@@ -13,6 +14,25 @@ _SWAPS_PER_ROUND = 16  # tried together, at little more than the cost of one
 def sobol(count: int, dimension: int, rng: np.random.Generator) -> Array:
     """The first `count` points of a scrambled Sobol sequence."""
     return qmc.Sobol(dimension, rng=rng).random_base2((count - 1).bit_length())[:count]
+
+
+def normal_points(count: int, dimension: int, rng: np.random.Generator) -> Array:
+    return ndtri(sobol(count, dimension, rng) + 2.0**-31)  # to the middle of Sobol's 30-bit cells
+
+
+def farthest(points: Array, known: Array, count: int, room: Array | float = np.inf) -> list[int]:
+    """The rows that are each as far as can be from `known` and from those before it.
+
+    `room` is each point's squared distance from anything else to keep away from.
+    """
+    left, chosen = np.full(len(points), room), []
+    for block in blocks(len(points), len(known)):
+        nearest = squared_distances(points[block], known).min(axis=1, initial=np.inf)
+        left[block] = np.minimum(left[block], nearest)
+    for _ in range(count):
+        chosen.append(best := int(np.argmax(left)))
+        left = np.minimum(left, ((points - points[best]) ** 2).sum(axis=1))
+    return chosen
 
 
 def maximin_latin_hypercube(count: int, dimension: int, rng: np.random.Generator) -> Array:

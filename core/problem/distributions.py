@@ -1,41 +1,16 @@
-"""Inputs' probability distributions, in the parameters that engineers quote."""
+"""An input's probability distribution."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import stats
 from scipy.special import ndtr
 
 from core.arrays import Array
 from core.fast import cached_property
+from core.problem.families import FAMILIES
 
-
-def _lognormal(mean: float, sd: float) -> Any:
-    spread = np.sqrt(np.log1p(np.square(sd / mean)))
-    return stats.lognorm(spread, scale=mean * np.exp(-(spread**2) / 2))
-
-
-def _gumbel(mean: float, sd: float) -> Any:
-    scale = sd * np.sqrt(6) / np.pi
-    return stats.gumbel_r(mean - np.euler_gamma * scale, scale)
-
-
-_FAMILIES: dict[str, Callable[..., Any]] = {
-    "normal": lambda mean, sd: stats.norm(mean, sd),
-    "lognormal": _lognormal,
-    "gumbel": _gumbel,
-    "weibull": lambda shape, scale: stats.weibull_min(shape, scale=scale),
-    "uniform": lambda lower, upper: stats.uniform(lower, upper - lower),
-    "truncated_normal": lambda mean, sd, lower, upper: stats.truncnorm(
-        (lower - mean) / sd, (upper - mean) / sd, mean, sd
-    ),
-    "beta": lambda alpha, beta, lower, upper: stats.beta(alpha, beta, lower, upper - lower),
-    "triangular": lambda lower, mode, upper: stats.triang(
-        (mode - lower) / (upper - lower), lower, upper - lower
-    ),
-}
 # Where quantiles are tabled. Φ rounds to 1 just past the end.
 _SCORES = np.linspace(-8, 8, 4097)
 
@@ -45,12 +20,23 @@ class Distribution:
     """One input's law F, as an elementwise map to and from its normal score Φ⁻¹(F(x))."""
 
     kind: str
-    parameters: Mapping[str, float]
+    parameters: Mapping[str, Any]
+
+    @cached_property
+    def support(self) -> tuple[float, float]:
+        lower, upper = FAMILIES[self.kind](**self.parameters).support()
+        return float(lower), float(upper)
+
+    @property
+    def finite(self) -> bool:
+        """Whether every quantile could be computed."""
+        with np.errstate(all="ignore"):
+            return bool(np.isfinite(self._quantiles).all())
 
     @cached_property
     def _quantiles(self) -> Array:
         # Each half from its own tail, where the probabilities keep their digits.
-        law, tails = _FAMILIES[self.kind](**self.parameters), ndtr(-np.abs(_SCORES))
+        law, tails = FAMILIES[self.kind](**self.parameters), ndtr(-np.abs(_SCORES))
         return np.asarray(np.where(_SCORES < 0, law.ppf(tails), law.isf(tails)))
 
     def from_normal(self, scores: Array) -> Array:

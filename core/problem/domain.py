@@ -7,10 +7,10 @@ from functools import lru_cache
 import numpy as np
 from numpy.random import Generator
 
-from core.arrays import Array, blocks, squared_distances
+from core.arrays import Array, Mask
 from core.constants import POPULATION
 from core.fast import cached_property
-from core.problem.designs import maximin_latin_hypercube, sobol
+from core.problem.designs import farthest, maximin_latin_hypercube, sobol
 from core.problem.measure import Measure
 from core.problem.space import Input
 
@@ -20,10 +20,10 @@ _DIGITS = 6
 
 @dataclass(frozen=True)
 class Domain:
-    """The box of the inputs' bounds, with whole numbers where those are declared.
+    """The box of the inputs' bounds, with whole numbers, levels and fixed values as declared.
 
-    Every point that a study proposes has come through `nearest`. So a narrower domain, such as a
-    list of candidates, is a subclass that overrides that one method. All arrays are x (m, inputs).
+    Every point that a study proposes has come through `nearest`. So a narrower domain is a subclass
+    that overrides that method, and may fill space in a way of its own. Arrays are x (m, inputs).
     """
 
     measure: Measure
@@ -51,20 +51,19 @@ class Domain:
         drawn = sobol(POPULATION // 2 + 8 * (count + len(taken)), dimension, rng)
         # Each face counts as a neighbour. Otherwise every point would go to a corner.
         room = 8 * dimension * np.minimum(drawn, 1 - drawn).min(axis=1) ** 2
-        unit, chosen = self._to_unit(x := self.nearest(self._from_unit(drawn))), []
-        for block in blocks(len(unit), len(known)):
-            nearest = squared_distances(unit[block], known).min(axis=1, initial=np.inf)
-            room[block] = np.minimum(room[block], nearest)
-        for _ in range(count):
-            chosen.append(best := np.argmax(room))
-            room = np.minimum(room, ((unit - unit[best]) ** 2).sum(axis=1))
-        return x[chosen]
+        x = self.nearest(self._from_unit(drawn))
+        return x[farthest(self._to_unit(x), known, count, room)]
 
     def rounded(self, x: Array) -> Array:
         """To few digits, since many solvers read a number from a field of fixed width."""
-        inputs, (lowest, highest) = self.measure.space.inputs, self._from_unit(np.c_[[0, 1]])
-        rows = [list(map(_rounded, inputs, highest - lowest, row)) for row in x.tolist()]
-        return self.nearest(np.array(rows).reshape(x.shape))
+        return self.nearest(self._with_few_digits(x, np.zeros(x.shape[1], dtype=bool)))
+
+    def _with_few_digits(self, x: Array, evenly: Mask) -> Array:
+        """The inputs that `evenly` marks have the same decimal places at any size."""
+        inputs, widths = self.measure.space.inputs, np.ptp(self._from_unit(np.c_[[0, 1]]), axis=0)
+        sizes = np.where(evenly, widths, np.minimum(np.abs(x), widths)).tolist()
+        rows = [list(map(_rounded, inputs, *pair)) for pair in zip(sizes, x.tolist(), strict=True)]
+        return np.array(rows).reshape(x.shape)
 
     def _from_unit(self, unit: Array) -> Array:
         lower, upper = self._designed_part
@@ -92,9 +91,9 @@ def _latin_hypercube(count: int, dimension: int, seed: int) -> Array:
     return maximin_latin_hypercube(count, dimension, np.random.default_rng(seed))
 
 
-def _rounded(item: Input, width: float, value: float) -> float:
+def _rounded(item: Input, size: float, value: float) -> float:
     """More digits only where the range is narrow beside the value, and never past a bound."""
-    if item.whole or not (size := min(abs(value), width)):
+    if item.discrete or not size:
         return value
     places = _DIGITS - 1 - math.floor(math.log10(size))
     near = round(value, places)

@@ -6,6 +6,7 @@ points    what models see: like the box, but with a 0/1 column for each category
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +14,12 @@ import numpy as np
 from core.arrays import TINY, Array, Mask
 from core.fast import cached_property
 from core.problem.distributions import Distribution
+from core.problem.formula import Formula
 
 # A bound that went through a file or a unit conversion may be off in its last digits.
 _ROUNDING = 1e-9
+# Parts that are rounded for a table miss their sum by up to this share of their ranges.
+_OFF_SURFACE = 0.01
 # An input with a distribution and no bounds reaches this many standard normal units each way.
 REACH = 6.5
 
@@ -31,10 +35,23 @@ class Input:
     whole: bool = False
     categories: tuple[str, ...] = ()
     distribution: Distribution | None = None
+    values: tuple[float, ...] = ()  # rising, if it takes only these
+    fixed: float | None = None  # the one value that it is held at, with no distribution
 
     @classmethod
     def categorical(cls, name: str, categories: tuple[str, ...]) -> "Input":
         return cls(name, 0, len(categories) - 1, whole=True, categories=categories)
+
+    @property
+    def discrete(self) -> bool:
+        return self.whole or bool(self.values)
+
+    @property
+    def size(self) -> float:
+        """How many different values it takes."""
+        if self.fixed is not None:
+            return 1
+        return len(self.values) or (self.upper - self.lower + 1 if self.whole else math.inf)
 
     @property
     def feature_names(self) -> list[str]:
@@ -54,6 +71,7 @@ class Space:
     """The inputs in their declared order. Every array has a row for each point."""
 
     inputs: tuple[Input, ...]
+    allowed: tuple[Formula, ...] = ()  # conditions that must all hold, each a `Formula.parts`
 
     @cached_property
     def names(self) -> list[str]:
@@ -65,8 +83,38 @@ class Space:
 
     @property
     def size(self) -> float:
-        """How many different points there are."""
-        return math.prod(i.upper - i.lower + 1 if i.whole else math.inf for i in self.inputs)
+        """How many different points there are, if nothing is forbidden."""
+        return math.prod(item.size for item in self.inputs)
+
+    @cached_property
+    def tied(self) -> set[str]:
+        """The names of the inputs that constraints mention."""
+        return {name for part in self.allowed for name in part.names}
+
+    @cached_property
+    def bounds(self) -> Array:
+        """(2, inputs). An input that is held fixed has that value for both."""
+        fixed = np.array([item.fixed for item in self.inputs], dtype=float)
+        return np.where(np.isnan(fixed), self._bounds, fixed)
+
+    @cached_property
+    def widths(self) -> Array:
+        return np.asarray(self._bounds[1] - self._bounds[0])
+
+    def formula(self, text: str, *, condition: bool = False) -> Formula:
+        categories = {item.name: item.categories for item in self.inputs}
+        return Formula.parse(text, categories, condition=condition)
+
+    def allowing(self, conditions: Sequence[str]) -> "Space":
+        """With these further constraints."""
+        parts = (part for text in conditions for part in self.formula(text, condition=True).parts)
+        return Space(self.inputs, (*self.allowed, *parts))
+
+    def subspace(self, columns: Sequence[int]) -> "Space":
+        """Of some inputs, with the constraints that mention no other."""
+        inputs = tuple(self.inputs[j] for j in columns)
+        names = {item.name for item in inputs}
+        return Space(inputs, tuple(part for part in self.allowed if part.names <= names))
 
     def to_points(self, x: Array) -> Array:
         """x as the points that models see."""
@@ -92,23 +140,59 @@ class Space:
         x = lower + box * width
         if self._logarithmic:
             x[:, self._logarithmic] = np.exp(x[:, self._logarithmic])
+        for j, values in self._levels.items():
+            x[:, j] = values[(box[:, j] * len(values)).astype(int).clip(0, len(values) - 1)]
         return self.clip(x)
+
+    def to_uniform(self, x: Array) -> Array:
+        """The inverse of `from_box`, which gives each discrete value a share of the range."""
+        lower, width = self._owned_ranges
+        box = np.asarray((self._on_scale(x) - lower) / width)
+        for j, values in self._levels.items():
+            box[:, j] = np.interp(x[:, j], values, np.arange(0.5, len(values)) / len(values))
+        return box
 
     def shifted(self, x: Array, shifts: Array) -> Array:
         """By `shifts` in the box."""
-        lower, width = self._owned_ranges
-        return self.from_box(((self._on_scale(x) - lower) / width + shifts).clip(0, 1))
+        return self.from_box((self.to_uniform(x) + shifts).clip(0, 1))
 
     def clip(self, x: Array) -> Array:
-        """Within the bounds, and whole where that is declared."""
-        x = np.minimum(np.maximum(x, self._bounds[0]), self._bounds[1])
+        """The nearest values that each input can take."""
+        x = np.minimum(np.maximum(x, self.bounds[0]), self.bounds[1])
         if whole := [j for j, item in enumerate(self.inputs) if item.whole]:
             x[:, whole] = np.round(x[:, whole]) + 0.0  # and no −0
+        for j, values in self._levels.items():
+            x[:, j] = values[np.searchsorted((values[1:] + values[:-1]) / 2, x[:, j])]
         return np.asarray(x)
+
+    def excludes(self, x: Array) -> Mask:
+        """Which points are past a bound, off a fixed value, or forbidden."""
+        excluded = np.logical_or.reduce(self.outside(x), axis=1)
+        for j, item in enumerate(self.inputs):
+            if item.fixed is not None:
+                excluded |= np.abs(x[:, j] - item.fixed) > 1e-6 * self.widths[j]
+        return np.asarray(excluded | self.forbids(x) if self.allowed else excluded)
+
+    def forbids(self, x: Array) -> Mask:
+        """Which points break a constraint. An equality may be off by a table's rounding."""
+        broken = np.zeros(len(x), dtype=bool)
+        for part in self.allowed:
+            if part.is_equality and part.linear:
+                row = np.array([part.linear.coefficients.get(name, 0) for name in self.names])
+                rounded = row * self.widths * [not item.discrete for item in self.inputs]
+                slack = _OFF_SURFACE * np.linalg.norm(rounded) + _ROUNDING * np.abs(x) @ np.abs(row)
+                broken |= np.abs(x @ row + part.linear.constant) > slack
+            else:
+                broken |= part(self.names, x) == 0
+        return broken
 
     def outside(self, x: Array, margin: float = _ROUNDING) -> Mask:
         """Which values are NaN, or lie past their bounds by more than `margin` times the range."""
         return np.asarray(~(np.abs(self.to_box(x) - 0.5) <= 0.5 + margin))
+
+    @cached_property
+    def _levels(self) -> dict[int, Array]:
+        return {j: np.array(item.values) for j, item in enumerate(self.inputs) if item.values}
 
     @cached_property
     def _logarithmic(self) -> list[int]:

@@ -6,22 +6,12 @@ import pytest
 from pydantic import ValidationError
 
 from app import limits
-from app.sample_sets.columns import laws
+from app.sample_sets.columns.laws import LAWS
 
 SIZES = [-limits.MAGNITUDE, 1 / limits.MAGNITUDE, 1.0, limits.MAGNITUDE]
-LAWS = {
-    "normal": laws.Normal,
-    "lognormal": laws.LogNormal,
-    "gumbel": laws.Gumbel,
-    "weibull": laws.Weibull,
-    "uniform": laws.Uniform,
-    "truncated_normal": laws.TruncatedNormal,
-    "beta": laws.Beta,
-    "triangular": laws.Triangular,
-}
 
 
-@pytest.mark.parametrize("kind", LAWS)
+@pytest.mark.parametrize("kind", sorted(LAWS.keys() - {"empirical"}))
 def test_extreme_parameters_are_refused_or_give_finite_values(kind):
     names, accepted = sorted(LAWS[kind].model_fields.keys() - {"kind"}), []
     for values in product(SIZES, repeat=len(names)):

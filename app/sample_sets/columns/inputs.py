@@ -1,13 +1,18 @@
 """How users declare an input."""
 
+from decimal import Decimal
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from app import limits
-from app.sample_sets.columns.laws import Law
+from app.sample_sets.columns.laws import Law, Positive
 from app.schemas import Body, Name, Number
+from core.problem.families import SKEWED
 from core.problem.space import Input
+
+Bound = Literal["lower", "upper"]
+BOUNDS: tuple[Bound, Bound] = "lower", "upper"
 
 
 class InputColumn(Body):
@@ -18,6 +23,19 @@ class InputColumn(Body):
     scale: Literal["linear", "log"] = "linear"
     categories: list[Name] | None = Field(None, min_length=2, max_length=limits.INPUTS)
     distribution: Law | None = None
+    values: list[Number] | None = Field(
+        None,
+        min_length=2,
+        max_length=limits.LISTED_VALUES,
+        fail_fast=True,
+        description="It takes only these numbers, and needs no bounds.",
+    )
+    step: Positive | None = Field(None, description="It takes only `lower` and steps up from that.")
+    inferred: list[Bound] = Field(
+        [],
+        max_length=2,
+        description="The bounds that nobody declared. They follow the rows and the distribution.",
+    )
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -25,14 +43,20 @@ class InputColumn(Body):
             self.type = "categorical"
         if self.distribution and self.type != "continuous":
             raise ValueError(f"{self.name!r} is {self.type}, so it cannot have a distribution")
+        if sum(map(bool, (self.categories, self.distribution, self.values, self.step))) > 1:
+            raise ValueError(
+                f"{self.name!r} may have only one of categories, a distribution, values and a step"
+            )
         if self.type == "categorical" or self.categories:
             self._check_categories()
         else:
             self._fill_bounds()
             self._check_bounds()
+            self._check_levels()
         return self
 
     def _check_categories(self) -> None:
+        self.inferred = []
         numeric = self.lower is not None or self.upper is not None or self.scale != "linear"
         if self.type != "categorical" or not self.categories or numeric:
             raise ValueError(
@@ -42,17 +66,23 @@ class InputColumn(Body):
             raise ValueError(f"the categories of {self.name!r} must differ")
 
     def _fill_bounds(self) -> None:
-        if self.distribution and (self.lower is None or self.upper is None):
-            lower, upper = self.distribution.reach()
-            self.lower = lower if self.lower is None else self.lower
-            self.upper = upper if self.upper is None else self.upper
-            skewed = self.distribution.kind == "lognormal" and self.lower > 0
+        missing = [side for side in BOUNDS if getattr(self, side) is None]
+        self.inferred = [side for side in BOUNDS if side in missing or side in self.inferred]
+        if self.values:
+            ends = dict(zip(BOUNDS, (min(self.values), max(self.values)), strict=True))
+            vars(self).update({side: ends[side] for side in self.inferred}, inferred=[])
+        elif self.distribution and missing:
+            ends = dict(zip(BOUNDS, self.distribution.reach(), strict=True))
+            vars(self).update({side: ends[side] for side in missing})
+            skewed = self.distribution.kind in SKEWED and (self.lower or 0) > 0
             if skewed and "scale" not in self.model_fields_set:
                 self.scale = "log"
 
     def _check_bounds(self) -> None:
         if self.lower is None or self.upper is None:
-            raise ValueError(f"{self.name!r} needs lower and upper bounds, or a distribution")
+            raise ValueError(
+                f"{self.name!r} needs lower and upper bounds, values or a distribution"
+            )
         size = max(abs(self.lower), abs(self.upper))
         if not self.upper - self.lower > max(1 / limits.MAGNITUDE, 1e-13 * size):
             raise ValueError(f"the lower bound of {self.name!r} must be below its upper bound")
@@ -64,6 +94,29 @@ class InputColumn(Body):
             )
         if self.type == "integer" and (self.lower % 1 or self.upper % 1):
             raise ValueError(f"{self.name!r} is an integer, so its bounds must be whole")
+
+    def _check_levels(self) -> None:
+        assert self.lower is not None
+        assert self.upper is not None
+        if self.step and (self.upper - self.lower) / self.step >= limits.LISTED_VALUES:
+            raise ValueError(
+                f"the step of {self.name!r} gives more than {limits.LISTED_VALUES:,} values. "
+                "With so many, leave it out"
+            )
+        if (self.values or self.step) and len(self._levels()) < 2:
+            raise ValueError(f"{self.name!r} must take at least two values within its bounds")
+        if self.type == "integer" and any(value % 1 for value in self._levels()):
+            raise ValueError(f"{self.name!r} is an integer, so its values must be whole")
+
+    def _levels(self) -> tuple[float, ...]:
+        assert self.lower is not None
+        assert self.upper is not None
+        if not self.step:
+            return tuple(sorted({v for v in self.values or () if self.lower <= v <= self.upper}))
+        # In decimals, so that three steps of 0.1 are 0.3.
+        lower, upper, step = (Decimal(f"{v:.15g}") for v in (self.lower, self.upper, self.step))
+        count = int((upper - lower) / step + Decimal("1e-9"))
+        return tuple(float(lower + k * step) for k in range(count + 1))
 
     def to_core(self) -> Input:
         if self.categories:
@@ -77,4 +130,5 @@ class InputColumn(Body):
             logarithmic=self.scale == "log",
             whole=self.type == "integer",
             distribution=self.distribution.to_core() if self.distribution else None,
+            values=self._levels(),
         )

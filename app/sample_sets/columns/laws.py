@@ -1,16 +1,29 @@
-"""How users declare an input's distribution."""
+"""How users declare an input's distribution: one body for each of `core`'s families."""
 
-from typing import Annotated, Literal, Self
+import inspect
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, create_model, model_validator
 
 from app import limits
 from app.schemas import Body, Number
+from core.problem import families
 from core.problem.distributions import Distribution
 from core.problem.space import REACH
 
 Positive = Annotated[float, Field(ge=1 / limits.MAGNITUDE, le=limits.MAGNITUDE)]
+
+_PARAMETERS: dict[object, object] = {
+    float: Number,
+    families.Positive: Positive,
+    families.Shape: Annotated[float, Field(ge=0.01, le=1e6)],
+    list[float]: Annotated[
+        list[Number], Field(min_length=5, max_length=limits.LISTED_VALUES, fail_fast=True)
+    ],
+}
 
 
 class _Law(Body):
@@ -23,79 +36,39 @@ class _Law(Body):
         """The range that holds all but a negligible share of the probability."""
         with np.errstate(all="ignore"):
             lower, upper = self.to_core().from_normal(np.array([-REACH, REACH])).tolist()
-        return lower, upper
+        if not lower < upper:
+            return lower, upper
+        return getattr(self, "lower", lower), getattr(self, "upper", upper)
+
+    def support(self) -> tuple[float, float]:
+        lower, upper = self.to_core().support
+        return getattr(self, "lower", lower), getattr(self, "upper", upper)
 
     @model_validator(mode="after")
     def _has_a_spread(self) -> Self:
+        lower, upper = getattr(self, "lower", -np.inf), getattr(self, "upper", np.inf)
+        if not lower <= getattr(self, "mode", lower) <= upper > lower:
+            raise ValueError("lower must be below upper, with any mode between them")
         lower, upper = self.reach()
-        if not -limits.MAGNITUDE <= lower < upper <= limits.MAGNITUDE:
+        if not -limits.MAGNITUDE <= lower < upper <= limits.MAGNITUDE or not self.to_core().finite:
             raise ValueError("these parameters give no usable range of values")
         return self
 
 
-class _BoundedLaw(_Law):
-    lower: Number
-    upper: Number
-
-    def reach(self) -> tuple[float, float]:
-        if not self.lower <= getattr(self, "mode", self.lower) <= self.upper > self.lower:
-            raise ValueError("lower must be below upper, with any mode between them")
-        lower, upper = super().reach()
-        return (self.lower, self.upper) if lower < upper else (lower, upper)
+def _body(kind: str, family: families.Family) -> type[_Law]:
+    fields: dict[str, Any] = {"kind": (Literal[kind], ...)}
+    for name, given in inspect.signature(family).parameters.items():
+        default = ... if given.default is given.empty else given.default
+        fields[name] = _PARAMETERS[given.annotation], default
+    title = "LogNormal" if kind == "lognormal" else kind.title().replace("_", "")
+    return create_model(title, __base__=_Law, __doc__=family.__doc__, __module__=__name__, **fields)
 
 
-class Normal(_Law):
-    kind: Literal["normal"]
-    mean: Number
-    sd: Positive
+LAWS = {kind: _body(kind, family) for kind, family in families.FAMILIES.items()}
+# Replies are pickled between processes, which finds a class by its name in its module.
+globals().update({body.__name__: body for body in LAWS.values()})
 
-
-class LogNormal(_Law):
-    """`mean` and `sd` are the input's own, not its logarithm's."""
-
-    kind: Literal["lognormal"]
-    mean: Positive
-    sd: Positive
-
-
-class Gumbel(_Law):
-    """Of maxima."""
-
-    kind: Literal["gumbel"]
-    mean: Number
-    sd: Positive
-
-
-class Weibull(_Law):
-    kind: Literal["weibull"]
-    shape: Positive
-    scale: Positive
-
-
-class Uniform(_BoundedLaw):
-    kind: Literal["uniform"]
-
-
-class TruncatedNormal(_BoundedLaw):
-    """`mean` and `sd` are those before truncation."""
-
-    kind: Literal["truncated_normal"]
-    mean: Number
-    sd: Positive
-
-
-class Beta(_BoundedLaw):
-    kind: Literal["beta"]
-    alpha: Annotated[float, Field(ge=0.01, le=1e6)]
-    beta: Annotated[float, Field(ge=0.01, le=1e6)]
-
-
-class Triangular(_BoundedLaw):
-    kind: Literal["triangular"]
-    mode: Number
-
-
-Law = Annotated[
-    Normal | LogNormal | Gumbel | Weibull | Uniform | TruncatedNormal | Beta | Triangular,
-    Field(discriminator="kind"),
-]
+if TYPE_CHECKING:
+    Law = _Law
+else:
+    Law = Annotated[reduce(or_, LAWS.values()), Field(discriminator="kind")]
