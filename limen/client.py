@@ -69,11 +69,31 @@ class Client:
         **options: Any,
     ) -> SampleSet:
         """`options` are those of POST /v1/sample-sets/from-file. `info["upload"]` has notes."""
+        return SampleSet(self.transport, self._send("from-file", file, outputs, declare, options))
+
+    def preview_file(
+        self,
+        file: str | PathLike[str],
+        outputs: Sequence[str] = (),
+        *,
+        declare: Sequence[Mapping[str, Any]] = (),
+        **options: Any,
+    ) -> Json:
+        """What `create_sample_set_from_file` would make of the file. Nothing is stored."""
+        return self._send("preview", file, outputs, declare, options)
+
+    def _send(
+        self,
+        action: str,
+        file: str | PathLike[str],
+        outputs: Sequence[str],
+        declare: Sequence[Mapping[str, Any]],
+        options: Json,
+    ) -> Json:
         query = {"name": Path(file).stem, "outputs": outputs, **options}
         query["declare"] = list(map(to_json, declare))
         content = Path(file).read_bytes()
-        reply = self.transport.call("POST", "/v1/sample-sets/from-file", content, **query)
-        return SampleSet(self.transport, reply)
+        return self.transport.call("POST", f"/v1/sample-sets/{action}", content, **query)
 
     def sample_set(self, id: str) -> SampleSet:
         return SampleSet.fetch(self.transport, id)

@@ -62,7 +62,7 @@ class SampleSet(Deletable):
         return self.transport.call("POST", f"{self.path}/samples", body)
 
     def upload_file(self, file: str | PathLike[str], **options: Any) -> Json:
-        """A text table, a workbook or JSON. `options` are `repeats`, `sheet` and `columns`."""
+        """A text table, a workbook or JSON. `options` are its route's, such as `repeats`."""
         content = Path(file).read_bytes()
         return self.transport.call("POST", f"{self.path}/samples", content, **options)
 

@@ -9,7 +9,7 @@ import numpy as np
 from app.errors import InvalidError
 from app.sample_sets import points
 from app.sample_sets.files.table import Table
-from app.sample_sets.schemas import NewSamples, noise_columns
+from app.sample_sets.schemas import NewSamples, SkippedRow, noise_columns
 from core.arrays import Array
 from core.problem.space import Space
 
@@ -22,6 +22,7 @@ class Batch:
     label: Callable[[str], points.RowLabel] = points.rows_of  # given "x", "y" or "noise_sd"
     ignored: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    skipped: list[SkippedRow] = field(default_factory=list)
 
     @classmethod
     def from_json(cls, body: NewSamples, space: Space, outputs: list[str]) -> Self:
@@ -38,7 +39,9 @@ class Batch:
         x, values = table.matrices(space, results)
         y, noise_sd = np.hsplit(values, 2)
         ignored = [table.header.names[at] for at in table.others(space.names + results)]
-        return cls(x, y, noise_sd, lambda _: table.label, ignored, list(table.notes))
+        return cls(
+            x, y, noise_sd, lambda _: table.label, ignored, table.notes, table.skipped_rows()
+        )
 
     def check(self, space: Space, outputs: list[str]) -> None:
         for name, matrix in (("y", self.y), ("noise_sd", self.noise_sd)):

@@ -11,6 +11,8 @@ from app.http.parameters import ContentKey, Db, Key, Paging, SampleSetId, locate
 from app.offload.pool import Lane
 from app.sample_sets import listing, service, uploads
 from app.sample_sets.arrangement import Arrangement
+from app.sample_sets.files.preview import preview
+from app.sample_sets.files.schemas import FilePreview, PreviewOptions
 from app.sample_sets.schemas import (
     Exclusion,
     NewFromFile,
@@ -92,6 +94,14 @@ async def create_sample_set_from_a_file(
     sample_set = await offload.value(Lane.WRITES, uploads.create_from_file, *arguments)
     locate(response, f"/v1/sample-sets/{sample_set.id}")
     return sample_set
+
+
+@router.post("/sample-sets/preview", openapi_extra=documented_file())
+async def preview_a_file(
+    offload: Offload, content: Content, options: Annotated[PreviewOptions, Query()]
+) -> FilePreview:
+    """What `from-file` would make of the file, or why it would refuse. Nothing is stored."""
+    return await offload.value(Lane.WRITES, preview, content, options)
 
 
 @router.get("/sample-sets", response_model=Page[SampleSetReply])

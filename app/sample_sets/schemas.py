@@ -1,3 +1,4 @@
+import codecs
 from collections import Counter
 from typing import Annotated, Any, Literal, Self
 
@@ -72,14 +73,33 @@ class NewSamples(Body):
     noise_sd: list[ResultPoint] | None = Field(None, description="Of each result, where known.")
 
 
+def _text_encoding(name: str) -> str:
+    try:
+        b"text".decode(name, "replace")
+    except (LookupError, ValueError):
+        raise ValueError("this is no known encoding of text, such as cp1251") from None
+    return codecs.lookup(name).name
+
+
 class FileOptions(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     sheet: str | None = Field(None, description="Of a workbook in which several hold a table.")
-    columns: list[Name] = Field([], description="The columns' names, if the file has no header.")
+    columns: list[Name] = Field([], description="Every column's name, in place of any header.")
+    encoding: Annotated[str, AfterValidator(_text_encoding)] | None = Field(
+        None, description="Of text that is not Unicode or Windows-1252, such as `cp1251`."
+    )
 
 
-class UploadOptions(FileOptions):
+class RunOptions(FileOptions):
+    unfinished: Literal["skip", "keep"] | None = Field(
+        None,
+        description="For rows that a status column does not show as finished. By default they "
+        "are skipped, and a file that leaves it unclear is refused.",
+    )
+
+
+class UploadOptions(RunOptions):
     repeats: Literal["add", "skip", "refuse"] = Field(
         "add", description="What to do with rows that the set already has, results included."
     )
@@ -91,10 +111,11 @@ def _names_an_input(text: str) -> str:
     return text
 
 
-class NewFromFile(FileOptions):
+class NewFromFile(RunOptions):
     outputs: list[Name] = Field(min_length=1, max_length=limits.OUTPUTS, examples=[["f"]])
     name: Name = "samples"
-    inputs: list[Name] = Field([], description="By default, the other columns that vary.")
+    unique_name: UniqueName = False
+    inputs: list[Name] = Field([], description="By default, judged from the file.")
     ignore: list[Name] = Field([], description="Columns that are neither inputs nor outputs.")
     declare: list[Annotated[str, AfterValidator(_names_an_input)]] = Field(
         [],
@@ -105,17 +126,24 @@ class NewFromFile(FileOptions):
     def declared(self) -> dict[str, dict[str, Any]]:
         return {fields["name"]: fields for fields in map(from_json, self.declare)}
 
+    def chosen_inputs(self) -> list[str]:
+        return list(dict.fromkeys([*self.inputs, *self.declared()]))
+
     def named(self) -> list[str]:
         """Every column that the request mentions."""
-        return list(dict.fromkeys([*self.outputs, *self.inputs, *self.ignore, *self.declared()]))
+        return [*self.outputs, *self.chosen_inputs(), *self.ignore]
 
     @model_validator(mode="after")
     def _gives_each_column_one_role(self) -> Self:
-        roles = [*self.outputs, *self.ignore, *{*self.inputs, *self.declared()}]
-        ((name, count),) = Counter(roles).most_common(1)
-        if count > 1:
-            raise ValueError(f"the column {name!r} is named for {count} roles")
+        for name, count in Counter(self.named()).items():
+            if count > 1:
+                raise ValueError(f"the column {name!r} is named for {count} roles")
         return self
+
+
+class SkippedRow(Reply):
+    line: int = Field(description="Of the file or the sheet, or a JSON record's number.")
+    reason: str
 
 
 class UploadReply(Reply):
@@ -125,7 +153,8 @@ class UploadReply(Reply):
     repeated_rows: int = Field(description="Those that the set already had, results included.")
     missing_results: dict[str, int] = Field(description="For each output, among the added rows.")
     ignored_columns: list[str] = Field(description="A table's columns that the set does not have.")
-    notes: list[str] = Field(description="What was skipped or left out of a file, and why.")
+    skipped_rows: list[SkippedRow] = Field([], description="The first 100, such as totals.")
+    notes: list[str] = Field(description="What was skipped, left out or doubted, and why.")
 
 
 class SampleSetFromFile(SampleSetReply):

@@ -1,25 +1,21 @@
 """Adding rows to a sample set, and making a set from a file."""
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
-from pydantic import ValidationError
 from sqlalchemy.orm import Session
 
 from app import documents
-from app.errors import ConflictError, InvalidError
+from app.errors import ConflictError
 from app.sample_sets import repeats, rows
 from app.sample_sets.batch import Batch
 from app.sample_sets.files import workbook
 from app.sample_sets.files.header import Wanted
-from app.sample_sets.files.inference import Guess, guess, infer
-from app.sample_sets.files.table import Table, read_table
+from app.sample_sets.files.new_set import new_set
+from app.sample_sets.files.roles import cast
+from app.sample_sets.files.runs import read_runs, runs_of
+from app.sample_sets.files.table import read_table
 from app.sample_sets.schemas import (
-    FileOptions,
     NewFromFile,
     NewSamples,
-    NewSampleSet,
     SampleSetFromFile,
     SampleSetReply,
     UploadOptions,
@@ -28,6 +24,7 @@ from app.sample_sets.schemas import (
 from app.sample_sets.tables import SampleSet
 from app.storage.database import Database
 from app.storage.idempotency import RequestKey, once
+from app.storage.names import check_free
 from core.arrays import Indices
 
 
@@ -49,7 +46,7 @@ def upload(
         sample_set = SampleSet.find(session, sample_set_id)
     space, outputs = sample_set.space, sample_set.output_names
     if is_file(content, labelled):
-        table = read_table(content, Wanted(space.names, outputs, conclusive=True), options)
+        table = read_runs(content, space.names, outputs, options)
         batch = Batch.from_table(table, space, outputs)
     else:
         batch = Batch.from_json(documents.read(content, NewSamples), space, outputs)
@@ -81,15 +78,14 @@ def create_from_file(
     database: Database, content: bytes, request: NewFromFile, key: RequestKey | None
 ) -> SampleSetFromFile:
     table = read_table(content, Wanted(request.named()), request)
-    fields, notes = infer(table, request)
-    sample_set = SampleSet(**_declaration(fields).model_dump())
-    batch = Batch.from_table(table, sample_set.space, sample_set.output_names)
-    batch.notes.extend(notes)
-    batch.check(sample_set.space, sample_set.output_names)
+    table = runs_of(table, request.chosen_inputs(), request.outputs, request)
+    sample_set, batch = new_set(table, cast(table, request), request)
 
     with database.write() as session:
 
         def insert() -> str:
+            if request.unique_name:
+                check_free(session, SampleSet, request.name)
             session.add(sample_set)
             session.flush()
             added = _append(session, sample_set, batch, np.arange(len(batch.x)), 0)
@@ -97,37 +93,6 @@ def create_from_file(
             return SampleSetFromFile(**described, upload=added).model_dump_json()
 
         return SampleSetFromFile.model_validate_json(once(session, key, insert))
-
-
-@dataclass(frozen=True)
-class Preview:
-    table: Table
-    guesses: dict[int, Guess]  # by the column's place
-
-
-def preview(content: bytes, options: FileOptions) -> Preview:
-    """A file's columns, for a person to choose the outputs from."""
-    table = read_table(content, Wanted(), options)
-    guesses = {}
-    for at in table.others([]):
-        name = table.header.names[at]
-        try:
-            guesses[at] = guess(table, at, name)
-        except InvalidError as error:
-            guesses[at] = Guess({"name": name}, str(error))
-    return Preview(table, guesses)
-
-
-def _declaration(fields: dict[str, Any]) -> NewSampleSet:
-    try:
-        return NewSampleSet.model_validate(fields)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        subject = ""
-        if len(place := fault["loc"]) > 2 and place[0] == "inputs":
-            subject = f"in the {place[2]} of {fields['inputs'][place[1]]['name']!r}, "
-        cause = fault["msg"].removeprefix("Value error, ")
-        raise InvalidError(f"These columns make no sample set: {subject}{cause}.") from error
 
 
 def _append(
@@ -142,5 +107,6 @@ def _append(
         repeated_rows=repeated,
         missing_results=dict(zip(sample_set.output_names, missing, strict=True)),
         ignored_columns=batch.ignored,
+        skipped_rows=batch.skipped,
         notes=batch.notes,
     )

@@ -16,10 +16,10 @@ from app.plots.schemas import View
 from app.plots.slices import Slice
 from app.plots.sliders import sliders
 from app.sample_sets import service as sample_sets
-from app.sample_sets import uploads
 from app.sample_sets.arrangement import Arrangement
+from app.sample_sets.files import preview as files
+from app.sample_sets.files.schemas import PreviewOptions
 from app.sample_sets.listing import list_samples
-from app.sample_sets.schemas import FileOptions
 from app.status import service as status
 from app.storage.database import Database
 from app.storage.paging import Window
@@ -73,13 +73,12 @@ def page(database: Database, place: Place) -> str:
 
 
 def preview(database: Database, content: bytes, file: str) -> str:
-    found = uploads.preview(content, FileOptions())
-    numeric = [at for at, g in found.guesses.items() if "lower" in g.fields and not g.objection]
-    # Results usually come last.
-    output = max(numeric, default=None)
+    found = files.preview(content, PreviewOptions())
+    if not found.columns:
+        raise InvalidError(found.problem)
     stem = PurePath(file).stem
     name = first_free(stem, listing.names(database, "sample_sets"))
-    return _render("preview", file=file, stem=stem, name=name, output=output, **vars(found))
+    return _render("preview", file=file, stem=stem, name=name, found=found)
 
 
 def prediction(database: Database, model_id: str, body: PredictionRequest) -> str:

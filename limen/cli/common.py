@@ -20,7 +20,10 @@ StudyName = Annotated[str, typer.Argument(metavar="STUDY", help="The study's nam
 SetName = Annotated[str, typer.Argument(metavar="SET", help="The sample set's name or id.")]
 Out = Annotated[Path | None, typer.Option(dir_okay=False, help="The file to write.")]
 Sheet = Annotated[str | None, typer.Option(help="Of a workbook in which several hold a table.")]
-Columns = Annotated[str | None, typer.Option(metavar="a,b,f", help="If the file has no header.")]
+Columns = Annotated[str | None, typer.Option(metavar="a,b,f", help="In place of any header.")]
+Encoding = Annotated[
+    str | None, typer.Option(help="Of text that is not Unicode or Windows-1252, such as cp1251.")
+]
 Worker = Annotated[str | None, typer.Option(help="A label, kept with each attempt.")]
 Directory = Annotated[Path, typer.Option(help="For runs' files and undelivered results.")]
 
@@ -36,9 +39,10 @@ def connect(url: str | None, patience: float = 15) -> Client:
     return Client(url, patience=patience)
 
 
-def file_options(sheet: str | None, columns: str | None) -> dict[str, Any]:
+def file_options(sheet: str | None, columns: str | None, encoding: str | None) -> dict[str, Any]:
     names = columns and [name.strip() for name in columns.split(",")]
-    return {key: value for key, value in {"sheet": sheet, "columns": names}.items() if value}
+    options = {"sheet": sheet, "columns": names, "encoding": encoding}
+    return {key: value for key, value in options.items() if value}
 
 
 def save(content: bytes, out: Path | None) -> None:

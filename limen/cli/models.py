@@ -8,7 +8,18 @@ from typing import Annotated
 
 import typer
 
-from limen.cli.common import Columns, Out, SetName, Sheet, Url, connect, fail, file_options, save
+from limen.cli.common import (
+    Columns,
+    Encoding,
+    Out,
+    SetName,
+    Sheet,
+    Url,
+    connect,
+    fail,
+    file_options,
+    save,
+)
 from limen.cli.display import AsJson, print_json, print_table, progress_bar, say
 from limen.cli.naming import free_name
 
@@ -55,6 +66,7 @@ def predict(
     out: Out = None,
     sheet: Sheet = None,
     columns: Columns = None,
+    encoding: Encoding = None,
     as_json: AsJson = False,
     url: Url = None,
 ) -> None:
@@ -64,7 +76,7 @@ def predict(
     client = connect(url)
     found = client.study(source) if study else client.model(source)
     content = file.read_bytes() if file else _as_table(at or [])
-    query = file_options(sheet, columns)
+    query = file_options(sheet, columns, encoding)
     reply = client.transport.download("POST", f"{found.path}/predictions.csv", content, query)
     if out or not (as_json or sys.stdout.isatty()):
         return save(reply, out)

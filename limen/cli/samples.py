@@ -1,14 +1,17 @@
 """Subcommands that make and fill sample sets."""
 
+import re
+import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
-from limen.cli.common import Columns, Sheet, Url, connect, fail, file_options
+from limen.cli.common import Columns, Encoding, Sheet, Url, connect, fail, file_options
 from limen.cli.display import AsJson, print_json, print_table, say
 from limen.cli.inputs import FORMS, parse_input
 from limen.cli.naming import free_name
+from limen.errors import RefusedError
 from limen.text import encodable
 from limen.transport import Json
 from limen.wording import input_values
@@ -35,6 +38,14 @@ def upload(
     ] = "refuse",
     sheet: Sheet = None,
     columns: Columns = None,
+    encoding: Encoding = None,
+    unfinished: Annotated[
+        Literal["skip", "keep"] | None,
+        typer.Option(help="For rows that a status column does not show as finished."),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show how a new set would be read. Store nothing.")
+    ] = False,
     as_json: AsJson = False,
     url: Url = None,
 ) -> None:
@@ -42,24 +53,32 @@ def upload(
 
     For example: limen upload runs.csv --output stress
     """
-    if any((outputs, name, inputs, ignore, bounds)) if to else not outputs:
+    if any((outputs, name, inputs, ignore, bounds, dry_run)) if to else not (outputs or dry_run):
         fail("Give --output NAME to make a new set, or just --to SET to add to one.")
-    client, options = connect(url), file_options(sheet, columns)
-    if to:
-        reply = added = client.sample_set(to).upload_file(file, repeats=repeats, **options)
-    else:
-        chosen = list(map(parse_input, inputs or []))
-        advice = " with --name, or add the rows to it with --to"
-        reply = client.create_sample_set_from_file(
-            file,
-            outputs or [],
-            name=free_name(encodable(name or file.stem), "", client.sample_sets(), advice),
-            inputs=[fields["name"] for fields in chosen],
-            declare=chosen + list(map(parse_input, bounds or [])),
-            ignore=ignore or [],
-            **options,
-        ).info
-        added = reply["upload"]
+    client, options = connect(url), file_options(sheet, columns, encoding)
+    options |= {"unfinished": unfinished} if unfinished else {}
+    try:
+        if to:
+            reply = added = client.sample_set(to).upload_file(file, repeats=repeats, **options)
+        else:
+            chosen = list(map(parse_input, inputs or []))
+            options |= {
+                "name": encodable(name or file.stem),
+                "outputs": outputs or [],
+                "inputs": [fields["name"] for fields in chosen],
+                "declare": chosen + list(map(parse_input, bounds or [])),
+                "ignore": ignore or [],
+            }
+            if dry_run:
+                return _show_preview(client.preview_file(file, **options), as_json)
+            advice = " with --name, or add the rows to it with --to"
+            free_name(options["name"], "", client.sample_sets(), advice)
+            if sys.stdin.isatty() and sys.stdout.isatty() and not (inputs or as_json):
+                _confirm_doubts(client.preview_file(file, **options))
+            reply = client.create_sample_set_from_file(file, unique_name=True, **options).info
+            added = reply["upload"]
+    except RefusedError as error:
+        raise RefusedError(error.status, _with_flags(str(error))) from None
     if as_json:
         return print_json(reply)
     if not to:
@@ -101,4 +120,31 @@ def _describe_upload(added: Json) -> None:
     if added["ignored_columns"]:
         say(f"Ignored columns: {', '.join(added['ignored_columns'])}.")
     for note in added["notes"]:
-        say(note)
+        say(_with_flags(note))
+
+
+def _confirm_doubts(preview: Json) -> None:
+    if not preview["problem"] and any(column["doubt"] for column in preview["columns"]):
+        _show_preview(preview, as_json=False)
+        if not typer.confirm("Make the set with these inputs?"):
+            fail("Nothing was stored. Name each result with --output, or --ignore it.")
+
+
+def _show_preview(preview: Json, as_json: bool) -> None:
+    if as_json:
+        print_json(preview)
+    elif preview["columns"]:
+        rows = [
+            [item["name"], item["role"], item["fault"] or item["reason"] or item["doubt"] or ""]
+            for item in preview["columns"]
+        ]
+        print_table(["Column", "Role", "Remark"], rows)
+        say("", f"Runs: {preview['row_count']:,}.", *map(_with_flags, preview["notes"]))
+    if preview["problem"]:
+        fail(_with_flags(preview["problem"]))
+
+
+def _with_flags(message: str) -> str:
+    """The service names its parameters, which are options here."""
+    names = "input|output|ignore|sheet|columns|encoding|unfinished|repeats"
+    return re.sub(rf"`({names})s?`", r"--\1", message)

@@ -9,10 +9,13 @@ from app import limits
 from app.errors import InvalidError, TooLargeError
 from app.sample_sets.batch import Batch
 from app.sample_sets.files.header import Wanted
-from app.sample_sets.files.inference import infer
+from app.sample_sets.files.inference import infer, notes_on
+from app.sample_sets.files.preview import preview
+from app.sample_sets.files.roles import cast
+from app.sample_sets.files.runs import read_runs
+from app.sample_sets.files.schemas import PreviewOptions
 from app.sample_sets.files.table import read_table
-from app.sample_sets.schemas import FileOptions, NewFromFile
-from app.sample_sets.uploads import preview
+from app.sample_sets.schemas import NewFromFile, RunOptions
 from core.problem.space import Input, Space
 
 ROWS = [["a", "b", "f"], [0.001, 2, 3.5], [4, -5, None]]
@@ -25,6 +28,19 @@ def workbook(**sheets):
         for row in rows:
             sheet.append(row)
     book.save(stream)
+    return stream.getvalue()
+
+
+def strict(content):
+    usual = b"http://schemas.openxmlformats.org/officeDocument/2006/"
+    with (
+        zipfile.ZipFile(io.BytesIO(content)) as old,
+        zipfile.ZipFile(stream := io.BytesIO(), "w") as new,
+    ):
+        for name in old.namelist():
+            new.writestr(
+                name, old.read(name).replace(usual, b"http://purl.oclc.org/ooxml/officeDocument/")
+            )
     return stream.getvalue()
 
 
@@ -53,6 +69,19 @@ SAME_AS_CLEAN = {
     "json records": '[{"a": 0.001, "b": 2, "f": 3.5}, {"b": -5, "a": 4}]',
     "json columns": '{"a": [0.001, 4], "b": [2, -5], "f": [3.5, NaN]}',
     "json lines": '{"x": {"a": 0.001, "b": 2}, "f": 3.5}\n{"x": {"a": 4, "b": -5}, "f": null}\n',
+    "json from pandas": '{"a": {"0":0.001,"1":4},"b":{"1":-5,"0":2},"f":{"0":3.5,"1":null}}',
+    "unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
+    "an error in german": "a;b;f\n0,001;2;3,5\n4;-5;#WERT!\n",
+    "a wide title": "Runs,of,May,so,far\na,b,f\n0.001,2,3.5\n4,-5,\n",
+    "two tiers": "Geometry,,f\na,b,\n0.001,2,3.5\n4,-5,\n",
+    "three tiers": "Inputs,,f\nSize,b,\na,,\n0.001,2,3.5\n4,-5,\n",
+    "title over an index": "Runs\n,a,b,f\n0,0.001,2,3.5\n1,4,-5,\n",
+    "numeric settings above": "x0,x1,y0,y1\n-2,2,-2,2\na,b,f\n0.001,2,3.5\n4,-5,\n",
+    "row names": '"a" "b" "f"\n"7" 0.001 2 3.5\n"3" 4 -5 NA\n',
+    "a space in a name": "% run number   a   b   f\n1   0.001 2   3.5\n2   4   -5   nan\n",
+    "markdown": "```\n|a|b|f|\n|---|:-:|--:|\n|0.001|2|3.5|\n|4|-5|-|\n```\n",
+    "a remark below": CLEAN + "\nChecked on 2 May\n",
+    "a remark beside": workbook(runs=[ROWS[0], [*ROWS[1], None, "limit", 7], ROWS[2]]),
     "workbook": workbook(runs=ROWS),
     "untidy workbook": workbook(
         about=[["Ask Ann"]], runs=[["Runs of f"], [], *([None, *row] for row in ROWS)]
@@ -66,16 +95,18 @@ def as_bytes(content):
 
 def read(content, inputs=("a", "b"), **options):
     space = Space(tuple(Input(name, 0, 1) for name in inputs))
-    wanted = Wanted(space.names, ["f"], conclusive=True)
-    table = read_table(as_bytes(content), wanted, FileOptions(**options))
+    table = read_runs(as_bytes(content), space.names, ["f"], RunOptions(**options))
     batch = Batch.from_table(table, space, ["f"])
     return np.hstack([batch.x, batch.y])
 
 
 def inferred(content, **options):
     request = NewFromFile(outputs=["f"], **options)
-    fields, notes = infer(read_table(as_bytes(content), Wanted(request.named()), request), request)
-    return {item.pop("name").lower(): item for item in fields["inputs"]}, notes
+    table = read_table(as_bytes(content), Wanted(request.named()), request)
+    inputs = infer(table, columns := cast(table, request), request)["inputs"]
+    shown = ("lower", "upper", "type", "categories")
+    described = {i["name"].lower(): {key: i[key] for key in shown if key in i} for i in inputs}
+    return described, notes_on(columns)
 
 
 def test_the_clean_file_is_read_exactly():
@@ -87,21 +118,23 @@ def test_the_clean_file_is_read_exactly():
 def test_files_as_people_save_them_read_like_the_clean_one(content):
     np.testing.assert_equal(read(content), read(CLEAN))
     assert inferred(content)[0] == inferred(CLEAN)[0]
-    table = preview(as_bytes(content), FileOptions()).table
-    assert {"a", "b", "f"} <= set(map(str.lower, table.header.names))
-    assert len(table) == 2
+    found = preview(as_bytes(content), PreviewOptions())
+    assert {"a", "b", "f"} <= {column.name.lower() for column in found.columns}
+    assert found.row_count == 2
 
 
 def test_a_file_with_no_header_is_read_by_the_names_given():
     np.testing.assert_equal(read(saved_by_numpy(), columns=["a", "b", "f"]), read(CLEAN))
-    with pytest.raises(InvalidError, match="only for a file with no header"):
+    for above in ("Run 7, of May\nx,y,z\n", "a,b,f\n"):
+        np.testing.assert_equal(read(above + CLEAN[6:], columns=["a", "b", "f"]), read(CLEAN))
+    with pytest.raises(InvalidError, match="own header has them in the order"):
         read(CLEAN, columns=["b", "a", "f"])
 
 
 FAULTS = {
     "a column for 'b'": "a,c,f\n1,2,3",
     "give `columns`": "1,2,3\n",
-    "needs a header": "",
+    "is empty": "",
     "no rows": "a,b,f\n",
     "2 columns named 'f'": "a,b,f,f\n1,2,3,4",
     "Row 2 (line 4), column 'b': 'x' is not a number": "a,b,f\n1,2,3\n\n1,x,3",
@@ -109,17 +142,21 @@ FAULTS = {
     "Line 2 has 4 values": "a,b,f\n1,2,3,5",
     "Line 2 has 2 values": "a b f\n1 2",
     "'1_0' is not a number": "a,b,f\n1,2,1_0",
-    "'#DIV/0!' is not a number": "a,b,f\n#DIV/0!,2,1",
+    "column 'a': no value": "a,b,f\n#DIV/0!,2,1",
+    "'#####' is not a number": "a,b,f\n1,2,#####",
     "decimal comma or a thousands separator": 'a,b,f\n1,2,"1,234"',
     "both points and commas": "a;b;f\n1,5;2,5;1.234",
     "'1.200' may have a decimal point": "a;b;f\n950;2;3\n1.200;2;3",
     "Line 2: a quoted cell never ends": 'a,b,f,note\n1,2,3,"oops\n4,5,6,\n',
-    "Row 2 (line 3): 'Mean' marks a summary": "run,a,b,f\n1,1,2,3\nMean,1,2,3\n",
-    "not UTF-8": CLEAN.encode("utf-16"),
+    "Line 3 has 1 values": "a,b,f\n1,2,3\nZinc\n4,5,6\n",
+    "give its `encoding`": CLEAN.encode("utf-16-le"),
+    "JSON allows no comment": '// May\n[{"a": 1, "b": 2, "f": 2}]',
+    "seems to be a log": ".step a=1 b=2\n.step a=2 b=3\n.step a=3 b=1\nstep\tf\n1\t2\n",
     "Row 1 (record 1), column 'b': 'true'": '[{"a": 1, "b": true, "f": 2}]',
     "differ in length": '{"a": [1, 2], "b": [1], "f": [1, 2]}',
     "a name twice": '[{"a": 1, "a": 2, "b": 1, "f": 2}]',
-    "Row 1 (sheet row 2), column 'f': '#DIV/0!'": workbook(runs=[ROWS[0], [1, 2, "#DIV/0!"]]),
+    "Strict Open XML": strict(workbook(runs=ROWS)),
+    "old .xls": b"\xd0\xcf\x11\xe0",
     "['May', 'June'] each hold": workbook(May=ROWS, June=ROWS),
     "not a readable .xlsx": workbook(runs=ROWS)[:-50],
 }
@@ -134,6 +171,15 @@ def test_a_faulty_or_ambiguous_file_gets_its_cause(words):
 
 def test_letter_case_tells_names_apart_where_it_must():
     assert read("T,t,f\n300,1,0", inputs=("t", "T")).tolist() == [[1, 300, 0]]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    ['1.5,"1,200","1,234.5"', "1,5;1.200;1.234,5", "1,5;1\xa0200;1 234,5", "1.5;1'200;1'234.5"],
+)
+def test_thousands_are_read_where_the_file_leaves_no_doubt(rows):
+    header = "a;b;f\n" if ";" in rows else "a,b,f\n"
+    assert read(header + rows).tolist() == [[1.5, 1200, 1234.5]]
 
 
 def test_a_sheet_can_be_chosen():
@@ -175,10 +221,10 @@ def test_what_the_user_declares_overrides_the_data():
     ("column", "words"),
     [
         (["1", "1.O", "2", "3"], "Row 2 (line 3), column 'a': '1.O' is not a number"),
-        (["1 200", "1 300", "1 200", "1 300"], "'1 200' is not a number"),
+        (["tin", "zinc", "", "tin"], "Row 3 (line 4), column 'a'"),
         (["2 mm", "3 mm", "4 mm", "5 mm"], "'2 mm' is not a number"),
         (["tin", "Tin", "tin", "tin"], "differ only in letter case"),
-        (["é", "a", "é", "a"], "not UTF-8"),
+        (["tin", "tin.", "tin", "tin"], "or punctuation"),
     ],
 )
 def test_a_doubtful_column_is_neither_guessed_at_nor_left_out(column, words):

@@ -58,6 +58,15 @@ def test_a_file_is_never_uploaded_twice_unnoticed(sqlite_service, tmp_path):
     assert line.split() == ["twice", "[b]", made["id"], "3"]
 
 
+def test_a_dry_run_shows_what_an_upload_would_leave_out_or_doubt(sqlite_service, tmp_path):
+    limen, file = sqlite_service.command, tmp_path / "doubtful.csv"
+    file.write_text("run,a,f,b\n1,0,1,5\n2,1,2,3\n3,4,4,4\nSumme,5,7,12\n")
+    for shown in (limen("upload", file, "--output", "f", *flag) for flag in (["--dry-run"], [])):
+        assert shown.returncode == 0
+        assert all(words in shown.stdout for words in ("line 5", "numbers the", "may be a result"))
+    assert "--ignore" in shown.stdout
+
+
 def test_predictions_print_as_json(sqlite_service):
     model = branin_set(sqlite_service.client).train("kriging")
     printed = sqlite_service.command("predict", model.id, "--at", "b=0.25,a=0.5", "--json").stdout

@@ -1,7 +1,7 @@
 """A table's text, packed: as Python strings, its cells would take ten times the file's size."""
 
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from itertools import chain, compress
 
 SEPARATOR = "\0"  # no file that is read may hold one
 
@@ -27,6 +27,22 @@ class Column:
         """No more than a block's worth."""
         cells = SEPARATOR.join(map(bytes.decode, self._blocks[-2:])).rsplit(SEPARATOR, count)
         return cells[max(0, len(cells) - count) :]
+
+    def distinct(self, most: int) -> set[str] | None:
+        """Its different cells, unless there are more than `most`."""
+        found: set[str] = set()
+        for text in self.texts():
+            found.update(text.split(SEPARATOR))
+            if len(found) > most:
+                return None
+        return found
+
+    def only(self, kept: Iterable[bool]) -> "Column":
+        column, flags = Column(), iter(kept)
+        for text in self.texts():
+            if cells := list(compress(text.split(SEPARATOR), flags)):
+                column.extend(cells)
+        return column
 
     def isascii(self) -> bool:
         return all(map(bytes.isascii, self._blocks))

@@ -1,99 +1,101 @@
 """Works out a sample set's columns from a file, given only which are outputs."""
 
-import re
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from app.errors import InvalidError
-from app.sample_sets.files.header import positions
-from app.sample_sets.files.layout import as_text
-from app.sample_sets.files.numerals import is_gap, is_number
+from app.sample_sets.files.contents import check_spelling
+from app.sample_sets.files.header import log_advice
+from app.sample_sets.files.names import as_text
+from app.sample_sets.files.roles import Casting
+from app.sample_sets.files.signs import AFTER_AN_OUTPUT
 from app.sample_sets.files.table import Table
-from app.sample_sets.schemas import NewFromFile, noise_columns
+from app.sample_sets.schemas import NewFromFile
+from core.arrays import Array
 
-_INDEX_NAME = re.compile(
-    r"(|index|idx|id|no|nr|num|number|row|run|case|sample|trial|eval|unnamed: 0)"
-    r"([ _]?(id|no|nr|number|#))?\.?",
-    re.IGNORECASE,
-)
-# Such a column is meant as numbers, so it is refused, not left out as text.
-_GROUPED = re.compile(r"[+-]?\d[\d.,'\s]*")
-_WITH_UNIT = re.compile(r"[+-]?[\d.,]*\d\s?\D{1,8}")
-_MOST_CATEGORIES = 12
+_OR_IGNORE = " Or leave the column out, with `ignore`."
 
 
-@dataclass(frozen=True)
-class Guess:
-    """What a column would be as an input, and why it is none unless the user says so."""
-
-    fields: dict[str, Any]  # of an InputColumn
-    objection: str | None = None
-
-
-def guess(table: Table, at: int, name: str) -> Guess:
-    cells = table.column(at)
-    filled = [cell for cell in cells if not is_gap(cell)]
-    if not filled:
-        return Guess({"name": name}, "it is empty")
-    if not any(is_number(cell) or _GROUPED.fullmatch(cell) for cell in filled):
-        text = _guess_text(name, cells, complete=len(filled) == len(cells))
-        if not (text.objection and len(set(filled)) > 1 and all(map(_WITH_UNIT.fullmatch, filled))):
-            return text
-    if _INDEX_NAME.fullmatch(name) and not all(map(is_number, filled)):
-        return Guess({"name": name}, "it labels the rows")
-    values = table.numbers({name: table.columns[at]})[name]
-    # Values that are not finite are refused later, with their row.
-    finite = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
-    fields = {"name": name, "lower": float(finite.min()), "upper": float(finite.max())}
-    if _INDEX_NAME.fullmatch(name) and not (finite % 1).any() and len(set(finite)) == len(cells):
-        return Guess(fields, "it numbers the rows")
-    if finite.min() == finite.max():
-        return Guess(fields, "it never varies, so give its bounds to make it an input")
-    return Guess(fields)
-
-
-def _guess_text(name: str, cells: list[str], complete: bool) -> Guess:
-    categories = sorted(set(map(as_text, cells)))
-    fields = {"name": name, "categories": categories}
-    if len(categories) == 1:
-        return Guess(fields, "it never varies")
-    if not complete or len(categories) > min(_MOST_CATEGORIES, len(cells) / 2):
-        return Guess(fields, "it holds text that is not a few repeated categories")
-    if len({category.casefold() for category in categories}) < len(categories):
-        raise InvalidError(
-            f"Column {name!r}: some of {categories} differ only in letter case. "
-            "Spell them alike, or declare the categories."
+def infer(table: Table, columns: dict[int, Casting], request: NewFromFile) -> dict[str, Any]:
+    """The fields of a NewSampleSet."""
+    _check_roles(table, columns)
+    declared = request.declared()
+    inputs = {at: column for at, column in columns.items() if column.role == "input"}
+    numeric = {
+        column.name: table.columns[at]
+        for at, column in columns.items()
+        if column.role == "output"
+        or (
+            at in inputs
+            and column.contents.values is not None
+            and "categories" not in declared.get(column.name, {})
         )
-    return Guess(fields)
-
-
-def infer(table: Table, request: NewFromFile) -> tuple[dict[str, Any], list[str]]:
-    """The fields of a NewSampleSet, and a note on each choice that was made."""
-    header, declared = table.header.names, request.declared()
-    places = positions(header, request.named())
-    spelling = {at: name for name, at in places.items()}
-    inputs, notes = [], []
-    for at in table.others(request.outputs + noise_columns(request.outputs) + request.ignore):
-        name = spelling.get(at, header[at])
-        chosen = name in declared or name in request.inputs
-        if request.inputs and not chosen:
-            continue
-        fields = declared.get(name, {})
-        if not fields.keys() & {"categories", "distribution"}:
-            found = guess(table, at, name)
-            if found.objection and not chosen:
-                notes.append(f"{name!r} is not an input: {found.objection}.")
-                continue
-            fields = found.fields | fields
-        inputs.append(fields)
-    if not inputs:
-        raise InvalidError(" ".join(["No column is left to be an input.", *notes]))
-    if "\N{REPLACEMENT CHARACTER}" in str(inputs):
-        raise InvalidError("A name in the file is not UTF-8. Save it as CSV in UTF-8, or as .xlsx.")
+    }
+    # Together, since one column may show what a comma means in another.
+    numbers = table.numbers(numeric)
+    fields = []
+    for at, column in inputs.items():
+        given = declared.get(column.name, {})
+        if given.keys() & {"categories", "distribution"}:
+            fields.append(given)
+        else:
+            fields.append(input_fields(table, at, column, numbers.get(column.name)) | given)
     if request.inputs:
-        order = [*request.inputs, *declared]
-        inputs.sort(key=lambda fields: order.index(fields["name"]))
+        order = request.chosen_inputs()
+        fields.sort(key=lambda item: order.index(item["name"]))
     outputs = [{"name": name} for name in request.outputs]
-    return {"name": request.name, "inputs": inputs, "outputs": outputs}, notes
+    return {"name": request.name, "inputs": fields, "outputs": outputs}
+
+
+def input_fields(table: Table, at: int, column: Casting, values: Array | None) -> dict[str, Any]:
+    if values is None:
+        if column.contents.categories:
+            check_spelling(table, at, column.contents.categories)
+            known = set(column.contents.categories)
+            given = [0 if as_text(cell) in known else np.nan for cell in table.columns[at]]
+            table.check_complete(column.name, np.array(given), _OR_IGNORE)
+            return {"name": column.name, "categories": column.contents.categories}
+        values = np.full(len(table), np.nan)
+    table.check_complete(column.name, values, _OR_IGNORE)
+    # Infinite values are refused later, with their row.
+    finite = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
+    return {"name": column.name, "lower": float(finite.min()), "upper": float(finite.max())}
+
+
+def notes_on(columns: dict[int, Casting]) -> list[str]:
+    """Each choice that the user did not make."""
+    left_out = [
+        f"{column.name!r} is not an input: {column.reason}."
+        if column.name
+        else f"Column {at + 1}, which has no name, is not an input: {column.reason}."
+        for at, column in columns.items()
+        if column.reason and (column.name or not column.reason.startswith("it is empty"))
+    ]
+    return left_out + [
+        f"Check {column.name!r}: it is an input, but {column.doubt}. If so, name it as an output "
+        "or `ignore` it."
+        for column in columns.values()
+        if column.doubt
+    ]
+
+
+def _check_roles(table: Table, columns: dict[int, Casting]) -> None:
+    inputs = {at: column for at, column in columns.items() if column.role == "input"}
+    if not inputs:
+        advice = "The inputs must be columns of the same table as the outputs."
+        causes = ["No column is left to be an input.", *notes_on(columns)[:20], advice]
+        raise InvalidError(" ".join(causes) + log_advice([table.header.layout]))
+    for at, column in inputs.items():
+        if not column.name:
+            raise InvalidError(
+                f"Column {at + 1} holds values, but the header on {table.header.place} gives it "
+                "no name. Name it, or name every column with `columns`, or choose the `inputs`."
+            )
+    after = [column for column in columns.values() if AFTER_AN_OUTPUT in column.signs]
+    if len({column.role for column in after}) > 1:
+        raise InvalidError(
+            f"The columns {str([column.name for column in after])[:500]} come after an output, "
+            "and only some of them seem to be results. Choose the `inputs`, or name each result "
+            "as an output or `ignore` it."
+        )

@@ -15,7 +15,8 @@ from app.sample_sets.files.cells import SEPARATOR
 from app.sample_sets.files.layout import Layout, Record
 from app.sample_sets.points import quoted
 
-START = re.compile(rb'(\xef\xbb\xbf)?\s*+(\[\s*+[\[{\]]|\{\s*+["}])')
+# A comment or a code fence above it is refused by name.
+START = re.compile(rb'\s*+((//|```).*+\s*+){0,20}+(\[\s*+[\[{\]]|\{\s*+["}])')
 _SHAPES = 'A JSON table is an array of records, [{"a": 1, "f": 2}], or an object of columns.'
 _BLOCK = 1_000  # rows
 _SPACE = re.compile(r"\s*")
@@ -23,9 +24,12 @@ _SPACE = re.compile(r"\s*")
 
 def json_layout(content: bytes) -> Layout:
     header: dict[str, None] = {}
+    groups: dict[str, str] = {}
     rows: list[bytes] = []
     try:
-        for record in map(_flat, _records(content.decode("utf-8-sig", errors="replace"))):
+        for nested in _records(content.decode()):
+            record = _flat(nested)
+            groups = groups or _groups(nested)
             header |= dict.fromkeys(record)
             if len(header) > limits.FILE_COLUMNS:
                 raise _too_wide()
@@ -35,7 +39,10 @@ def json_layout(content: bytes) -> Layout:
             sizes.check_rows(len(rows))
             sizes.check_values(len(rows) * len(header))
     except (ValueError, RecursionError) as error:
-        raise InvalidError(f"The file is not JSON: {error}.") from error
+        raise InvalidError(
+            f"The file is not JSON: {error}. JSON allows no comment, no code fence, and no comma "
+            "after the last item."
+        ) from error
 
     def records(_: int) -> Iterator[Record]:
         for number, row in enumerate(rows, 1):
@@ -43,7 +50,8 @@ def json_layout(content: bytes) -> Layout:
             # A record has no cells for the names that came after it.
             yield number, cells + [""] * (len(header) - len(cells))
 
-    return Layout([list(header)], records, unit="record")
+    headings = [groups.get(name, "") for name in header]
+    return Layout([list(header)], records, unit="record", headings=headings)
 
 
 class _Scanner:
@@ -106,13 +114,21 @@ def _records(text: str) -> Iterator[Any]:
 def _columns(scanner: _Scanner) -> dict[str, list[bytes]]:
     """The arrays of the object that comes next, in marshalled blocks, which are far smaller."""
     members, lengths = [], {}
+    index: list[str] = []
     scanner.expect("{")
     for _ in scanner.each("}"):
         if not isinstance(name := scanner.value(), str):
             raise scanner.fault("Expecting property name")
         scanner.expect(":")
         blocks = None
-        if isinstance(values := scanner.value(), list):
+        values = scanner.value()
+        # Pandas keys each value by its row's number.
+        if isinstance(values, dict) and values and all(map(str.isdigit, values)):
+            index = index or list(values)
+            if values.keys() != set(index):
+                raise InvalidError(f"The JSON column {name[:200]!r} has other rows than the first.")
+            values = [values[key] for key in index]
+        if isinstance(values, list):
             sizes.check_rows(len(values))
             starts, lengths[name] = range(0, len(values), _BLOCK), len(values)
             blocks = [marshal.dumps(values[start : start + _BLOCK]) for start in starts]
@@ -147,6 +163,10 @@ def _flat(record: Any) -> dict[str, Any]:
         raise InvalidError(f"{_SHAPES} This one holds {quoted(record)}.")
     groups = (value if isinstance(value, dict) else {key: value} for key, value in record.items())
     return _unique([pair for group in groups for pair in group.items()])
+
+
+def _groups(record: dict[str, Any]) -> dict[str, str]:
+    return {name: key for key, value in record.items() if isinstance(value, dict) for name in value}
 
 
 def _cell(value: Any) -> str:

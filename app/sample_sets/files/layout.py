@@ -7,6 +7,7 @@ from typing import Self
 
 from app import limits
 from app.errors import InvalidError
+from app.sample_sets.files.numerals import is_gap
 from app.sample_sets.files.units import are_units
 
 HEADER_WITHIN = 200  # lines
@@ -23,6 +24,8 @@ class Layout:
     delimiter: str = ""
     sheet: str | None = None
     unit: str = "line"
+    headings: list[str] = field(default_factory=list)  # of groups, where no line holds them
+    quotes_first_cells: bool = False
     _first_rows: dict[int, Record] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -64,10 +67,5 @@ def is_blank(cells: list[str]) -> bool:
 
 
 def is_comment(cells: list[str]) -> bool:
-    # A spreadsheet's #N/A or #DIV/0! is a cell, not a comment.
-    return bool(re.match(r"\s*#(?![A-Z/0]+[!?A]$)", cells[0]))
-
-
-def as_text(cell: str) -> str:
-    """Without the apostrophe by which an export keeps a name from being a formula."""
-    return re.sub(r"^'(?=[=+@-])", "", cell.strip())
+    # A spreadsheet's #N/A or #DIV/0! is a cell, and a lone % is a unit.
+    return bool(re.match(r"\s*(#|%(?!$))", cells[0])) and not is_gap(cells[0])

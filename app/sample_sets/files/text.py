@@ -1,4 +1,4 @@
-"""Delimited and whitespace-aligned text. Lines are decoded as they are read."""
+"""Delimited and whitespace-aligned text in UTF-8. Lines are decoded as they are read."""
 
 import csv
 import io
@@ -10,8 +10,11 @@ from itertools import islice
 from app import limits
 from app.errors import InvalidError, TooLargeError
 from app.sample_sets.files.layout import HEADER_WITHIN, Layout, Record, heading
+from app.sample_sets.files.numerals import is_number
 
-_DELIMITERS = ",;\t| "
+# Two spaces stand for wide gaps, between which a cell may hold single spaces.
+_DELIMITERS = [",", ";", "\t", "|", " ", "  "]
+_BEFORE_A_UNIT = re.compile(r"(?<=[^\W_]) (?=(\([^\s()]*\)|\[[^\s\]]*\])(?!\S))")
 
 
 def text_layouts(content: bytes) -> list[Layout]:
@@ -19,11 +22,13 @@ def text_layouts(content: bytes) -> list[Layout]:
     offsets = [0]
     for _ in head:
         offsets.append(_next_line(content, offsets[-1]))
+    quoted = all(line.startswith('"') for line in head if line.strip())
     return [
         Layout(
-            head=[heading(next(_reader([line], delimiter), [])) for line in head],
+            head=[heading(_named_cells(line, delimiter)) for line in head],
             records=partial(_records, content, offsets, delimiter),
-            delimiter=delimiter,
+            delimiter=delimiter[0],
+            quotes_first_cells=quoted,
         )
         for delimiter in _DELIMITERS
     ]
@@ -36,8 +41,7 @@ def _next_line(content: bytes, offset: int) -> int:
 
 def _lines(content: bytes, offset: int) -> Iterator[str]:
     (stream := io.BytesIO(content)).seek(offset)
-    # Numbers are ASCII in any encoding that this misreads, and a misread name is reported.
-    text = io.TextIOWrapper(stream, "utf-8" if offset else "utf-8-sig", errors="replace")
+    text = io.TextIOWrapper(stream, "utf-8")
     while line := text.readline(limits.LINE_CHARACTERS + 1):
         if len(line) > limits.LINE_CHARACTERS:
             raise _too_long()
@@ -48,7 +52,24 @@ def _too_long() -> TooLargeError:
     return TooLargeError(f"A line may have at most {limits.LINE_CHARACTERS:,} characters.")
 
 
+def _named_cells(line: str, delimiter: str) -> list[str]:
+    """Between single spaces, a unit in brackets stays with the name before it."""
+    if delimiter != " " or '"' in line:
+        return next(_reader([line], delimiter), [])
+    return [cell.replace("\0", " ") for cell in _BEFORE_A_UNIT.sub("\0", line).split()]
+
+
+def _at_wide_gaps(line: str) -> list[str]:
+    """Long numbers may leave only one space between them."""
+    cells: list[str] = []
+    for cell in re.split(r"\s{2,}|\t", line.strip()):
+        cells += parts if all(map(is_number, parts := cell.split())) else [cell]
+    return cells
+
+
 def _reader(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+    if delimiter == "  ":
+        return map(_at_wide_gaps, lines)
     source = (" ".join(line.split()) for line in lines) if delimiter == " " else lines
     return csv.reader(source, delimiter=delimiter, skipinitialspace=True)
 
