@@ -93,7 +93,10 @@ class Study(Deletable):
         return list(self.transport.items(f"{self.path}/history"))
 
     def predict(self, x: Points) -> Json:
-        """`inside`, `probability`, `mean` and `sd` at each point."""
+        """`inside`, `probability`, `mean` and `sd` at each point.
+
+        A robust study takes designs, and also gives each one's `event_probability`.
+        """
         while True:
             reply = self.transport.finish("POST", f"{self.path}/predictions", {"x": to_rows(x)})
             # After a 202, polling ends at the estimate, and the points must be sent again.

@@ -19,7 +19,9 @@ def four_branch(u):
 
 
 def _hartmann(u, widths, centres):
-    squares = np.asarray(widths) * (u[:, None] - 1e-4 * np.asarray(centres)) ** 2
+    """With fewer inputs than the constants have columns, the first are used."""
+    widths, centres = np.array([widths, centres])[..., : u.shape[1]]
+    squares = widths * (u[:, None] - 1e-4 * centres) ** 2
     return -np.exp(-squares.sum(axis=2)) @ [1, 1.2, 3, 3.2]
 
 

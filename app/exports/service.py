@@ -80,7 +80,7 @@ def model_predictions(
 def study_predictions(
     database: Database, study_id: str, content: bytes, options: FileOptions
 ) -> Iterator[bytes]:
-    space = _inputs_of(database, study_id)
+    space = studies.space_of(database, study_id)
     table, x = _read_points(content, space, options)
     reply = analyses.predict(database, study_id, x)
     beliefs = {
@@ -93,19 +93,18 @@ def study_predictions(
         for name, values in reply
         if isinstance(values, np.ndarray) and name not in ("mean", "sd")
     }
+    verdicts |= {
+        f"event_probability_{end}": values for end, values in reply.event_probability or ()
+    }
     stale = {"stale_reason": [reply.stale_reason] * len(x)} if reply.stale_reason else {}
     return _beside(table, space, x, beliefs | verdicts | stale)
 
 
 def study_json(database: Database, study_id: str, content: bytes) -> Iterator[bytes]:
     """The JSON of `StudyPredictions`."""
-    space = _inputs_of(database, study_id)
+    space = studies.space_of(database, study_id)
     x = points.to_x(documents.read(content, StudyPredictionRequest).x, space, points.rows_of("x"))
     return documents.pieces(analyses.predict(database, study_id, x))
-
-
-def _inputs_of(database: Database, study_id: str) -> Space:
-    return sample_sets.space_of(database, studies.read(database, study_id).sample_set_id)
 
 
 def _read_points(content: bytes, space: Space, options: FileOptions) -> tuple[Table, Array]:

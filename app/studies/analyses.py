@@ -6,7 +6,8 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.errors import InvalidError, NotFoundError
+from app import limits
+from app.errors import InvalidError, NotFoundError, TooLargeError
 from app.models.predictions import Columns, in_blocks
 from app.sample_sets import points
 from app.sample_sets.tables import SampleSet
@@ -18,6 +19,7 @@ from app.studies.question import Question
 from app.studies.snapshot import Findings
 from app.studies.tables import Analysis, Study
 from core.arrays import Array
+from core.goals.robust.goal import RobustGoal
 from core.posterior.study import Posterior
 
 
@@ -97,21 +99,29 @@ def _describe(analysis: Analysis) -> EstimateReply:
 def predict(database: Database, study_id: str, requested: list[Any] | Array) -> StudyPredictions:
     with database.read() as session:
         study, analysis = Study.find(session, study_id), session.get_one(Analysis, study_id)
-        found, space = _describe(analysis), study.sample_set.space
+        found, question = _describe(analysis), Question.of(study)
         version = analysis.revision, analysis.error is None  # a retry may mend a revision
         posterior: Posterior = cache.models.get(
             database, study, lambda: analysis.archive or b"", version=version
         )
+    goal, space, estimate = question.to_goal(), question.to_subject(), found.model_dump()
     x, beyond = points.to_predict(requested, space, len(posterior.outputs))
-    goal, estimate = Question.of(study).to_goal(), found.model_dump()
+
+    def named(moments: list[tuple[Array, Array]]) -> Columns:
+        each = zip(goal.outputs, moments, strict=True)
+        return {"outputs": {study.output_names[j]: {"mean": m, "sd": sd} for j, (m, sd) in each}}
 
     def columns(unit: Array) -> Columns:
-        moments = zip(goal.outputs, (out.predict(unit) for out in posterior.outputs), strict=True)
-        outputs = {study.output_names[j]: {"mean": mean, "sd": sd} for j, (mean, sd) in moments}
-        return {"outputs": outputs, **goal.classify(posterior, estimate, unit)}
+        moments = [output.predict(unit) for output in posterior.outputs]
+        return named(moments) | goal.classify(posterior, estimate, unit)
 
     # The columns stay arrays, which take a quarter of the memory of lists.
-    predicted = in_blocks(columns, x, space)
+    if not isinstance(goal, RobustGoal):
+        predicted = in_blocks(columns, x, space)
+    elif len(x) > limits.DESIGNS_PER_REQUEST:
+        raise TooLargeError(f"A request may have at most {limits.DESIGNS_PER_REQUEST:,} designs.")
+    else:
+        predicted = named(goal.means(posterior, x)) | goal.assess(posterior, estimate, x)
     first = predicted["outputs"][study.output]
     return StudyPredictions(
         **predicted | first | {"extrapolation": beyond}, stale_reason=found.stale_reason

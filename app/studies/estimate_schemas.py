@@ -25,13 +25,25 @@ class ConservativeSet(Reply):
     measure: float
 
 
+class EventProbability(Reply):
+    """Over the uncertain inputs, at one design."""
+
+    mean: float = Field(description="The best estimate, which is the posterior's median.")
+    lower: float = Field(description="With `upper`, a 95% credible interval.")
+    upper: float
+
+
 class BestPoint(Reply):
-    row: int
+    """A run or, in a robust study, a design. A design has no row and no results of its own."""
+
+    row: int | None = None
     x: Coordinates
-    y: float
+    y: float | None = None
     mean: float = Field(description="The model's value there, which differs from a noisy `y`.")
     outputs: dict[str, float] = Field({}, description="All of that run's results.")
     probability: float | None = Field(None, description="That it meets the conditions, if any.")
+    sd: float | None = Field(None, description="Of a design's `mean`, over the uncertain inputs.")
+    event_probability: EventProbability | None = Field(None, description="Of a design.")
 
 
 class EstimateReply(Reply):
@@ -42,7 +54,10 @@ class EstimateReply(Reply):
     stale_reason: str | None = Field(
         None, description="Why this is an earlier answer, which misses the set's latest changes."
     )
-    probability: float | None = Field(None, description="The set's measure.")
+    probability: float | None = Field(
+        None, description="The set's measure. In a robust study, its share of the designs."
+    )
+    meaning: str | None = Field(None, description="What that is, where it could be mistaken.")
     lower: float | None = Field(None, description="With `upper`, a 95% credible interval.")
     upper: float | None = None
     reliability_index: float | None = Field(None, description="−Φ⁻¹(probability).")
@@ -65,7 +80,7 @@ class Pending(Reply):
 
 
 class StudyPredictionRequest(Body):
-    x: list[Point]
+    x: list[Point] = Field(description="In a robust study, the design inputs alone.")
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"x": [[3, 2], [-4, 2]]}]})
 
@@ -75,14 +90,26 @@ class OutputBelief(Reply):
     sd: Values
 
 
+class EventProbabilities(Reply):
+    """Over the uncertain inputs, at each design."""
+
+    mean: Values = Field(description="The best estimate, which is the posterior's median.")
+    lower: Values = Field(description="With `upper`, a 95% credible interval.")
+    upper: Values
+
+
 class StudyPredictions(OutputBelief):
-    """`mean` and `sd` are those of the first condition's output."""
+    """`mean` and `sd` are those of the first condition's output.
+
+    In a robust study the points are designs, and an output is its mean over the uncertain inputs.
+    """
 
     inside: Flags | None = Field(None, description="Whether `probability` is at least one half.")
     probability: Values | None = Field(None, description="Of being inside the set.")
     vorobev: Flags | None = Field(None, description="Whether in the Vorob'ev expectation.")
     conservative: Flags | None = Field(None, description="Whether in the conservative set.")
     crash_probability: Values | None = None
+    event_probability: EventProbabilities | None = Field(None, description="In a robust study.")
     outputs: dict[str, OutputBelief]
     extrapolation: Flags
     stale_reason: str | None = Field(None, description="As in the estimate.")

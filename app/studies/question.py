@@ -11,6 +11,8 @@ from app.errors import InvalidError
 from app.sample_sets.columns import Law
 from app.sample_sets.tables import SampleSet
 from app.storage.schema import Document
+from app.studies import robust
+from app.studies.robust_schemas import Robust
 from app.studies.schemas import FailureSide, NewStudy, StudyGoal
 from app.studies.tables import Study
 from core.criteria import CRITERIA
@@ -18,10 +20,13 @@ from core.goals.event import Condition, Event
 from core.goals.goal import Goal
 from core.goals.level_set import LevelSet
 from core.goals.optimum import Optimum
+from core.goals.robust.best_design import BestDesign
+from core.goals.robust.design_set import DesignSet
 from core.problem.domain import Domain
 from core.problem.history import History
 from core.problem.measure import Measure
 from core.problem.space import Space
+from core.problem.uncertainty import Uncertainty
 from core.study import State
 from core.study import Study as CoreStudy
 
@@ -37,6 +42,7 @@ class Question:
     goal: StudyGoal
     comparisons: list[Document]
     combine: str
+    robust: Document | None
     failure_side: FailureSide
     distributions: Document
     correlation: list[list[float]] | None
@@ -65,10 +71,18 @@ class Question:
 
     def to_goal(self) -> Goal:
         event = self.to_event()
-        if self.goal == "threshold":
-            return LevelSet(event, self.failure_side, self.confidence)
         objective = self.output_names.index(self.comparisons[0]["output"])
         sign = 1 if self.goal == "minimise" else -1
+        if self.robust:
+            asked = Robust.model_validate(self.robust)
+            uncertainty = robust.to_uncertainty(asked, self.to_measure())
+            needed = robust.to_requirement(asked, event, uncertainty, self.failure_side)
+            if self.goal == "threshold":
+                return DesignSet(uncertainty, needed, self.confidence)
+            requirement = needed if event.conditions else None
+            return BestDesign(uncertainty, objective, sign, requirement, self.confidence)
+        if self.goal == "threshold":
+            return LevelSet(event, self.failure_side, self.confidence)
         return Optimum(objective, sign, event if event.conditions else None, self.confidence)
 
     def to_event(self) -> Event:
@@ -78,6 +92,16 @@ class Question:
             if c["threshold"] is not None
         ]
         return Event(conditions, self.combine == "all")
+
+    def check(self) -> None:
+        """What only the whole question can show."""
+        if self.robust:
+            robust.check(Robust.model_validate(self.robust), self.to_measure())
+
+    def to_subject(self) -> Space:
+        """The inputs that its answers are about: a robust study's are the design's alone."""
+        measure = self.to_measure()
+        return (Uncertainty(measure).designs.measure if self.robust else measure).space
 
     def to_measure(self) -> Measure:
         laws = _LAWS.validate_python(self.distributions)
@@ -100,7 +124,8 @@ def columns_of(body: NewStudy, sample_set: SampleSet) -> dict[str, Any]:
     return body.model_dump(exclude={*flat, "conditions"}) | {
         "sample_set_id": sample_set.id,
         "comparisons": [c | {"output": _output(c["output"], sample_set)} for c in conditions],
-        "criterion": body.criterion or ("sur_bichon" if body.goal == "threshold" else "ei"),
+        "criterion": body.criterion
+        or ("sur_bichon" if body.goal == "threshold" or body.robust else "ei"),
         "initial_size": initial_size,
         "budget": budget,
     }

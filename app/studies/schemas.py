@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field, model_validator
 from app import limits
 from app.sample_sets.columns import InputColumn, Law
 from app.schemas import Body, Name, Number, ResourceReply, UniqueName
+from app.studies.robust_schemas import Robust
 from core.criteria import CRITERIA
 
 StudyStatus = Literal["active", "paused", "done"]
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 else:
     CriterionName = Literal[tuple(CRITERIA)]
 _IMPROVING = " or ".join(name for name, each in CRITERIA.items() if each.seeks == "improvement")
+_INTEGRAL = ", ".join(name for name, each in CRITERIA.items() if each.integral)
 Threshold = Number | Annotated[list[Number], Field(min_length=2, max_length=2)]
 Budget = Annotated[int, Field(ge=0, le=10**9)]
 LeaseSeconds = Annotated[float, Field(gt=0, le=366 * 24 * 3600)]
@@ -58,6 +60,9 @@ class NewStudy(_Comparison):
         "To minimise or maximise `output`, what must hold at the optimum.",
     )
     combine: Literal["all", "any"] = Field("all", description="How many conditions must hold.")
+    robust: Robust | None = Field(
+        None, description="Ask about designs, each judged over the uncertain inputs."
+    )
     failure_side: FailureSide = Field("unknown", description="Where points that crash belong.")
     distributions: dict[str, Law] = Field(
         {}, fail_fast=True, description="By input, in place of the set's own."
@@ -106,7 +111,7 @@ class NewStudy(_Comparison):
                 raise ValueError(
                     f"to {self.goal}, give no threshold or precision. Limits go in conditions"
                 )
-            if self.criterion and not improving:
+            if self.criterion and not (improving or self.robust):
                 raise ValueError(f"to {self.goal}, the criterion must be {_IMPROVING}")
         elif improving:
             raise ValueError(
@@ -116,6 +121,15 @@ class NewStudy(_Comparison):
             raise ValueError("give either a threshold or conditions")
         elif self.conditions and (self.output or "side" in self.model_fields_set):
             raise ValueError("with conditions, each has its own output and side")
+        return self
+
+    @model_validator(mode="after")
+    def _suits_a_robust_question(self) -> Self:
+        if self.robust and self.criterion and not CRITERIA[self.criterion].integral:
+            raise ValueError(f"with robust, the criterion must be one of {_INTEGRAL}")
+        limited = self.robust and not self.robust.statistic
+        if limited and self.goal != "threshold" and not self.conditions:
+            raise ValueError("a robust probability is that of conditions, and there are none")
         return self
 
 
@@ -146,6 +160,9 @@ class StudyReply(ResourceReply):
     side: Side
     conditions: list[Condition]
     combine: Literal["all", "any"]
+    robust: Robust | None
+    design_names: list[str] = Field(description="The inputs that are not uncertain.")
+    uncertain_names: list[str]
     distributions: dict[str, Law]
     correlation: list[list[float]] | None
     precision: float | None

@@ -26,8 +26,10 @@ def create(database: Database, body: NewStudy, key: RequestKey | None) -> StudyR
             if body.unique_name:
                 names.check_free(session, Study, body.name)
             columns = question.columns_of(body, sample_set)
-            session.add(study := Study(**columns, starting_rows=sample_set.sample_count))
+            study = Study(**columns, sample_set=sample_set, starting_rows=sample_set.sample_count)
+            session.add(study)
             _check_size(session, sample_set, study.watched_outputs)
+            question.Question.of(study).check()
             return study.id
 
         return StudyReply.model_validate(Study.find(session, once(session, key, insert)))
@@ -50,9 +52,9 @@ def read(database: Database, study_id: str) -> StudyReply:
 
 
 def space_of(database: Database, study_id: str) -> Space:
-    """The inputs, with the study's own distributions."""
+    """The inputs that the study's answers are about, with its own distributions."""
     with database.read() as session:
-        return question.Question.of(Study.find(session, study_id)).to_measure().space
+        return question.Question.of(Study.find(session, study_id)).to_subject()
 
 
 def list_all(database: Database, window: Window) -> Page[StudyReply]:

@@ -10,9 +10,11 @@ from scipy.spatial.distance import cdist
 from app.sample_sets import codec
 from app.sample_sets.rows import Rows
 from app.storage.archive import pack, unpack
+from app.studies import robust
 from app.studies.estimate_schemas import EstimateReply
 from app.studies.question import Question
 from core.arrays import Array
+from core.goals.goal import Estimate
 from core.problem.history import History
 from core.problem.samples import FEWEST_SAMPLES
 from core.problem.space import Space
@@ -115,13 +117,21 @@ class Snapshot:
             return Findings(self.last_row, error=error)
         fields = dict(study.estimate)
         for name in {"best", "nearest"} & set(fields):
-            fields[name] = fields[name] | self._run(fields[name]["index"], study)
+            fields[name] = fields[name] | self._located(fields[name], study)
         if "nearest" in fields:
-            fields["reason"] = "No run is known to meet the conditions, so there is no best."
+            kind = "design" if self.question.robust else "run"
+            fields["reason"] = f"No {kind} is known to meet the conditions, so there is no best."
+        if self.question.goal == "threshold" and not self.question.robust:
+            fields["meaning"] = robust.meaning(study.domain.measure)
         reply = EstimateReply(sample_count=study.sample_count, last_row=self.last_row, **fields)
         return Findings(self.last_row, reply, pack(study.posterior))
 
-    def _run(self, index: int, study: Study) -> dict[str, object]:
+    def _located(self, best: Estimate, study: Study) -> dict[str, object]:
+        if "design" in best:
+            return {
+                "x": codec.coordinates(codec.to_bytes(best["design"]), self.question.to_subject())
+            }
+        index = best["index"]
         results = zip(self.question.output_names, self.seen.y[index].tolist(), strict=True)
         return {
             "row": self.seen.numbers[index],

@@ -27,6 +27,7 @@ class Study(Resource):
     # An output, a threshold and a side each. An optimum's objective is first, with no threshold.
     comparisons: Mapped[list[Document]]
     combine: Mapped[str]
+    robust: Mapped[Document | None]
     failure_side: Mapped[FailureSide] = mapped_column(Text)
     distributions: Mapped[Document]
     correlation: Mapped[list[list[float]] | None] = mapped_column(JSON(none_as_null=True))
@@ -88,6 +89,18 @@ class Study(Resource):
     @property
     def input_names(self) -> list[str]:
         return self.sample_set.space.names
+
+    @property
+    def uncertain_names(self) -> list[str]:
+        inputs = self.sample_set.space.inputs
+        return [
+            item.name for item in inputs if item.distribution or item.name in self.distributions
+        ]
+
+    @property
+    def design_names(self) -> list[str]:
+        uncertain = self.uncertain_names
+        return [name for name in self.input_names if name not in uncertain]
 
     @property
     def output_names(self) -> list[str]:

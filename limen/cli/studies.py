@@ -12,6 +12,7 @@ from limen.cli.conditions import parse_condition
 from limen.cli.display import AsJson, print_json, progress_bar, say
 from limen.cli.inputs import parse_input
 from limen.cli.naming import free_name
+from limen.cli.robust import AtLeast, AtMost, Mean, Tolerances, robust_question
 from limen.errors import PausedError, RefusedError
 from limen.study import Study
 from limen.transport import Json
@@ -37,6 +38,10 @@ def create(
         list[str] | None,
         typer.Option(help="What must hold, such as 'stress<=250', 'gap>0' or '1<=mass<=2'."),
     ] = None,
+    at_most: AtMost = None,
+    at_least: AtLeast = None,
+    mean: Mean = False,
+    tolerance: Tolerances = None,
     name: Annotated[
         str | None, typer.Option(help="Of the study.", show_default="the set's")
     ] = None,
@@ -68,6 +73,7 @@ def create(
         "goal": goal,
         "output": output,
         "conditions": [parse_condition(text) for text in condition or []] or None,
+        "robust": robust_question(at_most, at_least, mean, tolerance or []),
         "name": free_name(name, found.info["name"], client.studies()),
         "unique_name": True,
         "budget": budget if runs is None else found.info["sample_count"] + runs,

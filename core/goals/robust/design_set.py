@@ -1,0 +1,156 @@
+"""The goal of finding every design that meets a requirement: robust inversion."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import ndtr, ndtri
+
+from core.arrays import TINY, Array, squared_distances
+from core.constants import PLAUSIBLE_SDS
+from core.goals.goal import Estimate
+from core.goals.robust.goal import RobustGoal, assessment
+from core.goals.robust.requirement import Margin, Requirement, at_random, most_probable
+from core.goals.robust.search import SHIFTS, Doubt, design_pool, doubtful
+from core.integration.importance import Proposal
+from core.integration.smc import resample
+from core.posterior.study import Posterior
+from core.posterior.vorobev import vorobev_deviation, vorobev_level
+from core.problem.history import History
+from core.problem.measure import Measure
+from core.problem.partition import Partition
+
+_DESIGNS = 1024  # that measure the set
+_SMALL = 0.08  # the share of the designs below which they follow the set
+_ANCHORS = 96  # designs on the boundary, whose errors are drawn jointly
+_DRAWS = 1000  # 25 of them lie past each end of the interval
+_COMMON_SHARE = (
+    0.2  # of the errors' variance. One kernel and one set of outcomes serve all designs.
+)
+
+
+@dataclass(frozen=True)
+class DesignSet(RobustGoal):
+    """The estimate is a level set's, with the share of the design space as the measure.
+
+    Source: El Amri et al. (2020) for a mean; Ait Abdelmalek-Lomenech et al. (2024) for a chance.
+    """
+
+    requirement: Requirement
+    confidence: float = 0.95  # of the conservative set
+
+    @property
+    def outputs(self) -> list[int]:
+        return self.requirement.event.outputs
+
+    @property
+    def partitions(self) -> list[Partition]:
+        return self.requirement.event.partitions
+
+    @property
+    def placeholder_ends(self) -> tuple[int, ...]:
+        return self.requirement.placeholder_ends
+
+    def doubts(self, posterior: Posterior, history: History, rng: Generator) -> list[Doubt]:
+        designs, areas = design_pool(self.uncertainty, history, rng)
+        margin = self.requirement.margin(posterior, at_random(rng), designs, 1, rng)
+        return doubtful(margin, designs, margin.at(designs, SHIFTS), areas, rng)
+
+    def estimate(
+        self, posterior: Posterior, history: History, measure: Measure, rng: Generator
+    ) -> Estimate:
+        pool, _ = design_pool(self.uncertainty, history, rng)
+        margin = self.requirement.margin(posterior, most_probable, pool, 1, rng)
+        designs, weights = self._quadrature(margin, rng)
+        found = self.requirement.verdicts(posterior, designs, rng)
+        errors = self._errors(margin, designs, weights, found.inside, rng)
+        # Scrambled nets integrate a set with an error of order N^(−1/2 − 1/2d).
+        spread = np.linalg.norm(weights * (found.inside - weights @ found.inside))
+        spread *= len(designs) ** (-0.5 / designs.shape[1])
+        noise = np.hypot(spread, weights.min()) * rng.standard_normal(_DRAWS)
+
+        def quantile(level: float, p: Array) -> float:
+            return float(np.quantile((errors < p) @ weights + noise, level).clip(0, 1))
+
+        median = float(np.median((errors < found.inside) @ weights).clip(0, 1))
+        level = vorobev_level(found.inside, weights)
+        # Half of the risk is held back for what lies between the anchors.
+        safe = float(np.quantile(errors.max(axis=1), (1 + self.confidence) / 2))
+        safe = min(max(safe, self.confidence), 1 - 1e-15)
+        return {
+            "probability": median,
+            "lower": min(median, quantile(0.025, found.surely_inside)),
+            "upper": max(median, quantile(0.975, found.possibly_inside)),
+            "unknown": min(1.0, float(weights @ found.crashing)),
+            "vorobev": {
+                "level": level,
+                "measure": min(1.0, float(weights @ found.inside)),
+                "deviation": vorobev_deviation(found.inside, weights, level),
+            },
+            "conservative": {
+                "confidence": self.confidence,
+                "level": safe,
+                "measure": min(1.0, float(weights @ (found.surely_inside > safe))),
+            },
+        }
+
+    def is_precise(self, posterior: Posterior, estimate: Estimate, precision: float) -> bool:
+        """Relative to the rarer of the set and its complement."""
+        rarer = min(estimate["probability"], 1 - estimate["probability"])
+        return bool(0 < (estimate["upper"] - estimate["lower"]) / 2 <= precision * rarer)
+
+    def assess(self, posterior: Posterior, estimate: Estimate, designs: Array) -> dict[str, Any]:
+        verdicts, columns = assessment(self.requirement, posterior, designs)
+        return columns | {
+            "vorobev": verdicts.inside >= estimate["vorobev"]["level"],
+            "conservative": verdicts.surely_inside > estimate["conservative"]["level"],
+        }
+
+    def _quadrature(self, margin: Margin, rng: Generator) -> tuple[Array, Array]:
+        """Designs and their weights. Half of them follow a set that is small."""
+        measure = self.uncertainty.designs.measure
+        proposal = plain = Proposal.plain(measure.dimension)
+        for _ in range(4):
+            rule = proposal.draw(_DESIGNS // 4, rng)
+            values = margin.at(measure.from_normal(rule.points), np.array([PLAUSIBLE_SDS / 2]))[0]
+            level = min(0.0, float(np.quantile(values, 1 - _SMALL)))
+            if level == 0 and proposal is plain:
+                break
+            elite = rule.points[resample(rule.weights * (values >= level), _DESIGNS // 4, rng)]
+            near = Proposal.around(elite, rng)
+            proposal = Proposal(
+                np.r_[1, near.shares] / 2,
+                np.vstack([plain.centres, near.centres]),
+                np.vstack([plain.factors, near.factors]),
+            )
+            if level == 0:
+                break
+        rule = proposal.draw(_DESIGNS, rng)
+        return measure.from_normal(rule.points), rule.weights / rule.weights.sum()
+
+    def _errors(
+        self, margin: Margin, designs: Array, weights: Array, inside: Array, rng: Generator
+    ) -> Array:
+        """Joint draws (k, m), each uniform. A design is in a draw of the set if below its `inside`.
+
+        They are a Gaussian copula, with the correlations of the margins on the boundary. Each
+        design takes the error of the anchor that is nearest.
+        """
+        points = self.uncertainty.designs.measure.space.to_points(designs)
+        # However sharp the model, a design whose neighbour differs has the boundary beside it.
+        neighbours = np.argsort(squared_distances(points, points), axis=1)[:, 1:5]
+        doubt = inside * (1 - inside) + inside * (1 - inside[neighbours].mean(axis=1))
+        anchors = np.unique(resample(weights * np.sqrt(doubt) + TINY, _ANCHORS, rng))
+        shifts = -ndtri(inside[anchors]).clip(-PLAUSIBLE_SDS, PLAUSIBLE_SDS)
+        covariance = np.zeros((len(anchors),) * 2)
+        for sums in margin.linearised(designs[anchors], shifts, rng):
+            covariance[np.ix_(sums.rows, sums.rows)] += sums.covariance
+        sd = np.sqrt(covariance.diagonal().clip(min=TINY))
+        correlation = (covariance / sd / sd[:, None]).clip(-1, 1)
+        np.fill_diagonal(correlation, 1)
+        values, vectors = np.linalg.eigh((1 - _COMMON_SHARE) * correlation + _COMMON_SHARE)
+        factor = vectors * np.sqrt(values.clip(min=0))
+        factor /= np.linalg.norm(factor, axis=1, keepdims=True)
+        errors = ndtr(rng.standard_normal((_DRAWS, len(anchors))) @ factor.T)
+        return np.asarray(errors[:, squared_distances(points, points[anchors]).argmin(axis=1)])
