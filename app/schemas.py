@@ -40,6 +40,10 @@ def _printable(text: str) -> str:
     return text
 
 
+def _one_line(text: str) -> str:
+    return _printable(" ".join(text.split()))
+
+
 def _storable(text: str) -> str:
     return text[:2000].replace("\0", "\N{REPLACEMENT CHARACTER}")
 
@@ -50,6 +54,10 @@ UniqueName = Annotated[
 ]
 # Free text that comes with a result is trimmed to fit, because refusing it would lose the result.
 Remark = Annotated[str, AfterValidator(_storable)]
+FormulaText = Annotated[
+    str, Field(min_length=1, max_length=limits.FORMULA_CHARACTERS), AfterValidator(_one_line)
+]
+Allowed = Annotated[list[FormulaText], Field(max_length=limits.CONSTRAINTS, fail_fast=True)]
 Coordinates = dict[str, float | int | str]
 Number = Annotated[float, Field(ge=-limits.MAGNITUDE, le=limits.MAGNITUDE)]
 

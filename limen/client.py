@@ -45,9 +45,14 @@ class Client:
         name: str,
         inputs: Mapping[str, tuple[float, float] | Mapping[str, Any]],
         outputs: Sequence[str | Mapping[str, Any]],
+        **options: Any,
     ) -> SampleSet:
-        """`inputs` maps each name to its bounds, or to its fields in POST /v1/sample-sets."""
+        """`inputs` maps each name to its bounds, or to its fields in POST /v1/sample-sets.
+
+        `options` are that request's other fields, such as `allowed`.
+        """
         body = {
+            **options,
             "name": name,
             "inputs": [
                 {"name": key, **(v if isinstance(v, Mapping) else {"lower": v[0], "upper": v[1]})}

@@ -66,6 +66,11 @@ class SampleSet(Deletable):
         content = Path(file).read_bytes()
         return self.transport.call("POST", f"{self.path}/samples", content, **options)
 
+    def change(self, **fields: Any) -> "SampleSet":
+        """`fields` are those of PATCH /v1/sample-sets/{id}, such as `inputs` with new bounds."""
+        self.info = self.transport.call("PATCH", self.path, fields)
+        return self
+
     def samples(self, **view: Any) -> list[Json]:
         """`view` may have `sort`, `descending`, `where` and `excluded`."""
         return list(self.transport.items(f"{self.path}/samples", **view))

@@ -114,6 +114,10 @@ class Study(Deletable):
     def resume(self, retry_failed: bool = False) -> Self:
         return self._change("POST", "/resume", {"retry_failed": retry_failed})
 
+    def change(self, **fields: Any) -> Self:
+        """`fields` are those of PATCH /v1/studies/{id}, such as `threshold`. The runs are kept."""
+        return self._change("PATCH", "", fields)
+
     def set_budget(self, budget: int) -> Self:
         return self._change("PATCH", "", {"budget": budget})
 

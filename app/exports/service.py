@@ -66,7 +66,7 @@ def _trial_row(trial: TrialReply, outputs: list[str]) -> list[object]:
 def model_predictions(
     database: Database, model_id: str, content: bytes, options: FileOptions
 ) -> Iterator[bytes]:
-    space = sample_sets.space_of(database, models.read(database, model_id).sample_set_id)
+    space = models.space_of(database, model_id)
     table, x = _read_points(content, space, options)
     query = predictions.Query.of(database, model_id, x, PredictionOptions())
     added = {

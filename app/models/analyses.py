@@ -19,9 +19,10 @@ from app.models.schemas import (
 from app.models.tables import Model
 from app.sample_sets import codec, points
 from app.sample_sets import service as sample_sets
+from app.sample_sets.spaces import naming
 from app.storage.database import Database
 from core.ensembles.scores import Scores
-from core.ensembles.sensitivity import sobol_indices
+from core.ensembles.sensitivity import sobol_indices, tied_groups
 
 
 def residuals(database: Database, model_id: str, output: str | None = None) -> Residuals:
@@ -42,13 +43,16 @@ def residuals(database: Database, model_id: str, output: str | None = None) -> R
 def sensitivity(database: Database, model_id: str, output: str | None = None) -> Sensitivity:
     model = stored.ready_model(database, model_id)
     names = _chosen(model, output)
-    return Sensitivity(outputs={name: _indices(database, model, name) for name in names})
+    with naming("The sensitivities cannot be found under the model's constraints"):
+        outputs = {name: _indices(database, model, name) for name in names}
+    tied = [[model.space.names[j] for j in group] for group in tied_groups(model.space)]
+    return Sensitivity(outputs=outputs, tied=tied)
 
 
 def validate(database: Database, model_id: str, sample_set_id: str) -> Validation:
     """Scores the model on a sample set's current rows. Columns and categories match by name."""
     model = stored.ready_model(database, model_id)
-    space, (other, found) = model.sample_set.space, sample_sets.load(database, sample_set_id)
+    space, (other, found) = model.space, sample_sets.load(database, sample_set_id)
     if set(other.space.names) != set(space.names):
         raise InvalidError(
             f"The sample set's inputs are {other.space.names}, but the model's are {space.names}."
@@ -61,7 +65,7 @@ def validate(database: Database, model_id: str, sample_set_id: str) -> Validatio
     reordered = [[point[j] for j in order] for point in codec.to_points(found.x, other.space)]
     x = points.to_x(reordered, space, label)
     points.check_predictable(x, space, label)
-    unit, outside, outputs = space.to_points(x), space.outside(x), {}
+    unit, outside, outputs = space.to_points(x), space.excludes(x), {}
     for name, values in zip(other.output_names, found.y.T, strict=True):
         if name in model.output_names and (known := ~np.isnan(values)).any():
             prediction = stored.ensemble(database, model, name).predict(unit[known])
@@ -69,7 +73,7 @@ def validate(database: Database, model_id: str, sample_set_id: str) -> Validatio
                 **asdict(Scores.of(values[known], values[known] - prediction.mean)),
                 coverage=prediction.coverage(values[known]),
                 sample_count=known.sum(),
-                extrapolation_count=outside[known].any(axis=1).sum(),
+                extrapolation_count=outside[known].sum(),
             )
     if not outputs:
         raise InvalidError(f"The sample set has no result for any of {model.output_names}.")
@@ -86,7 +90,7 @@ def _chosen(model: Model, output: str | None) -> list[str]:
     LRUCache(1024), lambda _, model, output: (model.id, output), condition=threading.Condition()
 )
 def _indices(database: Database, model: Model, output: str) -> dict[str, InputIndices]:
-    ensemble, space = stored.ensemble(database, model, output), model.sample_set.space
+    ensemble, space = stored.ensemble(database, model, output), model.space
     first, total = sobol_indices(ensemble.mean, space, len(ensemble.samples))
     return {
         name: InputIndices(first_order=first[j], total=total[j])

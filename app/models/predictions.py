@@ -44,7 +44,7 @@ class Query:
         options: PredictionOptions,
     ) -> Self:
         model = stored.ready_model(database, model_id)
-        x, beyond = points.to_predict(requested, model.sample_set.space, len(model.output_names))
+        x, beyond = points.to_predict(requested, model.space, len(model.output_names))
         query = cls(database, model, options, x, beyond)
         if options.components:
             query._check_size_with_components()
@@ -63,7 +63,7 @@ class Query:
     def outputs(self) -> Iterator[tuple[str, Columns]]:
         """Each output's name and columns, computed as they are taken."""
         for name in self.model.output_names:
-            yield name, in_blocks(partial(self._columns, name), self.x, self.model.sample_set.space)
+            yield name, in_blocks(partial(self._columns, name), self.x, self.model.space)
 
     def _columns(self, output: str, unit: Array) -> Columns:
         ensemble = stored.ensemble(self.database, self.model, output)

@@ -3,6 +3,7 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import ConfigDict, Field, SkipValidation, model_validator
 
+from app.sample_sets.columns import InputColumn
 from app.schemas import Body, Name, Point, Reply, ResourceReply, UniqueName
 
 Blend = Literal["auto", "ues", "eg", "sp", "optimized"]
@@ -106,6 +107,11 @@ class ModelReply(ResourceReply):
     sample_count: int
     last_row: int = Field(description="The model saw the rows up to this, less `excluded_rows`.")
     excluded_rows: list[int]
+    inputs: list[InputColumn] = Field(description="With the bounds that the set had then.")
+    allowed: list[str]
+    noticed: list[str] = Field(
+        description="Linear relations that the rows obey. A point off one is an extrapolation."
+    )
     outputs: dict[str, OutputReport] | None = Field(
         validation_alias="reports", description="Cross-validated scores, once the model is ready."
     )
@@ -173,6 +179,11 @@ class InputIndices(Reply):
 
 class Sensitivity(Reply):
     outputs: dict[str, dict[str, InputIndices]] = Field(description="By output, then by input.")
+    tied: list[list[str]] = Field(
+        [],
+        description="Groups of inputs that constraints or relations keep from varying alone. "
+        "Their `first_order` indices overlap, and their `total` is the whole group's.",
+    )
 
 
 class HeldOutScores(Scores):

@@ -16,7 +16,9 @@ from app.storage.database import Database
 from app.storage.idempotency import RequestKey, once
 from app.storage.paging import Page, Window, page
 from app.storage.schema import now
+from core.problem.relations import linear_relations
 from core.problem.samples import FEWEST_SAMPLES
+from core.problem.space import Space
 
 
 def create(database: Database, body: NewModel, key: RequestKey | None) -> str:
@@ -27,6 +29,7 @@ def create(database: Database, body: NewModel, key: RequestKey | None) -> str:
     outputs = list(dict.fromkeys(body.outputs or sample_set.output_names))
     for output in outputs:
         _check_sample_count(seen, sample_set.output_index(output), output)
+    noticed = linear_relations(sample_set.space, seen.x)
 
     with database.write() as session:
 
@@ -41,6 +44,9 @@ def create(database: Database, body: NewModel, key: RequestKey | None) -> str:
                 components=body.components and list(dict.fromkeys(body.components)),
                 last_row=sample_set.row_count,
                 excluded_rows=excluded,
+                inputs=sample_set.inputs,
+                allowed=sample_set.allowed,
+                noticed=noticed,
                 output_names=outputs,
             )
             if body.unique_name:
@@ -64,6 +70,11 @@ def _check_sample_count(seen: rows.Rows, column: int, output: str) -> None:
 def read(database: Database, model_id: str) -> ModelReply:
     with database.read() as session:
         return ModelReply.model_validate(Model.find(session, model_id))
+
+
+def space_of(database: Database, model_id: str) -> Space:
+    with database.read() as session:
+        return Model.find(session, model_id).space
 
 
 def list_all(database: Database, window: Window) -> Page[ModelReply]:

@@ -2,11 +2,13 @@ from sqlalchemy import ForeignKey, Text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.models.schemas import Method, ModelStatus
+from app.sample_sets.spaces import HasSpace, build
 from app.sample_sets.tables import SampleSet
 from app.storage.schema import Document, Resource, Table
+from core.problem.space import Space
 
 
-class Model(Resource):
+class Model(HasSpace, Resource):
     __tablename__ = "models"
     noun = "model"
 
@@ -17,6 +19,7 @@ class Model(Resource):
     # The model sees the rows up to `last_row`, less `excluded_rows`.
     last_row: Mapped[int]
     excluded_rows: Mapped[list[int]]
+    noticed: Mapped[list[str]] = mapped_column(server_default="[]")  # relations among those rows
     output_names: Mapped[list[str]]
     status: Mapped[ModelStatus] = mapped_column(Text, default="queued")
     progress: Mapped[float] = mapped_column(default=0.0)
@@ -29,6 +32,9 @@ class Model(Resource):
     @property
     def sample_count(self) -> int:
         return self.last_row - len(self.excluded_rows)
+
+    def _to_space(self) -> Space:
+        return build(self.inputs, [*self.allowed, *self.noticed])
 
 
 class FittedOutput(Table):

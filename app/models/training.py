@@ -32,7 +32,7 @@ def train(run: Runner, database: Database, job_id: str) -> None:
         with database.read() as session:
             seen = rows.load(session, sample_set, model.last_row, model.excluded_rows)
         columns = {name: sample_set.output_index(name) for name in model.output_names}
-        fit = partial(fit_outputs, sample_set.space, seen, columns, model.method, model.components)
+        fit = partial(fit_outputs, model.space, seen, columns, model.method, model.components)
         (fitted,) = run(partial(_once, fit), report)
         # An outage at the end must not cost the training.
         through_outages(_store, database, job_id, fitted)

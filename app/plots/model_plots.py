@@ -36,7 +36,7 @@ class _Subject:
         if not model.reports or output not in model.reports:
             raise InvalidError(f"output: choose one of {', '.join(map(repr, model.output_names))}.")
         report, ensemble = model.reports[output], stored.ensemble(database, model, output)
-        return cls(output, OutputReport(**report), ensemble, Slice.of(model.sample_set.space, view))
+        return cls(output, OutputReport(**report), ensemble, Slice.of(model.space, view))
 
 
 def fit(database: Database, model_id: str, view: View) -> Drawing:

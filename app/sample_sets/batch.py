@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 
 from app.errors import InvalidError
-from app.sample_sets import points
+from app.sample_sets import bounds, points, remarks, spaces
 from app.sample_sets.files.table import Table
 from app.sample_sets.schemas import NewSamples, SkippedRow, noise_columns
+from app.sample_sets.tables import SampleSet
 from core.arrays import Array
 from core.problem.space import Space
 
@@ -25,13 +26,14 @@ class Batch:
     skipped: list[SkippedRow] = field(default_factory=list)
 
     @classmethod
-    def from_json(cls, body: NewSamples, space: Space, outputs: list[str]) -> Self:
-        x = points.to_x(body.x, space, points.rows_of("x"))
-        y = points.to_matrix(body.y, outputs, points.rows_of("y"), gaps=True)
+    def from_json(cls, body: NewSamples, sample_set: SampleSet) -> Self:
+        outputs, computed = sample_set.output_names, sample_set.formulas
+        x = points.to_x(body.x, sample_set.space, points.rows_of("x"))
+        y = points.to_y(body.y, outputs, computed, points.rows_of("y"))
         if body.noise_sd is None:
             return cls(x, y, np.full_like(y, np.nan))
         label = points.rows_of("noise_sd")
-        return cls(x, y, points.to_matrix(body.noise_sd, outputs, label, gaps=True))
+        return cls(x, y, points.to_y(body.noise_sd, outputs, computed, label))
 
     @classmethod
     def from_table(cls, table: Table, space: Space, outputs: list[str]) -> Self:
@@ -43,12 +45,15 @@ class Batch:
             x, y, noise_sd, lambda _: table.label, ignored, table.notes, table.skipped_rows()
         )
 
-    def check(self, space: Space, outputs: list[str]) -> None:
+    def check(self, sample_set: SampleSet) -> None:
+        """Refuses rows that cannot be stored, and adds `notes` on the others."""
         for name, matrix in (("y", self.y), ("noise_sd", self.noise_sd)):
             if len(matrix) != len(self.x):
                 raise InvalidError(f"x has {len(self.x)} rows, but {name} has {len(matrix)}.")
         if not len(self.x):
             raise InvalidError("There are no rows to add.")
-        points.check_samples(self.x, space, self.label("x"))
+        outputs, room = sample_set.output_names, bounds.widened(sample_set.inputs, self.x)
+        points.check_samples(self.x, spaces.build(room, []), self.label("x"))
         points.check_results(self.y, outputs, self.label("y"))
         points.check_noise(self.noise_sd, outputs, self.label("noise_sd"))
+        self.notes.extend(remarks.on_rows(sample_set, self.x, self.y, self.label("x")))

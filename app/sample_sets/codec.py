@@ -10,6 +10,7 @@ from core.arrays import Array
 from core.problem.space import Input, Space
 
 _STORED = np.dtype("<f8")
+_MISSING = np.array(np.nan, _STORED).tobytes()
 
 
 def to_bytes(matrix: Array) -> bytes:
@@ -22,7 +23,14 @@ def encode(matrix: Array) -> list[bytes]:
 
 
 def decode(rows: Sequence[bytes], columns: int) -> Array:
-    return np.frombuffer(b"".join(rows), _STORED).reshape(len(rows), columns).astype(float)
+    if len(joined := b"".join(rows)) < len(rows) * columns * _STORED.itemsize:
+        joined = b"".join(padded(row, columns) for row in rows)
+    return np.frombuffer(joined, _STORED).reshape(len(rows), columns).astype(float)
+
+
+def padded(row: bytes, columns: int) -> bytes:
+    """A row that was stored before an output was added has no result for it."""
+    return row + _MISSING * (columns - len(row) // _STORED.itemsize)
 
 
 def shown(item: Input, value: float) -> float | int | str:
@@ -45,5 +53,5 @@ def to_points(x: Array, space: Space) -> list[list[Any]]:
 
 
 def by_name(row: bytes, names: list[str]) -> dict[str, Any]:
-    values = np.frombuffer(row, _STORED).tolist()
+    values = np.frombuffer(padded(row, len(names)), _STORED).tolist()
     return {n: None if isnan(value) else value for n, value in zip(names, values, strict=True)}

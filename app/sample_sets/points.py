@@ -1,7 +1,7 @@
 """Points, from requests to checked matrices."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
@@ -21,6 +21,7 @@ Points = list[Any] | PackedRows
 RowLabel = Callable[[int], str]
 
 _POINTS_AT_ONCE = 10_000
+_ON_A_LEVEL = 1e-5  # of a value, which a file may give to six digits
 
 
 def rows_of(field: str) -> RowLabel:
@@ -30,6 +31,18 @@ def rows_of(field: str) -> RowLabel:
 def to_matrix(points: Points, names: list[str], label: RowLabel, gaps: bool = False) -> Array:
     """One row for each point. With `gaps`, a null or an absent name becomes NaN."""
     return _in_blocks(points, len(names), label, partial(_numbers, names=names, gaps=gaps))
+
+
+def to_y(points: Points, names: list[str], computed: Collection[str], label: RowLabel) -> Array:
+    """Results, with gaps. An array may leave out the outputs that are `computed`."""
+    first, given = next(iter(points), {}), [name for name in names if name not in computed]
+    if isinstance(first, dict) or (len(first) if isinstance(first, list) else 1) != len(given):
+        given = names
+    y = to_matrix(points, given, label, gaps=True)
+    for j, name in enumerate(names):
+        if name not in given:
+            y = np.insert(y, j, np.nan, axis=1)
+    return y
 
 
 def to_x(points: Points, space: Space, label: RowLabel) -> Array:
@@ -119,6 +132,14 @@ def check_samples(x: Array, space: Space, label: RowLabel) -> None:
     _refuse(space.outside(x), x, space.names, label, bounds)
     fractional = (x != np.floor(x)) & [item.whole for item in space.inputs]
     _refuse(fractional, x, space.names, label, ["is not a whole number"] * x.shape[1])
+    if any(listed := [bool(item.values) for item in space.inputs]):
+        off = (np.abs(space.clip(x) - x) > _ON_A_LEVEL * (np.abs(x) + 1e-9 * space.widths)) & listed
+        _refuse(off, x, space.names, label, list(map(_not_a_level, space.inputs)))
+
+
+def _not_a_level(item: Input) -> str:
+    shown = [f"{value:g}" for value in item.values[:12]] + ["…"] * (len(item.values) > 12)
+    return f"is not one of {', '.join(shown)}"
 
 
 def check_results(y: Array, names: list[str], label: RowLabel) -> None:
@@ -132,7 +153,7 @@ def check_noise(noise_sd: Array, names: list[str], label: RowLabel) -> None:
 
 
 def to_predict(points: Points | Array, space: Space, outputs: int) -> tuple[Array, Mask]:
-    """Points at which to predict, and which of them lie outside the bounds."""
+    """Points at which to predict, and which of them lie outside the bounds or are forbidden."""
     label = rows_of("x")
     if isinstance(points, np.ndarray):
         x = _from_array(points, space, label)
@@ -143,7 +164,7 @@ def to_predict(points: Points | Array, space: Space, outputs: int) -> tuple[Arra
     if len(x) * outputs > limits.PREDICTED_VALUES:
         raise TooLargeError(f"Points times outputs may be at most {limits.PREDICTED_VALUES:,}.")
     # Within the bounds, a value is finite, positive where it must be, and not too far.
-    if (beyond := np.logical_or.reduce(space.outside(x), axis=1)).any():
+    if (beyond := space.excludes(x)).any():
         check_predictable(x, space, label)
     return x, beyond
 

@@ -30,7 +30,7 @@ def unmatched(
     # Only the stored rows that are in the upload are kept, since the set may be far larger.
     stored = dict.fromkeys(uploaded, 0)
     for x, y in session.connection().execute(query.execution_options(yield_per=rows.AT_ONCE)):
-        if (values := x + y) in stored:
+        if (values := x + codec.padded(y, batch.y.shape[1])) in stored:
             stored[values] += 1
     new = np.ones(len(among), dtype=bool)
     for index, values in enumerate(uploaded):

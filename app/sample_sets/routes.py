@@ -9,7 +9,7 @@ from app.http.bodies import OCTETS, Content, documented_file, json_type
 from app.http.offloading import Offload, Offloader
 from app.http.parameters import ContentKey, Db, Key, Paging, SampleSetId, locate
 from app.offload.pool import Lane
-from app.sample_sets import listing, service, uploads
+from app.sample_sets import changes, listing, service, uploads
 from app.sample_sets.arrangement import Arrangement
 from app.sample_sets.files.preview import preview
 from app.sample_sets.files.schemas import FilePreview, PreviewOptions
@@ -19,6 +19,7 @@ from app.sample_sets.schemas import (
     NewSamples,
     NewSampleSet,
     SampleReply,
+    SampleSetChange,
     SampleSetFromFile,
     SampleSetReply,
     UploadOptions,
@@ -41,9 +42,19 @@ async def with_its_rows(
     offload: Offloader, create: Callable[..., Created], database: Database, body: Any, key: Key
 ) -> Created:
     """Creates what must first read the rows of `body.sample_set_id`, which may be millions."""
-    if await run_in_threadpool(service.is_large, database, body.sample_set_id):
-        return await offload.value(Lane.WRITES, create, database, body, key)
-    return await run_in_threadpool(create, database, body, key)
+    return await _reading_rows(offload, body.sample_set_id, create, database, body, key)
+
+
+async def _reading_rows(
+    offload: Offloader,
+    sample_set_id: str,
+    work: Callable[..., Created],
+    database: Database,
+    *arguments: Any,
+) -> Created:
+    if await run_in_threadpool(service.is_large, database, sample_set_id):
+        return await offload.value(Lane.WRITES, work, database, *arguments)
+    return await run_in_threadpool(work, database, *arguments)
 
 
 @router.post("/sample-sets", status_code=201, summary="1. Declare the inputs and outputs")
@@ -114,6 +125,14 @@ def read_sample_set(database: Db, sample_set_id: SampleSetId) -> SampleSetReply:
     return service.read(database, sample_set_id)
 
 
+@router.patch("/sample-sets/{sample_set_id}", summary="Change bounds, outputs, constraints or name")
+async def change_sample_set(
+    database: Db, offload: Offload, sample_set_id: SampleSetId, body: SampleSetChange
+) -> SampleSetReply:
+    arguments = database, sample_set_id, body
+    return await _reading_rows(offload, sample_set_id, changes.change, *arguments)
+
+
 @router.get("/sample-sets/{sample_set_id}/samples", response_model=Page[SampleReply])
 async def list_samples(
     database: Db,
@@ -125,14 +144,16 @@ async def list_samples(
 
 
 @router.patch("/sample-sets/{sample_set_id}/samples/{row}", summary="Exclude or restore a row")
-def set_exclusion(
+async def set_exclusion(
     database: Db,
+    offload: Offload,
     sample_set_id: SampleSetId,
     row: Annotated[int, Path(openapi_examples={"The first row": {"value": 1}})],
     body: Exclusion,
 ) -> SampleReply:
     """Later models, asks and estimates ignore an excluded row. Trained models do not change."""
-    return service.set_exclusion(database, sample_set_id, row, body)
+    arguments = database, sample_set_id, row, body
+    return await _reading_rows(offload, sample_set_id, service.set_exclusion, *arguments)
 
 
 @router.delete("/sample-sets/{sample_set_id}", status_code=204)

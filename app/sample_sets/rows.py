@@ -20,11 +20,12 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Session
 
-from app.sample_sets import codec
+from app.sample_sets import bounds, codec
 from app.sample_sets.tables import Sample, SampleSet
 from core.arrays import Array, Indices
 
 AT_ONCE = 10_000  # rows to fetch
+_FEW = 100  # rows, which are read in no time
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,17 @@ def append(session: Session, sample_set: SampleSet, x: Array, y: Array, noise_sd
         values[f"{name}_width"] = 8 * matrix.shape[1]
     session.connection().execute(_insertion(), values)
     sample_set.row_count += count
+    if sample_set.excluded_count and sample_set.row_count <= _FEW:
+        fit_bounds(session, sample_set)  # which exclusions may have left too few rows to do
+    elif (inputs := bounds.widened(sample_set.inputs, x)) != sample_set.inputs:
+        sample_set.inputs = inputs
     return first
+
+
+def fit_bounds(session: Session, sample_set: SampleSet) -> None:
+    """Has the inferred bounds follow the rows that count. The caller holds the set's lock."""
+    if any(column.get("inferred") for column in sample_set.inputs):
+        sample_set.inputs = bounds.fitted(sample_set.inputs, load_current(session, sample_set).x)
 
 
 @cache
@@ -93,7 +104,8 @@ def load(session: Session, sample_set: SampleSet, last_row: int, excluded: list[
         block = list(compress(found, kept[read : read + len(found)].tolist()))
         into = slice(filled, filled + len(block))
         x[into] = codec.decode([row[0] for row in block], x.shape[1])
-        y[into] = codec.decode([row[1] for row in block], y.shape[1])
+        given = codec.decode([row[1] for row in block], y.shape[1])
+        y[into] = sample_set.with_formulas(x[into], given)
         stated = codec.decode([row[2] or unstated for row in block], y.shape[1])
         noise_sd[into] = np.where(np.isnan(stated), usual, stated)
         read, filled = read + len(found), into.stop

@@ -7,7 +7,9 @@ from pydantic_core import from_json
 
 from app import limits
 from app.sample_sets.columns import InputColumn, OutputColumn
+from app.sample_sets.columns.changes import InputChange
 from app.schemas import (
+    Allowed,
     Body,
     Coordinates,
     Name,
@@ -30,6 +32,9 @@ class NewSampleSet(Body):
     unique_name: UniqueName = False
     inputs: list[InputColumn] = Field(min_length=1, max_length=limits.INPUTS, fail_fast=True)
     outputs: list[OutputColumn] = Field(min_length=1, max_length=limits.OUTPUTS, fail_fast=True)
+    allowed: Allowed = Field(
+        [], description="Only combinations that obey these exist, such as `h / t <= 15`."
+    )
 
     model_config = ConfigDict(
         json_schema_extra={
@@ -59,10 +64,29 @@ class NewSampleSet(Body):
         return self
 
 
+class SampleSetChange(Body):
+    """The rows stay. So do the boxes of the set's models and studies."""
+
+    name: Name | None = None
+    inputs: list[InputChange] = Field([], max_length=limits.INPUTS, fail_fast=True)
+    outputs: list[OutputColumn] = Field(
+        [],
+        max_length=limits.OUTPUTS,
+        fail_fast=True,
+        description="A new name adds an output. A known one changes the fields that are given.",
+    )
+    allowed: Allowed | None = Field(None, description="In place of the set's constraints.")
+
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"inputs": [{"name": "a", "lower": -5, "upper": 12}]}]}
+    )
+
+
 class SampleSetReply(ResourceReply):
     name: str
     inputs: list[InputColumn]
     outputs: list[OutputColumn]
+    allowed: list[str]
     sample_count: int = Field(description="The rows that are not excluded.")
     excluded_count: int
 

@@ -4,7 +4,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.errors import ConflictError, NotFoundError
-from app.sample_sets import listing, rows
+from app.sample_sets import bounds, changes, codec, listing, rows
 from app.sample_sets.schemas import (
     Exclusion,
     NewSampleSet,
@@ -24,12 +24,14 @@ _MANY_VALUES = 100_000
 
 
 def create(database: Database, body: NewSampleSet, key: RequestKey | None) -> SampleSetReply:
+    columns = body.model_dump()
+    changes.check(columns["inputs"], columns["outputs"], body.allowed)
     with database.write() as session:
 
         def insert() -> str:
             if body.unique_name:
                 names.check_free(session, SampleSet, body.name)
-            session.add(sample_set := SampleSet(**body.model_dump()))
+            session.add(sample_set := SampleSet(**columns))
             return sample_set.id
 
         return SampleSetReply.model_validate(SampleSet.find(session, once(session, key, insert)))
@@ -91,10 +93,13 @@ def set_exclusion(database: Database, sample_set_id: str, row: int, body: Exclus
         if not 1 <= row <= sample_set.row_count:
             raise NotFoundError(f"There is no row {row}: the set has {sample_set.row_count} rows.")
         sample = session.get_one(Sample, (sample_set.id, row))
-        if sample.excluded != body.excluded:
+        if changed := sample.excluded != body.excluded:
             sample_set.excluded_count += 1 if body.excluded else -1
             sample_set.exclusion_changes += 1
             history.forget(session, sample_set.id, row)
         sample.excluded = body.excluded
         sample.exclusion_reason = body.reason if body.excluded else None
+        x = codec.decode([sample.x], len(sample_set.inputs))
+        if changed and bounds.rest_on(sample_set.inputs, x[0]):
+            rows.fit_bounds(session, sample_set)
         return listing.describe(sample, sample_set)

@@ -1,21 +1,19 @@
-import json
-from functools import cached_property, lru_cache
-
+import numpy as np
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
+from app import limits
 from app.errors import InvalidError
-from app.sample_sets.columns import InputColumn
+from app.sample_sets.spaces import HasSpace
 from app.storage.schema import Document, Resource, Table
-from core.problem.space import Space
+from core.arrays import Array
 
 
-class SampleSet(Resource):
+class SampleSet(HasSpace, Resource):
     __tablename__ = "sample_sets"
     noun = "sample set"
 
     name: Mapped[str]
-    inputs: Mapped[list[Document]]
     outputs: Mapped[list[Document]]
     row_count: Mapped[int] = mapped_column(default=0)
     excluded_count: Mapped[int] = mapped_column(default=0)
@@ -30,25 +28,31 @@ class SampleSet(Resource):
     def revision(self) -> int:
         return self.row_count + self.exclusion_changes
 
-    @cached_property
-    def space(self) -> Space:
-        return _space(json.dumps(self.inputs))
-
     @property
     def output_names(self) -> list[str]:
         return [item["name"] for item in self.outputs]
+
+    @property
+    def formulas(self) -> dict[str, str]:
+        """By name, of the outputs that are computed from the inputs."""
+        return {item["name"]: item["formula"] for item in self.outputs if item.get("formula")}
+
+    def with_formulas(self, x: Array, y: Array) -> Array:
+        """Formulas are applied as rows are read, so one that is added later covers every row."""
+        if formulas := self.formulas:
+            y = y.copy()
+            for name, text in formulas.items():
+                values = self.space.formula(text)(self.space.names, x)
+                y[:, self.output_index(name)] = np.where(
+                    np.abs(values) <= limits.MAGNITUDE, values, np.nan
+                )
+        return y
 
     def output_index(self, name: str) -> int:
         if name not in self.output_names:
             known = ", ".join(map(repr, self.output_names))
             raise InvalidError(f"There is no output {name!r}. The outputs are {known}.")
         return self.output_names.index(name)
-
-
-@lru_cache(maxsize=256)
-def _space(declared: str) -> Space:
-    """Cached, because a distribution takes a millisecond to set up."""
-    return Space(tuple(InputColumn(**item).to_core() for item in json.loads(declared)))
 
 
 class Sample(Table):

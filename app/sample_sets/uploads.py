@@ -49,8 +49,8 @@ def upload(
         table = read_runs(content, space.names, outputs, options)
         batch = Batch.from_table(table, space, outputs)
     else:
-        batch = Batch.from_json(documents.read(content, NewSamples), space, outputs)
-    batch.check(space, outputs)
+        batch = Batch.from_json(documents.read(content, NewSamples), sample_set)
+    batch.check(sample_set)
     every = np.arange(len(batch.x))
     with database.read() as session:
         seen = SampleSet.find(session, sample_set.id)
@@ -99,7 +99,7 @@ def _append(
     session: Session, sample_set: SampleSet, batch: Batch, kept: Indices, repeated: int
 ) -> UploadReply:
     x, y, noise_sd = batch.x[kept], batch.y[kept], batch.noise_sd[kept]
-    missing = np.isnan(y).sum(axis=0).tolist()
+    missing = np.isnan(sample_set.with_formulas(x, y)).sum(axis=0).tolist()
     return UploadReply(
         added=len(kept),
         first_row=rows.append(session, sample_set, x, y, noise_sd) if len(kept) else None,

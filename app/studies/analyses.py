@@ -40,7 +40,8 @@ def request(database: Database, study_id: str) -> int:
 
 def review_stops(database: Database) -> None:
     """Has each stop on precision judged again once its rows change, though nobody asks."""
-    revision = SampleSet.row_count + SampleSet.exclusion_changes + Study.failure_changes
+    revision = SampleSet.row_count + SampleSet.exclusion_changes
+    revision += Study.failure_changes + Study.question_changes
     in_doubt = Study.precise_enough, Study.precise_revision.is_distinct_from(revision)
     with database.read() as session:
         study_ids = session.scalars(select(Study.id).join(SampleSet).where(*in_doubt)).all()

@@ -10,7 +10,7 @@ from app.errors import QueueFullError
 from app.storage import signals
 from app.storage.database import Database
 from app.storage.schema import now
-from app.studies import ledger, service
+from app.studies import edits, ledger, service
 from app.studies.tables import Ask, Attempt, Study, Trial
 from app.studies.trial_schemas import AskReply, AskStatus, NewAsk
 from app.studies.trials import describe_held
@@ -106,6 +106,7 @@ def _answer(
     if needed > len(points):
         return None
     del waiting[: ask.count]
+    edits.bring_within(study, trials)
     trials += [ledger.open_trial(session, study, points.pop(0)) for _ in range(needed)]
     time = now(session)
     for trial in trials:

@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field
 from app.models.schemas import Flags, Values
 from app.schemas import Body, Coordinates, Point, Reply
 from app.storage.paging import Page
+from app.studies.scope_schemas import EditReply
 
 
 class VorobevSet(Reply):
@@ -62,6 +63,11 @@ class EstimateReply(Reply):
     upper: float | None = None
     reliability_index: float | None = Field(None, description="−Φ⁻¹(probability).")
     unknown: float | None = Field(None, description="The measure of where the simulator crashes.")
+    cut_off: float | None = Field(
+        None, description="The probability past the bounds, which the interval puts on either side."
+    )
+    notes: list[str] = Field([], description="What limits the answer, such as that.")
+    changed: list[str] = Field([], description="In a history, the fields that were changed here.")
     vorobev: VorobevSet | None = None
     conservative: ConservativeSet | None = None
     best: BestPoint | None = Field(None, description="Meets the conditions. Null if no run does.")
@@ -71,6 +77,7 @@ class EstimateReply(Reply):
 
 
 class HistoryReply(Page[EstimateReply]):
+    changes: list[EditReply] = Field(description="To the question, in order.")
     missing: int = Field(description="Steps that a worker has yet to fill in.")
 
 

@@ -5,9 +5,9 @@ from sqlalchemy.orm import Session
 
 from app.storage.database import Database
 from app.storage.paging import Window, page
-from app.studies import service
+from app.studies import edits, service
 from app.studies.estimate_schemas import EstimateReply, HistoryReply
-from app.studies.tables import PastEstimate, Study, Trial
+from app.studies.tables import Edit, PastEstimate, Study, Trial
 
 _STEPS = 128  # a longer study gets every second step filled in, then every fourth
 
@@ -29,11 +29,16 @@ def read(database: Database, study_id: str, window: Window) -> HistoryReply:
             PastEstimate.study_id == study.id, PastEstimate.estimate.is_not(None)
         )
         query = query.order_by(PastEstimate.last_row)
-        found = page(
-            session, query, window, lambda past: EstimateReply.model_validate(past.estimate)
-        )
+        changes = edits.of(session, study)
+
+        def step(past: PastEstimate) -> EstimateReply:
+            here = [edit for edit in changes if edit.last_row == past.last_row]
+            changed = list(dict.fromkeys(name for edit in here for name in edit.after))
+            return EstimateReply(**(past.estimate or {}) | {"changed": changed})
+
+        found = page(session, query, window, step)
         missing = len(missing_rows(session, study)) if study.history_wanted else 0
-        return HistoryReply(**dict(found), missing=missing)
+        return HistoryReply(**dict(found), missing=missing, changes=changes)
 
 
 def missing_rows(session: Session, study: Study) -> list[int]:
@@ -42,6 +47,7 @@ def missing_rows(session: Session, study: Study) -> list[int]:
     steps = [row for row in session.scalars(told.order_by(Trial.row)) if row]
     stride = 2 ** (len(steps) // _STEPS).bit_length()
     wanted = {*steps[::stride], study.sample_set.row_count, *([steps[0] - 1] if steps else [])}
+    wanted.update(session.scalars(select(Edit.last_row).where(Edit.study_id == study.id)))
     known = session.scalars(select(PastEstimate.last_row).where(PastEstimate.study_id == study.id))
     return sorted(wanted - set(known))
 

@@ -1,13 +1,13 @@
 """What a tell says of its run, checked against the sample set."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
 from app import limits
 from app.errors import InvalidError
-from app.sample_sets import codec, points
+from app.sample_sets import bounds, codec, points, spaces
 from app.sample_sets.tables import SampleSet
 from app.storage.schema import Document
 from app.studies.tables import Attempt, Study, Trial
@@ -31,18 +31,19 @@ class Outcome:
 
     @classmethod
     def of(cls, body: Tell, sample_set: SampleSet, study: Study) -> Self:
-        names = sample_set.output_names
-        x = None if body.x is None else _point(body.x, sample_set.space)
-        noise_sd = _noise_sd(body, names)
+        names, computed = sample_set.output_names, sample_set.formulas
+        x = None if body.x is None else _point(body.x, sample_set, study)
+        noise_sd = _noise_sd(body, sample_set)
         if body.y is None:
             return cls(x, None, None, noise_sd, body.reason or "The simulator gave no result.")
-        row = points.to_matrix([body.y], names, lambda _: "y", gaps=True)
+        row = points.to_y([body.y], names, computed, lambda _: "y")
         told = dict(zip(names, row[0].tolist(), strict=True))
         row[np.abs(row) > limits.MAGNITUDE] = np.nan
         y = codec.by_name(codec.to_bytes(row), names)
         if body.failed:
             return cls(x, y, None, noise_sd, body.reason or "The simulator reported a failure.")
-        if lacking := next((name for name in study.watched_outputs if y[name] is None), None):
+        needed = (name for name in study.watched_outputs if name not in computed)
+        if lacking := next((name for name in needed if y[name] is None), None):
             if isinstance(body.y, dict) and lacking not in body.y:
                 raise InvalidError(f"y has no value for {lacking!r}, which the study watches.")
             reason = body.reason or f"The simulator gave {told[lacking]:g} for {lacking!r}."
@@ -54,21 +55,28 @@ class Outcome:
         return "failed" if self.row is None else "completed"
 
     def is_on(self, trial: Trial, attempt: Attempt) -> bool:
-        same_result = self.status == "failed" or self.y == attempt.y
+        same_result = self.status == "failed" or _given(self.y) == _given(attempt.y)
         same_point = self.x in (None, trial.point_of(attempt))
         return self.status == attempt.status and same_result and same_point
 
 
-def _noise_sd(body: Tell, names: list[str]) -> Array:
-    given = {} if body.noise_sd is None else body.noise_sd
-    noise_sd = points.to_matrix([given], names, lambda _: "noise_sd", gaps=True)
+def _given(y: Document | None) -> Document:
+    """So that an output that was added since makes no difference."""
+    return {name: value for name, value in (y or {}).items() if value is not None}
+
+
+def _noise_sd(body: Tell, sample_set: SampleSet) -> Array:
+    given, names = {} if body.noise_sd is None else body.noise_sd, sample_set.output_names
+    noise_sd = points.to_y([given], names, sample_set.formulas, lambda _: "noise_sd")
     points.check_noise(noise_sd, names, lambda _: "noise_sd")
     return noise_sd
 
 
-def _point(given: Any, space: Space) -> bytes:
+def _point(given: Any, sample_set: SampleSet, study: Study) -> bytes:
     """Checked like any row's, but a value that rounding has put past a bound is kept as it is."""
-    x = points.to_x([given], space, lambda _: "x") + 0.0  # a format may give -0
+    x = points.to_x([given], study.space, lambda _: "x") + 0.0  # a format may give -0
+    shared = spaces.build(bounds.widened(sample_set.inputs, x), [])
+    space = Space(tuple(map(_either, study.space.inputs, shared.inputs)))
     checked, slightly = x.copy(), ~space.outside(x, _OVERSTEP)[0]
     for j, (item, value) in enumerate(zip(space.inputs, x[0].tolist(), strict=True)):
         bound = min(max(value, item.lower), item.upper)
@@ -76,6 +84,13 @@ def _point(given: Any, space: Space) -> bytes:
             checked[0, j] = bound
     points.check_samples(checked, space, lambda _: "x")
     return codec.to_bytes(x)
+
+
+def _either(own: Input, shared: Input) -> Input:
+    """Within the study's bounds or the set's. A real part may be a little off its stock size."""
+    lower, upper = min(own.lower, shared.lower), max(own.upper, shared.upper)
+    logarithmic = own.logarithmic and shared.logarithmic
+    return replace(own, lower=lower, upper=upper, logarithmic=logarithmic, values=(), fixed=None)
 
 
 def _can_take(item: Input, value: float) -> bool:

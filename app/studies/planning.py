@@ -97,6 +97,8 @@ class _Job:
         return Ask.id.in_(self._work.ask_ids)
 
     def _store(self, session: Session, study: Study, result: Result) -> None:
+        if study.question_changes != self._work.study.question_changes:
+            return  # it answers the old question, so the next job starts again
         match result:
             case Verdict():
                 self._store_verdict(study, result)
@@ -121,7 +123,8 @@ class _Job:
             return  # another run of this job has handed out points
         rivals = self._work.rival_points_since(session) if plan.points else []
         waiting = session.scalars(asks.queued(study).where(self._its_asks)).all()
-        points = plan.apart_from(rivals, study.sample_set.space)
+        points = plan.apart_from(rivals, study.space)
+        study.trial_limit = plan.trial_limit
         asks.answer_in_order(session, study, waiting, points)
         if self._stopped:
             # Rows came meanwhile. While more keep coming, no verdict would be new enough.

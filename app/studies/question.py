@@ -1,17 +1,15 @@
 """What a study asks: checked against its sample set, and put in the terms of `core`."""
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from app.errors import InvalidError
-from app.sample_sets.columns import Law
 from app.sample_sets.tables import SampleSet
 from app.storage.schema import Document
-from app.studies import robust
+from app.studies import robust, scope
 from app.studies.robust_schemas import Robust
 from app.studies.schemas import FailureSide, NewStudy, StudyGoal
 from app.studies.tables import Study
@@ -22,6 +20,8 @@ from core.goals.level_set import LevelSet
 from core.goals.optimum import Optimum
 from core.goals.robust.best_design import BestDesign
 from core.goals.robust.design_set import DesignSet
+from core.problem.candidates import CandidateDomain
+from core.problem.constrained import domain_of
 from core.problem.domain import Domain
 from core.problem.history import History
 from core.problem.measure import Measure
@@ -30,7 +30,7 @@ from core.problem.uncertainty import Uncertainty
 from core.study import State
 from core.study import Study as CoreStudy
 
-_LAWS = TypeAdapter(dict[str, Law])
+_TRIED = 8192  # points, which show every one of a few hundred
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,11 @@ class Question:
     seed: int
     initial_size: int
     starting_rows: int
+    allowed: list[str] = field(default_factory=list)
+    noticed: list[str] = field(default_factory=list)
+    keep_relations: bool = False
+    fixed: Document = field(default_factory=dict)
+    candidates: list[Document] | None = None
 
     @classmethod
     def of(cls, study: Study) -> Self:
@@ -60,7 +65,7 @@ class Question:
     def to_study(self, history: History, state: State) -> CoreStudy:
         return CoreStudy(
             self.to_goal(),
-            Domain(self.to_measure()),
+            self.to_domain().after(history),
             history,
             CRITERIA[self.criterion],
             self.initial_size - self.starting_rows,
@@ -104,19 +109,19 @@ class Question:
         return (Uncertainty(measure).designs.measure if self.robust else measure).space
 
     def to_measure(self) -> Measure:
-        laws = _LAWS.validate_python(self.distributions)
-        inputs = tuple(
-            replace(item, distribution=laws[item.name].to_core()) if item.name in laws else item
-            for item in SampleSet(inputs=self.inputs).space.inputs
-        )
-        return Measure(Space(inputs), np.array(self.correlation) if self.correlation else None)
+        correlation = np.array(self.correlation) if self.correlation else None
+        return Measure(scope.space_of(vars(self)), correlation)
+
+    def to_domain(self) -> Domain:
+        measure = self.to_measure()
+        if self.candidates:
+            return CandidateDomain(measure, scope.usable(self.candidates, measure.space))
+        return domain_of(measure)
 
 
-def columns_of(body: NewStudy, sample_set: SampleSet) -> dict[str, Any]:
-    """The study's columns, with every default that depends on the set filled in."""
-    _check_distributions(body, sample_set.space)
-    _check_correlation(body, sample_set.space)
-    initial_size, budget = _sizes(body, sample_set)
+def columns_of(body: NewStudy, sample_set: SampleSet, scoped: dict[str, Any]) -> dict[str, Any]:
+    """The study's columns, given those of its scope, with every default filled in."""
+    initial_size, budget = _sizes(body, sample_set, scoped)
     flat = {"output", "threshold", "side"}
     conditions = [c.model_dump() for c in body.conditions or []]
     if body.goal != "threshold" or not conditions:
@@ -128,6 +133,7 @@ def columns_of(body: NewStudy, sample_set: SampleSet) -> dict[str, Any]:
         or ("sur_bichon" if body.goal == "threshold" or body.robust else "ei"),
         "initial_size": initial_size,
         "budget": budget,
+        **scoped,
     }
 
 
@@ -145,8 +151,11 @@ def _output(name: str | None, sample_set: SampleSet) -> str:
     return names[0 if name is None else sample_set.output_index(name)]
 
 
-def _sizes(body: NewStudy, sample_set: SampleSet) -> tuple[int, int]:
-    dimension, initial_size, budget = len(sample_set.inputs), body.initial_size, body.budget
+def _sizes(body: NewStudy, sample_set: SampleSet, scoped: dict[str, Any]) -> tuple[int, int]:
+    initial_size, budget = body.initial_size, body.budget
+    space = scope.space_of(scoped)
+    ties = len(scoped["fixed"]) + sum(part.is_equality for part in space.allowed)
+    dimension = max(1, len(space.inputs) - ties)
     if initial_size is None:
         initial_size = max(10, 5 * dimension)
         if budget is not None:
@@ -156,36 +165,21 @@ def _sizes(body: NewStudy, sample_set: SampleSet) -> tuple[int, int]:
         budget = max(initial_size, sample_set.sample_count) + further * dimension
         # With no noise, there is no more to learn once every possible point has been run.
         if not any(output["noise_sd"] for output in sample_set.outputs):
-            budget = int(min(budget, max(sample_set.space.size, sample_set.sample_count)))
+            budget = int(min(budget, _runs_to_exhaust(space, scoped, sample_set)))
             initial_size = min(initial_size, budget) if body.initial_size is None else initial_size
     if initial_size > budget:
         raise InvalidError(f"initial_size ({initial_size}) is more than the budget ({budget}).")
     return initial_size, budget
 
 
-def _check_distributions(body: NewStudy, space: Space) -> None:
-    inputs = {item.name: item for item in space.inputs}
-    for name, law in body.distributions.items():
-        item = inputs.get(name)
-        if item is None or item.whole:
-            cause = "is not a continuous input of the set"
-        elif item.logarithmic and law.reach()[0] < 0:
-            cause = "is on a log scale, so its distribution must be positive"
-        elif not item.lower <= law.to_core().from_normal(np.zeros(1))[0] <= item.upper:
-            cause = f"would mostly lie outside its bounds [{item.lower:g}, {item.upper:g}]"
-        else:
-            continue
-        raise InvalidError(f"distributions: {name[:200]!r} {cause}.")
-
-
-def _check_correlation(body: NewStudy, space: Space) -> None:
-    if body.correlation is None:
-        return
-    size = len(space.inputs)
-    if list(map(len, body.correlation)) != [size] * size:
-        raise InvalidError(f"correlation: this needs {size} rows of {size}, in the inputs' order.")
-    matrix = np.array(body.correlation)
-    if not (np.allclose(matrix, matrix.T) and np.allclose(matrix.diagonal(), 1)):
-        raise InvalidError("correlation: this must be symmetric, with ones on its diagonal.")
-    if np.linalg.eigvalsh(matrix)[0] < 1e-8:
-        raise InvalidError("correlation: this is not positive definite, so no inputs can have it.")
+def _runs_to_exhaust(space: Space, scoped: dict[str, Any], sample_set: SampleSet) -> float:
+    if scoped["candidates"]:
+        return sample_set.sample_count + len(scoped["candidates"])
+    size = space.size
+    if space.allowed and size < math.inf:
+        size = len(
+            np.unique(domain_of(Measure(space)).sample(_TRIED, np.random.default_rng(0)), axis=0)
+        )
+    # In part of a set's space, the rows that it has may all lie elsewhere.
+    whole = space.size == sample_set.space.size and not space.allowed
+    return max(size, sample_set.sample_count) if whole else size + sample_set.sample_count

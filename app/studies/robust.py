@@ -43,6 +43,11 @@ def check(robust: Robust, measure: Measure) -> None:
             "robust: nothing is uncertain. Give an input a distribution, records or a tolerance."
         )
     design = {item.name: item for item in roles.designs.measure.space.inputs}
+    if uncertain := measure.space.tied - design.keys():
+        raise InvalidError(
+            f"allowed: {min(uncertain)!r} is uncertain, and a robust study's constraints may tie "
+            "only design inputs."
+        )
     for name, tolerance in robust.tolerances.items():
         if cause := _fault(design.get(name), tolerance):
             raise InvalidError(f"robust.tolerances: {name[:200]!r} {cause}.")
@@ -56,9 +61,10 @@ def check(robust: Robust, measure: Measure) -> None:
 def meaning(measure: Measure) -> str | None:
     """What the probability is, where a study with no `robust` might be taken for one."""
     roles, names = core.Uncertainty(measure), measure.space.names
-    if not (roles.chosen and roles.random):
+    free = [j for j in roles.chosen if measure.space.inputs[j].fixed is None]
+    if not (free and roles.random):
         return None
-    bounded = ", ".join(names[j] for j in roles.chosen)
+    bounded = ", ".join(names[j] for j in free)
     return (
         f"This probability is an average over all values of {bounded}, taken as equally likely, "
         "and is not that of any one design. For that, ask a robust question."

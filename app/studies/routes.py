@@ -162,7 +162,7 @@ def read_study(database: Db, study_id: StudyId) -> StudyReply:
     return service.read(database, study_id)
 
 
-@router.patch("/studies/{study_id}", summary="Change the budget, precision, lease or name")
+@router.patch("/studies/{study_id}", summary="Change the question, the bounds or the limits")
 def change_study(database: Db, study_id: StudyId, body: StudyChange) -> StudyReply:
     return service.change(database, study_id, body)
 

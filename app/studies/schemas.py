@@ -6,8 +6,9 @@ from pydantic import ConfigDict, Field, model_validator
 
 from app import limits
 from app.sample_sets.columns import InputColumn, Law
-from app.schemas import Body, Name, Number, ResourceReply, UniqueName
+from app.schemas import Body, Coordinates, Name, Number, ResourceReply, UniqueName
 from app.studies.robust_schemas import Robust
+from app.studies.scope_schemas import Scope
 from core.criteria import CRITERIA
 
 StudyStatus = Literal["active", "paused", "done"]
@@ -25,6 +26,7 @@ Budget = Annotated[int, Field(ge=0, le=10**9)]
 LeaseSeconds = Annotated[float, Field(gt=0, le=366 * 24 * 3600)]
 Precision = Annotated[float, Field(gt=0, le=1)]
 _EACH_INPUT = Field(max_length=limits.INPUTS, fail_fast=True)
+Correlation = Annotated[list[Annotated[list[Number], _EACH_INPUT]], _EACH_INPUT]
 
 
 class _Comparison(Body):
@@ -48,7 +50,7 @@ class Condition(_Comparison):
     threshold: Threshold
 
 
-class NewStudy(_Comparison):
+class NewStudy(Scope, _Comparison):
     sample_set_id: str
     goal: StudyGoal = "threshold"
     conditions: list[Condition] | None = Field(
@@ -67,7 +69,7 @@ class NewStudy(_Comparison):
     distributions: dict[str, Law] = Field(
         {}, fail_fast=True, description="By input, in place of the set's own."
     )
-    correlation: Annotated[list[Annotated[list[Number], _EACH_INPUT]], _EACH_INPUT] | None = Field(
+    correlation: Correlation | None = Field(
         None, description="Of the inputs' normal scores (a Gaussian copula), in declared order."
     )
     precision: Precision | None = Field(
@@ -133,7 +135,22 @@ class NewStudy(_Comparison):
         return self
 
 
-class StudyChange(Body):
+class StudyChange(Scope):
+    """Each field that is given replaces the study's, but `inputs` changes only what it names.
+
+    The runs and crashes are kept, and the history marks the change.
+    """
+
+    output: str | None = None
+    threshold: Threshold | None = None
+    side: Side | None = None
+    conditions: list[Condition] | None = Field(None, max_length=limits.CONDITIONS, fail_fast=True)
+    combine: Literal["all", "any"] | None = None
+    robust: Robust | None = None
+    failure_side: FailureSide | None = None
+    distributions: dict[str, Law] = Field({}, fail_fast=True)
+    correlation: Correlation | None = None
+    confidence: float | None = None
     budget: Budget | None = None
     precision: Precision | None = Field(None, description="Null turns the stopping rule off.")
     lease_seconds: LeaseSeconds | None = None
@@ -151,9 +168,16 @@ class Resumption(Body):
 class StudyReply(ResourceReply):
     name: str | None
     sample_set_id: str
-    inputs: list[InputColumn] = Field(description="As the sample set declares them.")
+    inputs: list[InputColumn] = Field(description="With the study's own bounds and distributions.")
+    allowed: list[str] = Field(description="Its own constraints, and its set's.")
+    noticed: list[str] = Field(description="Linear relations that the rows obeyed at its start.")
+    keep_relations: bool
+    fixed: Coordinates
+    candidates: list[Coordinates] | None
+    notes: list[str] = Field(description="What its owner should know of where it looks.")
     input_names: list[str]
     output_names: list[str]
+    result_names: list[str] = Field(description="The outputs that a simulator is to give.")
     goal: StudyGoal
     output: str = Field(description="The objective, or with the next two the first condition.")
     threshold: Threshold | None

@@ -1,5 +1,6 @@
 """Creating, steering and deleting studies."""
 
+import numpy as np
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
@@ -12,32 +13,38 @@ from app.storage import names, signals
 from app.storage.database import Database
 from app.storage.idempotency import RequestKey, once
 from app.storage.paging import Page, Window, page
-from app.studies import ledger, question
+from app.studies import edits, ledger, question, scope
 from app.studies.schemas import NewStudy, Resumption, StudyChange, StudyReply
-from app.studies.tables import Analysis, Study
+from app.studies.tables import Analysis, Study, Trial
 from core.problem.space import Space
 
 
 def create(database: Database, body: NewStudy, key: RequestKey | None) -> StudyReply:
+    with database.read() as session:
+        seen_set = SampleSet.find(session, body.sample_set_id)
+        seen = rows.load_current(session, seen_set)
+        told = select(Trial.row).join(Study).where(Study.sample_set_id == seen_set.id)
+        asked_for = np.isin(seen.numbers, [row for row in session.scalars(told) if row])
+    noticed = scope.relations(body, seen_set, seen.x, asked_for)
+    columns = question.columns_of(body, seen_set, scope.columns_of(body, seen_set, noticed))
+
     with database.write() as session:
 
         def insert() -> str:
-            sample_set = SampleSet.find(session, body.sample_set_id, lock=True)
+            sample_set = SampleSet.find(session, seen_set.id, lock=True)
             if body.unique_name:
                 names.check_free(session, Study, body.name)
-            columns = question.columns_of(body, sample_set)
             study = Study(**columns, sample_set=sample_set, starting_rows=sample_set.sample_count)
             session.add(study)
-            _check_size(session, sample_set, study.watched_outputs)
+            _check_size(seen, sample_set, study.watched_outputs)
             question.Question.of(study).check()
             return study.id
 
         return StudyReply.model_validate(Study.find(session, once(session, key, insert)))
 
 
-def _check_size(session: Session, sample_set: SampleSet, outputs: list[str]) -> None:
-    if sample_set.sample_count > limits.SAMPLES_PER_MODEL:
-        seen = rows.load_current(session, sample_set)
+def _check_size(seen: rows.Rows, sample_set: SampleSet, outputs: list[str]) -> None:
+    if len(seen.x) > limits.SAMPLES_PER_MODEL:
         count = max(seen.distinct_points(sample_set.output_index(name)) for name in outputs)
         if count > limits.SAMPLES_PER_MODEL:
             raise InvalidError(
@@ -64,19 +71,31 @@ def list_all(database: Database, window: Window) -> Page[StudyReply]:
 
 
 def change(database: Database, study_id: str, body: StudyChange) -> StudyReply:
+    with database.read() as session:
+        before = Study.find(session, study_id)
+        _ = before.sample_set
+    columns = edits.columns_of(body, before)
+
     with database.write() as session:
-        study = Study.find(session, study_id, lock=True)
+        study = Study.find(session, before.id, lock=True)
+        if columns and study.question_changes != before.question_changes:
+            raise ConflictError("Someone else has just changed this study. Look, and try again.")
         names.rename(session, study, body.name)
         if body.budget is not None and body.budget < study.spent:
             raise ConflictError(f"The budget cannot be {body.budget}: {study.spent} are spent.")
         if body.precision and study.goal != "threshold":
             raise ConflictError("Only a study of a threshold can stop on precision.")
         if "precision" in body.model_fields_set and body.precision != study.precision:
-            study.precision, study.precise_since, study.precise_enough = None, None, False
+            columns["precision"] = body.precision
+        edits.apply(session, study, columns)
+        question.Question.of(study).check()
+        study.trial_limit = None  # the next ask finds it again
         # More budget asks for more evidence, so the precision must survive new results again.
         if study.precise_enough and body.budget is not None and body.budget > study.budget:
             study.precise_since, study.precise_enough = None, False
-        for field, value in body.model_dump(exclude_none=True).items():
+        for field, value in body.model_dump(
+            include={"budget", "lease_seconds"}, exclude_none=True
+        ).items():
             setattr(study, field, value)
         return StudyReply.model_validate(study)
 

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from app.sample_sets import codec
 from app.sample_sets.rows import Rows
 from app.storage.archive import pack, unpack
-from app.studies import robust
+from app.studies import robust, scope_notes
 from app.studies.estimate_schemas import EstimateReply
 from app.studies.question import Question
 from core.arrays import Array
@@ -40,6 +40,7 @@ class Plan:
     points: list[bytes] = field(default_factory=list)
     clearances: list[float] = field(default_factory=list)
     warm_start: bytes | None = None
+    trial_limit: int | None = None  # if no points are left after these
 
     def apart_from(self, rivals: list[bytes], space: Space) -> list[bytes]:
         """The points that have no twin among those that other studies chose meanwhile."""
@@ -97,12 +98,16 @@ class Snapshot:
             State(self.handed_out, warm_start, self.precise_since),
         )
         plan, judged = Plan(), study.judged_state if self.judge else None
-        if self.demand and not (judged and judged.stopped):
-            x, asked = study.ask(self.demand, progress)
+        if (count := int(min(self.demand or 0, study.domain.room))) and not (
+            judged and judged.stopped
+        ):
+            x, asked = study.ask(count, progress)
             packed = pack(asked.state.warm_start) if asked.state.warm_start else None
             plan = Plan(codec.encode(x), _clearances(x, study), packed)
             # An ask that only fills space judges nothing, so it must not undo a judgement.
             judged = judged or asked.state
+        if len(plan.points) == study.domain.room:
+            plan = replace(plan, trial_limit=self.handed_out + len(plan.points))
         if judged and self.question.precision:
             yield Verdict(judged.precise_since, judged.stopped)
         if self.demand is not None:
@@ -123,6 +128,9 @@ class Snapshot:
             fields["reason"] = f"No {kind} is known to meet the conditions, so there is no best."
         if self.question.goal == "threshold" and not self.question.robust:
             fields["meaning"] = robust.meaning(study.domain.measure)
+        fields["notes"] = scope_notes.on_cut_off(fields) + scope_notes.on_relations(
+            self.question.noticed if self.question.keep_relations else [], kept=True
+        )
         reply = EstimateReply(sample_count=study.sample_count, last_row=self.last_row, **fields)
         return Findings(self.last_row, reply, pack(study.posterior))
 

@@ -1,21 +1,25 @@
 """A study hands out trials. Each time a trial is handed out, in answer to an ask, is an attempt."""
 
+from math import inf
 from typing import Any, ClassVar
 
 from sqlalchemy import JSON, ForeignKey, Index, Text, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from app.sample_sets.spaces import HasSpace, build
 from app.sample_sets.tables import SampleSet
 from app.storage.schema import Document, Resource, Table
+from app.studies import scope_notes
 from app.studies.schemas import FailureSide, StudyGoal, StudyStatus
 from app.studies.trial_schemas import AskStatus, AttemptStatus, TrialStatus
+from core.problem.space import Space
 
 
 def _owner(column: str, **options: Any) -> Any:
     return mapped_column(ForeignKey(column, ondelete="CASCADE"), **options)
 
 
-class Study(Resource):
+class Study(HasSpace, Resource):
     """Whoever changes a study, or anything that belongs to it, first locks this row."""
 
     __tablename__ = "studies"
@@ -31,6 +35,10 @@ class Study(Resource):
     failure_side: Mapped[FailureSide] = mapped_column(Text)
     distributions: Mapped[Document]
     correlation: Mapped[list[list[float]] | None] = mapped_column(JSON(none_as_null=True))
+    noticed: Mapped[list[str]] = mapped_column(server_default="[]")
+    keep_relations: Mapped[bool] = mapped_column(server_default="0")
+    fixed: Mapped[Document] = mapped_column(server_default="{}")
+    candidates: Mapped[list[Document] | None] = mapped_column(JSON(none_as_null=True))
     precision: Mapped[float | None]
     confidence: Mapped[float]
     criterion: Mapped[str]
@@ -47,6 +55,8 @@ class Study(Resource):
     completed_trials: Mapped[int] = mapped_column(default=0)
     failure_streak: Mapped[int] = mapped_column(default=0)
     failure_changes: Mapped[int] = mapped_column(default=0)  # to the set of failed trials
+    question_changes: Mapped[int] = mapped_column(default=0, server_default="0")
+    trial_limit: Mapped[int | None]  # the count of trials at which its candidates run out
     pause_reason: Mapped[str | None]
     paused_by_failures: Mapped[bool] = mapped_column(default=False)
     precise_since: Mapped[int | None]  # the sample count from which `precision` has been met
@@ -82,9 +92,15 @@ class Study(Resource):
     def side(self) -> Any:
         return self.comparisons[0]["side"]
 
+    def _to_space(self) -> Space:
+        kept = self.noticed if self.keep_relations else []
+        return build(self.inputs, [*self.allowed, *kept], self.fixed)
+
     @property
-    def inputs(self) -> list[Document]:
-        return self.sample_set.inputs
+    def notes(self) -> list[str]:
+        return scope_notes.on_study(self.inputs, self.sample_set.inputs) + scope_notes.on_relations(
+            self.noticed, self.keep_relations
+        )
 
     @property
     def input_names(self) -> list[str]:
@@ -92,10 +108,7 @@ class Study(Resource):
 
     @property
     def uncertain_names(self) -> list[str]:
-        inputs = self.sample_set.space.inputs
-        return [
-            item.name for item in inputs if item.distribution or item.name in self.distributions
-        ]
+        return [item.name for item in self.space.inputs if item.distribution]
 
     @property
     def design_names(self) -> list[str]:
@@ -105,6 +118,10 @@ class Study(Resource):
     @property
     def output_names(self) -> list[str]:
         return self.sample_set.output_names
+
+    @property
+    def result_names(self) -> list[str]:
+        return [name for name in self.output_names if name not in self.sample_set.formulas]
 
     @property
     def open_trials(self) -> int:
@@ -125,12 +142,17 @@ class Study(Resource):
 
     @property
     def budget_left(self) -> int:
-        return 0 if self.stopped_on_precision else max(0, self.budget - self.spent)
+        last = min(
+            self.budget - self.starting_rows, inf if self.trial_limit is None else self.trial_limit
+        )
+        return 0 if self.stopped_on_precision else max(0, int(last) - self.trial_count)
 
     @property
     def stop_reason(self) -> str | None:
         if self.stopped_on_precision:
             return f"The estimate has reached the precision of {self.precision}."
+        if self.trial_limit is not None and self.trial_count >= self.trial_limit:
+            return "Every candidate has been handed out."
         return None if self.budget_left else f"The budget of {self.budget} is spent."
 
     @property
@@ -142,7 +164,7 @@ class Study(Resource):
     @property
     def revision(self) -> int:
         """Grows with every change to what the study knows."""
-        return self.sample_set.revision + self.failure_changes
+        return self.sample_set.revision + self.failure_changes + self.question_changes
 
 
 class Ask(Resource):
@@ -234,3 +256,17 @@ class PastEstimate(Table):
     study_id: Mapped[str] = _owner("studies.id", primary_key=True)
     last_row: Mapped[int] = mapped_column(primary_key=True)
     estimate: Mapped[Document | None]  # None if there were too few results
+
+
+class Edit(Table):
+    """A change to a study's question, made when its set ended at `last_row`."""
+
+    __tablename__ = "edits"
+
+    study_id: Mapped[str] = _owner("studies.id", primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)  # from 1
+    made_at: Mapped[float]
+    last_row: Mapped[int]
+    before: Mapped[Document]
+    after: Mapped[Document]
+    estimate: Mapped[Document | None]  # the last one of the old question

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from app import limits
 from app.sample_sets import codec, rows
 from app.sample_sets.tables import SampleSet
-from app.studies import asks, history
+from app.studies import asks, edits, history
 from app.studies.question import Question
 from app.studies.snapshot import Snapshot
 from app.studies.tables import Analysis, Study, Trial
@@ -85,7 +85,9 @@ class Workload:
         missing = history.missing_rows(session, self.study) if self.study.history_wanted else []
         if not missing:
             return replace(self, snapshot=replace(self.snapshot, judge=False))
-        work = replace(self._analysing(session, missing[-1]), past_step=True)
+        work = self._analysing(session, missing[-1])
+        then = replace(work.snapshot.question, **edits.undone(session, self.study, missing[-1]))
+        work = replace(work, snapshot=replace(work.snapshot, question=then), past_step=True)
         return work._refused() if work._has_more_points_than(limits.SAMPLES_PER_MODEL) else work
 
     def _within_limit(self, session: Session) -> Self:

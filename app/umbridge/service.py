@@ -56,7 +56,7 @@ def output_sizes(database: Database, call: Call) -> list[int]:
 def point_of(database: Database, call: Call) -> tuple[str, list[Any]]:
     """The model's id, and the point at which to evaluate it."""
     model = stored.ready_model(database, call.name)
-    inputs = model.sample_set.space.inputs
+    inputs = model.space.inputs
     if list(map(len, call.input)) != [len(inputs)]:
         names = ", ".join(item.name for item in inputs)
         raise InvalidError(f"The input must be one vector of {len(inputs)} values: {names}.")

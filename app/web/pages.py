@@ -110,7 +110,7 @@ def _model(database: Database, name: str, place: Place) -> dict[str, Any]:
     outputs = list(model.outputs or [])
     return {
         "set": sample_sets.read(database, model.sample_set_id),
-        "sliders": sliders(Slice.of(sample_sets.space_of(database, model.sample_set_id), View())),
+        "sliders": sliders(Slice.of(models.space_of(database, model.id), View())),
         "model": model,
         "output": place.output if place.output in outputs else next(iter(outputs), None),
     }

@@ -11,6 +11,7 @@ from core.arrays import Array
 from core.fast import cached_property
 from core.problem.designs import farthest
 from core.problem.domain import Domain
+from core.problem.history import History
 
 # A run stands for a candidate if it is within this share of the way to the next one.
 _SAME = 0.1
@@ -21,6 +22,7 @@ class CandidateDomain(Domain):
     """Only these points can be run. The measure is still that of the inputs."""
 
     candidates: Array  # (c, inputs), distinct
+    once: bool = False  # none is to be run twice
 
     def nearest(self, x: Array) -> Array:
         return np.asarray(self.candidates[self._tree.query(self._points(x))[1]])
@@ -38,11 +40,17 @@ class CandidateDomain(Domain):
     def rounded(self, x: Array) -> Array:
         return self.nearest(x)
 
-    def without(self, taken: Array) -> Self:
-        """Less the candidates that have been run, exactly or nearly."""
-        distances, nearest = map(np.asarray, self._tree.query(self._points(taken), k=2))
+    def after(self, history: History) -> Self:
+        """Less the candidates that have been run, exactly or nearly, unless results are noisy."""
+        if (history.noise_sd > 0).any():
+            return self
+        distances, nearest = map(np.asarray, self._tree.query(self._points(history.taken), k=2))
         used = nearest[distances[:, 0] <= _SAME * distances[:, 1].clip(max=_SAME), 0]
-        return replace(self, candidates=np.delete(self.candidates, used, axis=0))
+        return replace(self, candidates=np.delete(self.candidates, used, axis=0), once=True)
+
+    @property
+    def room(self) -> float:
+        return len(self.candidates) if self.once else np.inf
 
     def _points(self, x: Array) -> Array:
         return self.measure.space.to_box(x)

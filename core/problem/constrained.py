@@ -11,6 +11,7 @@ from core.constants import NODES
 from core.fast import cached_property
 from core.problem.designs import farthest
 from core.problem.domain import Domain
+from core.problem.measure import Measure
 
 _HALVINGS = 20  # which find a boundary to a millionth of the way
 _PROJECTIONS = 30
@@ -89,3 +90,7 @@ class ConstrainedDomain(Domain):
     def _anchors(self) -> Array:
         """Points that are known to be allowed."""
         return self.sample(NODES, np.random.default_rng(0))
+
+
+def domain_of(measure: Measure) -> Domain:
+    return ConstrainedDomain(measure) if measure.space.allowed else Domain(measure)

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Self
 
 import numpy as np
 from numpy.random import Generator
@@ -11,6 +12,7 @@ from core.arrays import Array, Mask
 from core.constants import POPULATION
 from core.fast import cached_property
 from core.problem.designs import farthest, maximin_latin_hypercube, sobol
+from core.problem.history import History
 from core.problem.measure import Measure
 from core.problem.space import Input
 
@@ -27,6 +29,15 @@ class Domain:
     """
 
     measure: Measure
+
+    def after(self, history: History) -> Self:
+        """What is left to run."""
+        return self
+
+    @property
+    def room(self) -> float:
+        """How many more runs it can give."""
+        return math.inf
 
     def nearest(self, x: Array) -> Array:
         """The closest points that can be run."""

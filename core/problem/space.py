@@ -8,6 +8,7 @@ points    what models see: like the box, but with a 0/1 column for each category
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -102,8 +103,7 @@ class Space:
         return np.asarray(self._bounds[1] - self._bounds[0])
 
     def formula(self, text: str, *, condition: bool = False) -> Formula:
-        categories = {item.name: item.categories for item in self.inputs}
-        return Formula.parse(text, categories, condition=condition)
+        return _parsed(text, tuple((item.name, item.categories) for item in self.inputs), condition)
 
     def allowing(self, conditions: Sequence[str]) -> "Space":
         """With these further constraints."""
@@ -220,3 +220,8 @@ class Space:
             x = x.astype(float)
             x[:, self._logarithmic] = np.log(np.maximum(x[:, self._logarithmic], TINY**2))
         return x
+
+
+@lru_cache(maxsize=1024)
+def _parsed(text: str, inputs: tuple[tuple[str, tuple[str, ...]], ...], condition: bool) -> Formula:
+    return Formula.parse(text, dict(inputs), condition=condition)

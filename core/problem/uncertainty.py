@@ -6,10 +6,10 @@ import numpy as np
 
 from core.arrays import Array
 from core.fast import cached_property
+from core.problem.constrained import domain_of
 from core.problem.distributions import Distribution
 from core.problem.domain import Domain
 from core.problem.measure import Measure
-from core.problem.space import Space
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Uncertainty:
 
     @cached_property
     def designs(self) -> Domain:
-        return Domain(self._marginal(self.chosen))
+        return domain_of(self._marginal(self.chosen))
 
     def runs(self, designs: Array, z: Array) -> Array:
         """x (m, N, inputs). z is (N, dimension), or (m, N, dimension) if each has its own."""
@@ -73,6 +73,6 @@ class Uncertainty:
         return self._marginal(self.random)
 
     def _marginal(self, columns: list[int]) -> Measure:
-        inputs, correlation = self.measure.space.inputs, self.measure.correlation
+        correlation = self.measure.correlation
         kept = None if correlation is None else correlation[np.ix_(columns, columns)]
-        return Measure(Space(tuple(inputs[j] for j in columns)), kept)
+        return Measure(self.measure.space.subspace(columns), kept)

@@ -79,7 +79,7 @@ def list_trials(
     """Print a study's trials, with the reason for each failure."""
     found = connect(url).study(study)
     view = given(status=status, sort=sort, descending=descending, where=where)
-    trials, outputs = [trial.info for trial in found.trials(**view)], found.info["output_names"]
+    trials, outputs = [trial.info for trial in found.trials(**view)], found.info["result_names"]
     if as_json:
         return print_json(trials)
     return print_table(

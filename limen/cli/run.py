@@ -72,7 +72,7 @@ def run(
     found = client.study(study)
     if "inputs" not in found.info:
         fail("The service is older than this runner. Upgrade the service first.")
-    inputs, outputs = found.info["inputs"], found.info["output_names"]
+    inputs, outputs = found.info["inputs"], found.info["result_names"]
     simulator: Simulator
     # Each is imported late, because httpx and psutil would slow --help.
     if umbridge:

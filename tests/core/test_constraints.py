@@ -9,6 +9,7 @@ from core.problem.candidates import CandidateDomain
 from core.problem.constrained import ConstrainedDomain
 from core.problem.distributions import Distribution
 from core.problem.formula import FormulaError
+from core.problem.history import History
 from core.problem.measure import Measure
 from core.problem.region import ConstraintError
 from core.problem.relations import linear_relations
@@ -170,7 +171,8 @@ def test_every_point_that_a_domain_gives_is_allowed_and_short(space):
 
 def test_candidates_that_were_run_nearly_are_used_up():
     listed = np.array([[0, 0], [0.5, 0.5], [1, 1.0]])
-    left = CandidateDomain(Measure(cube(2)), listed).without(np.array([[0.501, 0.5], [0.2, 0.2]]))
+    history = History.empty(2, 1).started(np.array([[0.501, 0.5], [0.2, 0.2]]))
+    left = CandidateDomain(Measure(cube(2)), listed).after(history)
     assert left.candidates.tolist() == [[0, 0], [1, 1]]
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from app.errors import InvalidError
+from app.sample_sets.columns.inputs import BOUNDS
 from app.sample_sets.files.contents import check_spelling
 from app.sample_sets.files.header import log_advice
 from app.sample_sets.files.names import as_text
@@ -40,7 +41,9 @@ def infer(table: Table, columns: dict[int, Casting], request: NewFromFile) -> di
         if given.keys() & {"categories", "distribution"}:
             fields.append(given)
         else:
-            fields.append(input_fields(table, at, column, numbers.get(column.name)) | given)
+            found = input_fields(table, at, column, numbers.get(column.name))
+            inferred = [side for side in BOUNDS if side not in given]
+            fields.append(found | {"inferred": inferred} | given)
     if request.inputs:
         order = request.chosen_inputs()
         fields.sort(key=lambda item: order.index(item["name"]))

@@ -19,7 +19,7 @@ def new_set(
     sample_set = SampleSet(**_declaration(infer(table, columns, request)).model_dump())
     batch = Batch.from_table(table, sample_set.space, sample_set.output_names)
     batch.notes.extend(notes_on(columns))
-    batch.check(sample_set.space, sample_set.output_names)
+    batch.check(sample_set)
     return sample_set, batch
 
 

@@ -1,0 +1,60 @@
+"""Changing what a sample set declares. Its rows stay, as do its models' and studies' boxes."""
+
+from pydantic import ValidationError
+
+from app.errors import ConflictError, InvalidError
+from app.sample_sets import bounds, rows, spaces
+from app.sample_sets.schemas import NewSampleSet, SampleSetChange, SampleSetReply
+from app.sample_sets.tables import SampleSet
+from app.storage import names
+from app.storage.database import Database
+from app.storage.schema import Document
+
+
+def change(database: Database, sample_set_id: str, body: SampleSetChange) -> SampleSetReply:
+    with database.read() as session:
+        before = SampleSet.find(session, sample_set_id)
+    inputs, outputs = bounds.changed(before.inputs, body.inputs), _outputs(before, body)
+    allowed = before.allowed if body.allowed is None else body.allowed
+    check(inputs, outputs, allowed)
+
+    with database.write() as session:
+        sample_set = SampleSet.find(session, before.id, lock=True)
+        if (sample_set.outputs, sample_set.allowed) != (before.outputs, before.allowed):
+            raise ConflictError(
+                "Someone else has just changed this set. Look at it, and try again."
+            )
+        names.rename(session, sample_set, body.name)
+        if body.inputs:
+            x = rows.load_current(session, sample_set).x
+            sample_set.inputs = bounds.fitted(bounds.changed(sample_set.inputs, body.inputs), x)
+            for item, values in zip(sample_set.space.inputs, x.T, strict=True):
+                if item.logarithmic and (values <= 0).any():
+                    raise InvalidError(f"inputs: a log scale needs every {item.name!r} positive.")
+        # Like an exclusion, a new declaration of an output changes what studies know.
+        sample_set.exclusion_changes += outputs[: len(before.outputs)] != before.outputs
+        sample_set.outputs, sample_set.allowed = outputs, allowed
+        return SampleSetReply.model_validate(sample_set)
+
+
+def check(inputs: list[Document], outputs: list[Document], allowed: list[str]) -> None:
+    """The formulas, which take too long to check as a request is read."""
+    space = spaces.build(inputs, [])
+    spaces.check_allowed(space, allowed)
+    for output in outputs:
+        if text := output.get("formula"):
+            with spaces.naming(f"The formula of {output['name']!r}"):
+                space.formula(text)
+
+
+def _outputs(sample_set: SampleSet, body: SampleSetChange) -> list[Document]:
+    outputs = {output["name"]: output for output in sample_set.outputs}
+    for given in body.outputs:
+        stated = given.model_dump(include=given.model_fields_set)
+        outputs[given.name] = outputs.get(given.name, given.model_dump()) | stated
+    try:
+        NewSampleSet.model_validate({"inputs": sample_set.inputs, "outputs": [*outputs.values()]})
+    except ValidationError as error:
+        cause = error.errors()[0]["msg"].removeprefix("Value error, ")
+        raise InvalidError(f"outputs: {cause}.") from error
+    return list(outputs.values())
