@@ -9,6 +9,7 @@ from fastapi import FastAPI
 
 from app.access import routes as access
 from app.access.guard import Guard
+from app.explanations import routes as explanations
 from app.exports import routes as exports
 from app.http import openapi, problems
 from app.http.addresses import Addresses
@@ -16,6 +17,7 @@ from app.http.waiting import WaitingRoom
 from app.models import routes as models
 from app.offload.pool import Pool
 from app.plots import routes as plots
+from app.reports import routes as reports
 from app.sample_sets import routes as sample_sets
 from app.status import routes as status
 from app.status.metrics import RequestTimer
@@ -67,7 +69,7 @@ def create_app(database: Database) -> FastAPI:
     app.add_middleware(RequestTimer)
     app.add_middleware(Addresses, aliases=umbridge.ALIASES)
     problems.install(app)
-    for routes in (models, sample_sets, studies, exports, plots, access):
+    for routes in (models, sample_sets, studies, explanations, reports, exports, plots, access):
         app.include_router(routes.router, prefix="/v1")
     app.include_router(umbridge.router, prefix=umbridge.PREFIX)
     app.include_router(status.router)

@@ -33,6 +33,7 @@ PROBABILITY = 1e-6  # the least that a robust study may set as its limit, or lea
 DESIGNS_PER_REQUEST = 100_000  # each is an integral over the uncertain inputs
 INITIAL_SIZE = 2_000
 METADATA_BYTES = 16 * 2**10
+REPORTED_VALUES = 500_000  # in a report's table of runs
 PAGE_SIZE = 10_000
 WAIT_SECONDS = 3_600
 MAGNITUDE = 1e100  # variances square the values, and must stay finite

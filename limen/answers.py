@@ -17,6 +17,12 @@ def event(study: Json) -> str:
     return joint.join(map(_condition, study["conditions"]))
 
 
+def opposite(study: Json) -> str:
+    """That the event does not happen, such as "stress > 250 or mass > 3"."""
+    joint = " or " if study["combine"] == "all" else " and "
+    return joint.join(map(_unmet, study["conditions"]))
+
+
 def requirement(study: Json) -> str:
     """What holds at a point of the set, or at a design if the study is robust."""
     robust = study.get("robust") or {}
@@ -114,6 +120,12 @@ def _condition(condition: Json) -> str:
         return f"{_exact(threshold[0])} ≤ {condition['output']} ≤ {_exact(threshold[1])}"
     sign = "≤" if condition["side"] == "below" else ">"
     return f"{condition['output']} {sign} {_exact(threshold)}"
+
+
+def _unmet(condition: Json) -> str:
+    if isinstance(threshold := condition["threshold"], list):
+        return f"{condition['output']} outside {_exact(threshold[0])} to {_exact(threshold[1])}"
+    return _condition(condition | {"side": "above" if condition["side"] == "below" else "below"})
 
 
 def _tolerance(tolerance: Json) -> str:

@@ -1,5 +1,6 @@
 """What every handle on a stored resource can do."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Protocol, Self
 from urllib.parse import quote
@@ -45,6 +46,15 @@ class Handle:
     def refresh(self) -> Self:
         self.info |= self.transport.call("GET", self.path)
         return self
+
+    def download(self, part: str, query: Json | None = None) -> bytes:
+        """A file under the resource's path, such as `plots/map.png`, once it is ready."""
+        given = {name: value for name, value in (query or {}).items() if value is not None}
+        return self.transport.download("GET", f"{self.path}/{part}", None, given)
+
+    def read(self, part: str, query: Json) -> Json:
+        """The same for JSON."""
+        return dict(json.loads(self.download(part, query)))
 
 
 class Deletable(Handle):

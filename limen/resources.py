@@ -1,6 +1,6 @@
 """Sample sets and models."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any
 from limen.errors import LimenError
 from limen.handle import Deletable, Points, to_rows
 from limen.study import Study
-from limen.transport import Json
+from limen.transport import Json, to_json
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,25 @@ class Model(Deletable):
     def sensitivity(self) -> Json:
         """For each output and input, the `first_order` and `total` Sobol indices."""
         return dict(self.transport.call("GET", f"{self.path}/sensitivity")["outputs"])
+
+    def distribution(
+        self,
+        output: str | None = None,
+        *,
+        distributions: Json | None = None,
+        correlation: Points | None = None,
+        quantiles: Sequence[float] | None = None,
+    ) -> Json:
+        """An output's `mean`, `sd`, `quantiles`, `histogram` and `shapley` effects.
+
+        `distributions` and `correlation` are as a study's. By default, inputs have the set's laws.
+        """
+        query = distribution_query(output, distributions, correlation, quantiles)
+        return self.read("distribution", query)
+
+    def report(self, file: str | PathLike[str], output: str | None = None) -> None:
+        """Writes one HTML file for a reviewer, with `output` or the worst six in full."""
+        Path(file).write_bytes(self.download("report.html", {"output": output}))
 
     def score(self, samples: "SampleSet") -> Json:
         """For each output, the errors and the intervals' coverage on `samples`."""
@@ -110,3 +129,11 @@ class SampleSet(Deletable):
         """`options` are those of POST /v1/studies."""
         body = {"sample_set_id": self.id, "threshold": threshold, **options}
         return Study(self.transport, self.transport.call("POST", "/v1/studies", body))
+
+
+def distribution_query(
+    output: str | None, laws: Json | None, correlation: Any, quantiles: Sequence[float] | None
+) -> Json:
+    as_json = {"distributions": laws, "correlation": correlation}
+    query = {name: to_json(value) for name, value in as_json.items() if value is not None}
+    return query | {"output": output, "quantile": None if quantiles is None else list(quantiles)}

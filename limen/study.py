@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
 from typing import Any, Self
 
 from limen.handle import Deletable, Handle, Point, Points, to_rows
@@ -102,6 +104,22 @@ class Study(Deletable):
             # After a 202, polling ends at the estimate, and the points must be sent again.
             if "inside" in reply:
                 return reply
+
+    def explain(self, side: str | None = None) -> Json:
+        """The failure's `regions`, `conditions`, inputs' `importance`, and the effect of `laws`.
+
+        Failure is the `side` of the set, "inside" or "outside". By default it is the rarer.
+        """
+        return self.read("explanation", {"side": side})
+
+    def window(self, nominal: Mapping[str, Any] | None = None, side: str = "inside") -> Json:
+        """The widest `ranges` that are wholly on that side of the set, and hold `nominal`."""
+        at = [f"{name}={value}" for name, value in (nominal or {}).items()]
+        return self.read("window", {"at": at, "side": side})
+
+    def report(self, file: str | PathLike[str]) -> None:
+        """Writes one HTML file for a reviewer."""
+        Path(file).write_bytes(self.download("report.html"))
 
     def trials(self, status: str | list[str] | None = None, **view: Any) -> list[Trial]:
         """`view` is as for a set's `samples`."""

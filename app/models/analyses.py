@@ -27,7 +27,7 @@ from core.ensembles.sensitivity import sobol_indices, tied_groups
 
 def residuals(database: Database, model_id: str, output: str | None = None) -> Residuals:
     model, outputs = stored.ready_model(database, model_id), {}
-    for name in _chosen(model, output):
+    for name in chosen(model, output):
         found = stored.residuals(database, model, name)
         outputs[name] = OutputResiduals(
             row=found.rows.tolist(),
@@ -42,7 +42,7 @@ def residuals(database: Database, model_id: str, output: str | None = None) -> R
 
 def sensitivity(database: Database, model_id: str, output: str | None = None) -> Sensitivity:
     model = stored.ready_model(database, model_id)
-    names = _chosen(model, output)
+    names = chosen(model, output)
     with naming("The sensitivities cannot be found under the model's constraints"):
         outputs = {name: _indices(database, model, name) for name in names}
     tied = [[model.space.names[j] for j in group] for group in tied_groups(model.space)]
@@ -80,7 +80,7 @@ def validate(database: Database, model_id: str, sample_set_id: str) -> Validatio
     return Validation(sample_set_id=other.id, outputs=outputs)
 
 
-def _chosen(model: Model, output: str | None) -> list[str]:
+def chosen(model: Model, output: str | None) -> list[str]:
     if output is not None and output not in model.output_names:
         raise InvalidError(f"The model has no output {output!r}. It has {model.output_names}.")
     return model.output_names if output is None else [output]

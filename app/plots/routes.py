@@ -15,15 +15,15 @@ from app.studies import routes as studies
 router = routing.router("Plots")
 
 _View = Annotated[View, Query()]
-_TYPES = {"png": "image/png", "svg": "image/svg+xml"}
-_IMAGE: dict[str, Any] = {
+MEDIA_TYPES = {"png": "image/png", "svg": "image/svg+xml"}
+IMAGE: dict[str, Any] = {
     "response_class": Response,
     # Client generators know no image types, and take an image as plain bytes.
-    "responses": {200: {"content": dict.fromkeys([*_TYPES.values(), OCTETS], BINARY)}},
+    "responses": {200: {"content": dict.fromkeys([*MEDIA_TYPES.values(), OCTETS], BINARY)}},
 }
 
 
-@router.get("/sample-sets/{sample_set_id}/plots/scatter.{format}", **_IMAGE)
+@router.get("/sample-sets/{sample_set_id}/plots/scatter.{format}", **IMAGE)
 async def plot_sample_set(
     database: Db, offload: Offload, sample_set_id: SampleSetId, format: Format, view: _View
 ) -> Response:
@@ -31,7 +31,7 @@ async def plot_sample_set(
     return await _draw(offload, database, "scatter", sample_set_id, view, format)
 
 
-@router.get("/models/{model_id}/plots/{plot}.{format}", **_IMAGE)
+@router.get("/models/{model_id}/plots/{plot}.{format}", **IMAGE)
 async def plot_model(
     database: Db,
     offload: Offload,
@@ -43,7 +43,7 @@ async def plot_model(
     return await _draw(offload, database, plot, model_id, view, format)
 
 
-@router.get("/studies/{study_id}/plots/{plot}.{format}", **_IMAGE)
+@router.get("/studies/{study_id}/plots/{plot}.{format}", **IMAGE)
 async def plot_study(
     database: Db,
     room: Room,
@@ -68,4 +68,4 @@ async def _draw(
     offload: Offload, database: Db, plot: str, resource_id: str, view: View, format: Format
 ) -> Response:
     arguments = database, plot, resource_id, view, format
-    return await offload.whole(Lane.PLOTS, _TYPES[format], service.plot, *arguments)
+    return await offload.whole(Lane.PLOTS, MEDIA_TYPES[format], service.plot, *arguments)

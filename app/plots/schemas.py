@@ -1,10 +1,14 @@
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 Format = Literal["png", "svg"]
 ModelPlot = Literal["fit", "members", "response", "weights", "sensitivity"]
 StudyPlot = Literal["map", "overview", "history"]
+Width = Annotated[
+    int | None,
+    Field(ge=260, le=2400, description="In CSS pixels. The text is sized to be read at it."),
+]
 
 
 class View(BaseModel):
@@ -18,6 +22,4 @@ class View(BaseModel):
     at: list[str] = Field(
         [], description="`NAME=VALUE`, to hold another input. By default, each is at its middle."
     )
-    width: int | None = Field(
-        None, ge=260, le=2400, description="In CSS pixels. The text is sized to be read at it."
-    )
+    width: Width = None

@@ -30,13 +30,8 @@ class Slice:
             raise InvalidError("x and y must be different inputs.")
         spare = (j for j in range(len(space.inputs)) if j not in chosen)
         shown = [next(spare, None) if j is None else j for j in chosen]
-        point = codec.to_points(cls.tidy(space, [], middle(space)).held[None], space)[0]
-        for setting in view.at:
-            # Either side may hold an equals sign, so the longest name that fits is the one meant.
-            fitting = [name for name in space.names if setting.startswith(f"{name}=")]
-            name = max(fitting, key=len, default=setting.partition("=")[0])
-            j = _index(space, name)
-            point[j] = points.from_text(setting[len(name) + 1 :], space.inputs[j])
+        usual = codec.to_points(cls.tidy(space, [], middle(space)).held[None], space)[0]
+        point = dict(zip(space.names, usual, strict=True)) | settings(space, view.at)
         held = points.to_x([point], space, lambda _: "at")
         points.check_predictable(held, space, lambda _: "at")
         return cls(space, [j for j in shown if j is not None], held[0])
@@ -94,6 +89,17 @@ def extent(item: Input) -> tuple[float, float]:
     """Each whole number takes up the half unit on either side."""
     margin = 0.5 if item.whole else 0.0
     return item.lower - margin, item.upper + margin
+
+
+def settings(space: Space, texts: list[str]) -> dict[str, float | str]:
+    """Values by name, from `NAME=VALUE`."""
+    found = {}
+    for text in texts:
+        # Either side may hold an equals sign, so the longest name that fits is the one meant.
+        fitting = [name for name in space.names if text.startswith(f"{name}=")]
+        name = max(fitting, key=len, default=text.partition("=")[0])
+        found[name] = points.from_text(text[len(name) + 1 :], space.inputs[_index(space, name)])
+    return found
 
 
 def _brief(item: Input, value: float) -> str:

@@ -6,20 +6,16 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app import limits
-from app.errors import InvalidError, NotFoundError, TooLargeError
-from app.models.predictions import Columns, in_blocks
-from app.sample_sets import points
+from app.errors import InvalidError, NotFoundError
 from app.sample_sets.tables import SampleSet
 from app.storage import cache, signals
 from app.storage.database import Database
-from app.studies import service
+from app.studies import predictions, service
 from app.studies.estimate_schemas import EstimateReply, Pending, StudyPredictions
 from app.studies.question import Question
 from app.studies.snapshot import Findings
 from app.studies.tables import Analysis, Study
 from core.arrays import Array
-from core.goals.robust.goal import RobustGoal
 from core.posterior.study import Posterior
 
 
@@ -97,33 +93,18 @@ def _describe(analysis: Analysis) -> EstimateReply:
     return reply
 
 
+def belief(database: Database, session: Session, study: Study) -> tuple[EstimateReply, Posterior]:
+    """The last estimate, and the posterior that it came from."""
+    analysis = session.get_one(Analysis, study.id)
+    found = _describe(analysis)
+    version = analysis.revision, analysis.error is None  # a retry may mend a revision
+    return found, cache.models.get(
+        database, study, lambda: analysis.archive or b"", version=version
+    )
+
+
 def predict(database: Database, study_id: str, requested: list[Any] | Array) -> StudyPredictions:
     with database.read() as session:
-        study, analysis = Study.find(session, study_id), session.get_one(Analysis, study_id)
-        found, question = _describe(analysis), Question.of(study)
-        version = analysis.revision, analysis.error is None  # a retry may mend a revision
-        posterior: Posterior = cache.models.get(
-            database, study, lambda: analysis.archive or b"", version=version
-        )
-    goal, space, estimate = question.to_goal(), question.to_subject(), found.model_dump()
-    x, beyond = points.to_predict(requested, space, len(posterior.outputs))
-
-    def named(moments: list[tuple[Array, Array]]) -> Columns:
-        each = zip(goal.outputs, moments, strict=True)
-        return {"outputs": {study.output_names[j]: {"mean": m, "sd": sd} for j, (m, sd) in each}}
-
-    def columns(unit: Array) -> Columns:
-        moments = [output.predict(unit) for output in posterior.outputs]
-        return named(moments) | goal.classify(posterior, estimate, unit)
-
-    # The columns stay arrays, which take a quarter of the memory of lists.
-    if not isinstance(goal, RobustGoal):
-        predicted = in_blocks(columns, x, space)
-    elif len(x) > limits.DESIGNS_PER_REQUEST:
-        raise TooLargeError(f"A request may have at most {limits.DESIGNS_PER_REQUEST:,} designs.")
-    else:
-        predicted = named(goal.means(posterior, x)) | goal.assess(posterior, estimate, x)
-    first = predicted["outputs"][study.output]
-    return StudyPredictions(
-        **predicted | first | {"extrapolation": beyond}, stale_reason=found.stale_reason
-    )
+        study = Study.find(session, study_id)
+        question, (found, posterior) = Question.of(study), belief(database, session, study)
+    return predictions.at(requested, question, posterior, found)

@@ -32,7 +32,10 @@ def columns_of(
     inputs, fixed, candidates = _with_points(body, inputs)
     unchanged = earlier and body.allowed == earlier.allowed
     allowed = list(dict.fromkeys(body.allowed + ([] if unchanged else sample_set.allowed)))
-    space, correlation = spaces.build(inputs, [], fixed), _correlation(body, sample_set.space.names)
+    space, correlation = (
+        spaces.build(inputs, [], fixed),
+        _correlation(body.correlation, sample_set.space.names, body.fixed),
+    )
     spaces.check_allowed(space, allowed, correlation)
     space, keep = space.allowing(allowed), body.keep_relations
     if keep is None:
@@ -79,14 +82,30 @@ def usable(candidates: list[Document], space: Space) -> Array:
     return x[~space.excludes(x)]
 
 
-def _box(body: NewStudy, sample_set: SampleSet, earlier: Study | None) -> list[Document]:
-    """What the body does not change stays as it was, whatever the set has done since."""
-    shared = {column["name"]: column for column in sample_set.inputs}
-    continuous = {item.name for item in sample_set.space.inputs if not item.discrete}
-    if unknown := body.distributions.keys() - continuous:
+def measure_of(
+    space: Space, laws: dict[str, Law], correlation: list[list[float]] | None
+) -> Measure:
+    """A trained model's space under other laws. Its bounds and scales stay as they were fitted."""
+    _check_continuous(laws, space)
+    inputs = list(space.inputs)
+    for j, item in enumerate(inputs):
+        if law := laws.get(item.name):
+            _under(law, vars(item) | {"scale": "log" if item.logarithmic else "linear"}, [])
+            inputs[j] = replace(item, distribution=law.to_core())
+    return Measure(replace(space, inputs=tuple(inputs)), _correlation(correlation, space.names, {}))
+
+
+def _check_continuous(laws: dict[str, Law], space: Space) -> None:
+    if unknown := laws.keys() - {item.name for item in space.inputs if not item.discrete}:
         raise InvalidError(
             f"distributions: {min(unknown)[:200]!r} is not a continuous input of the set."
         )
+
+
+def _box(body: NewStudy, sample_set: SampleSet, earlier: Study | None) -> list[Document]:
+    """What the body does not change stays as it was, whatever the set has done since."""
+    shared = {column["name"]: column for column in sample_set.inputs}
+    _check_continuous(body.distributions, sample_set.space)
     start = (earlier or sample_set).inputs
     changes = [_or_the_sets(change, shared.get(change.name, {})) for change in body.inputs]
     own = {column["name"]: column for column in bounds.changed(start, changes)}
@@ -159,18 +178,20 @@ def _admitted(
     return inputs, [codec.coordinates(row, space) for row in codec.encode(x)]
 
 
-def _correlation(body: NewStudy, names: list[str]) -> Array | None:
-    if body.correlation is None:
+def _correlation(
+    given: list[list[float]] | None, names: list[str], fixed: Document
+) -> Array | None:
+    if given is None:
         return None
     size = len(names)
-    if list(map(len, body.correlation)) != [size] * size:
+    if list(map(len, given)) != [size] * size:
         raise InvalidError(f"correlation: this needs {size} rows of {size}, in the inputs' order.")
-    matrix = np.array(body.correlation)
+    matrix = np.array(given)
     if not (np.allclose(matrix, matrix.T) and np.allclose(matrix.diagonal(), 1)):
         raise InvalidError("correlation: this must be symmetric, with ones on its diagonal.")
     if np.linalg.eigvalsh(matrix)[0] < 1e-8:
         raise InvalidError("correlation: this is not positive definite, so no inputs can have it.")
-    for name in body.fixed:
+    for name in fixed:
         if np.count_nonzero(matrix[names.index(name)]) > 1:
             raise InvalidError(f"fixed: {name!r} is correlated with another input.")
     return matrix

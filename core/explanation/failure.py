@@ -11,7 +11,8 @@ from numpy.random import Generator
 from scipy.special import ndtri
 
 from core.arrays import TINY, Array, Mask
-from core.explanation.design_points import gradient_in_scores, importance_factors
+from core.explanation.design_points import importance_factors
+from core.explanation.importance import importances
 from core.explanation.interval import Interval, shares_of
 from core.explanation.laws import InputLaw
 from core.explanation.regions import Regions
@@ -31,7 +32,7 @@ class Region:
 
     x: Interval  # (inputs,), the most probable point
     reliability_index: Interval  # that point's distance from the origin, in z
-    importance: Array  # (inputs,), FORM's factors there; 0 if the region holds the origin
+    importance: Array  # (inputs,), FORM's factors there; 0 at the origin, or with constraints
     share: Interval  # of the probability
     runs: int  # whose results show that they are in it
 
@@ -74,37 +75,33 @@ class Failure:
             return None
 
         def probability(z: Array) -> Array:
-            return random_set.coverage(measure.points(z)).inside
+            return random_set.coverage(measure.points(z)).inside * measure.allows(z)
 
         found = Regions.find(probability, sample.z[likely], sample.masses[likely], rng)
         count = len(found.design_points)
         members = np.equal.outer(found.of(sample.z), range(count + 1))
         shares = shares_of(sample.integrals(members.astype(float)))
-        witnesses = found.of(measure.to_normal(history.x[_failed(goal, history.y)]))
+        witnesses = found.of(_failed(goal, history, measure))
         regions = [
             _region(sample, measure, z, members[:, r], shares[:, r], int((witnesses == r).sum()))
             for r, z in enumerate(found.design_points)
         ]
-        importance = sum(
-            shares[:, [r]] * _importance(sample, measure, members[:, r])
-            for r in np.flatnonzero(sample.masses @ members)
-        )
         causes = Interval.of_shares(_fractions(sample, _causes(goal, posterior, measure, sample)))
         return cls(
             sorted(regions, key=lambda region: -float(region.share.value)),
             Interval.of_shares(shares[:, count]),
             causes[:-1],
             causes[-1],
-            Interval.of_shares(shares_of(np.asarray(importance))),
+            importances(sample, measure, members, shares, rng),
             _law_effects(goal, posterior, history, measure, sample, rng),
         )
 
 
-def _failed(goal: LevelSet, y: Array) -> Mask:
-    results = y[:, goal.outputs]
-    passing = [1.0 * part.holds(y) for part, y in zip(goal.partitions, results.T, strict=True)]
-    inside = goal.event.combine(passing) == (not isinstance(goal, Complement))
-    return np.asarray(inside & ~np.isnan(results).any(axis=1))
+def _failed(goal: LevelSet, history: History, measure: Measure) -> Array:
+    """The z of the runs that failed."""
+    failed = goal.event.holds(history.y) != isinstance(goal, Complement)
+    known = ~np.isnan(history.y[:, goal.outputs]).any(axis=1) & ~measure.space.excludes(history.x)
+    return measure.to_normal(history.x[failed & known])
 
 
 def _region(
@@ -122,25 +119,10 @@ def _region(
     return Region(
         Interval.of(measure.from_normal(drawn), measure.from_normal(z[None])[0]),
         Interval.of(radii[:, 0], np.asarray(radius)),
-        importance_factors(z, measure),
+        importance_factors(z, measure) * (not measure.space.allowed),
         Interval.of_shares(shares),
         runs,
     )
-
-
-def _importance(sample: SetSample, measure: Measure, member: Mask) -> Array:
-    """Draws (k, inputs) of how far failing in a region moves each input from its law.
-
-    That is mean² + |1 − variance| of its standardised R⁻¹u. Beyond a plane this is in proportion
-    to FORM's factor. Unlike that, it also sees an input that acts through curvature alone.
-    """
-    scale = np.linalg.norm(gradient_in_scores(np.eye(measure.dimension), measure), axis=0)
-    w, masses = gradient_in_scores(sample.z, measure) / scale, sample.masses * member
-    moments = sample.integrals(np.c_[np.ones(len(w)), w, w**2] * member[:, None])
-    mean, square = np.hsplit(moments[:, 1:] / np.maximum(moments[:, :1], 1e-3 * masses.sum()), 2)
-    # Many idle inputs would otherwise gain importance from the sampling error of their variances.
-    error = np.sqrt(2 * (masses @ masses)) / masses.sum()
-    return shares_of(mean**2 + (np.abs(1 - square + mean**2) - error).clip(min=0))
 
 
 def _causes(goal: LevelSet, posterior: Posterior, measure: Measure, sample: SetSample) -> Array:

@@ -21,8 +21,9 @@ from core.problem.designs import sobol
 
 Depth = Callable[[Array], Array]  # of points in the set: anything that falls towards its boundary
 
-_STARTS, _FINALISTS = 8, 2
-_FIRST_GROWTH, _LATER_GROWTH = (1.5, 0.7, 0.4), (0.5, 0.25, 0.25, 0.1, 0.1, 0.05)  # of each face
+_STARTS, _RESTARTS, _FINALISTS = 6, 5, 2
+_FIRST_GROWTH, _LATER_GROWTH = (1.5, 0.5), (0.5, 0.25, 0.1, 0.04)  # of a width, at each face
+_WORTHWHILE = 0.3  # a gain in log volume, over the growth that was tried
 _CUTS = 8  # at a time
 _PROBES = 256  # in each generation of a search for points outside the set
 _BACK_OFF = 0.002  # of the way to the boundary
@@ -35,21 +36,26 @@ def largest_box(
     """One that holds `nominal` (d,), in which NaN leaves an input free. `hints` are points (m, d)
     that may be in the set. There is no box if no point of the set is found.
     """
-    search = _Search(holds, depth, nominal, rng)
+    search = _Search(holds, depth, nominal := nominal.clip(0, 1), rng)
     points = np.vstack([sobol(POPULATION, len(nominal), rng), hints])
     search.outside = points[~holds(points)]
     starts = np.unique(np.where(np.isnan(nominal), points, nominal), axis=0)
-    starts, boxes = starts[holds(starts)], []
+    starts = starts[holds(starts)]
+    boxes: list[Array] = []
     room = cdist(starts, search.outside, "chebyshev").min(axis=1, initial=1.0)
     while len(starts) and len(boxes) < _STARTS:
         start, radius = starts[room.argmax()], room.max()
-        cube = search.shrunk(np.clip([start - radius, start + radius], 0, 1), effort=1)
+        cube = search.shrunk(np.clip([start - radius, start + radius], 0, 1), 1, start)
         boxes.append(box := search.grown(cube, _FIRST_GROWTH))
         elsewhere = ~_within(box, starts) & (np.abs(starts - start).max(axis=1) > radius)
         starts, room = starts[elsewhere], room[elsewhere]
+    # A box can be wedged among obstacles. One that has lost some of its faces' room may slip past.
+    while 0 < len(boxes) < _STARTS + _RESTARTS:
+        boxes.append(search.grown(search.squeezed(max(boxes, key=_log_volume)), _FIRST_GROWTH))
     finalists = sorted(boxes, key=_log_volume)[-_FINALISTS:]
     grown = (search.grown(box, _LATER_GROWTH) for box in finalists)
-    return max(map(search.proven, grown), key=_log_volume, default=None)
+    proven = (search.proven(box) for box in grown if _is_solid(box))
+    return max(filter(_is_solid, proven), key=_log_volume, default=None)
 
 
 class _Search:
@@ -59,24 +65,31 @@ class _Search:
         self._holds, self._depth, self._nominal, self._rng = holds, depth, nominal, rng
         self.outside = np.empty((0, len(nominal)))
 
-    def grown(self, box: Array, growths: tuple[float, ...], effort: int = 1) -> Array:
+    def grown(self, box: Array, growths: tuple[float, ...]) -> Array:
+        """Each growth is tried again for as long as it pays."""
         for growth in growths:
-            limits = (box + growth * np.outer([-1, 1], box[1] - box[0])).clip(0, 1)
-            if not (box[1] > box[0]).all() or (limits == box).all():
-                break
-            larger = self._fitted(box, limits, effort)
-            # What was found on the way may show that the old box was not inside after all.
-            box = max(larger, self.shrunk(box, effort=0), key=_log_volume)
+            gain = np.inf
+            while gain > _WORTHWHILE and _is_solid(box):
+                limits = (box + growth * np.outer([-1, 1], box[1] - box[0])).clip(0, 1)
+                before, larger = _log_volume(box), self._fitted(box, limits, effort=1)
+                # What was found on the way may show that the old box was not inside after all.
+                box = max(larger, self.shrunk(box, effort=0), key=_log_volume)
+                gain = (_log_volume(box) - before) / growth
         return box
+
+    def squeezed(self, box: Array) -> Array:
+        """With a few faces moved most of the way to its anchor."""
+        anchor, moved = self._anchor(box), self._rng.random(box.shape) < 1.5 / box.shape[1]
+        return np.where(moved, anchor + 0.1 * (box - anchor), box)
 
     def proven(self, box: Array) -> Array:
         """After a far harder search for what is outside. Cuts cost less volume than shrinking."""
         return self.shrunk(self._fitted(box, box, effort=8), effort=16)
 
-    def shrunk(self, box: Array, effort: int) -> Array:
+    def shrunk(self, box: Array, effort: int, anchor: Array | None = None) -> Array:
         """Towards its anchor, until a search finds no point of it outside the set."""
-        anchor = self._anchor(box)
-        while (box[1] > box[0]).all() and len(found := self._violations(box, effort)):
+        anchor = self._anchor(box) if anchor is None else anchor
+        while _is_solid(box) and len(found := self._violations(box, effort)):
             reach = first_exit(self._holds, np.broadcast_to(anchor, found.shape), found, 3).min()
             box = anchor + (1 - _BACK_OFF) * reach * (box - anchor)
         return box
@@ -93,7 +106,7 @@ class _Search:
                     normals = np.vstack([normals, normal])
                     offsets = np.append(offsets, max(normal @ point, normal @ anchor))
             fitted = _in_polytope(normals, offsets, limits, anchor)
-        return self.shrunk(fitted, effort)
+        return self.shrunk(fitted, effort, anchor)
 
     def _tangents(self, box: Array, found: Array) -> tuple[Array, Array]:
         """Outward normals and boundary points, nearest first, on rays from the box's centre."""
@@ -111,8 +124,8 @@ class _Search:
         nudges = np.where(rays > 0, -_NUDGE, _NUDGE) * widths
         shifts = nudges[:, None] * np.eye(len(centre) + 1, len(centre))  # the last is none
         near, far = (reach - 0.04).clip(min=0), reach + 0.04
-        ends = ((centre + t * rays)[:, None] + shifts for t in (near, far))
-        exits = first_exit(self._holds, *(end.reshape(-1, len(centre)) for end in ends), 4)
+        starts, ends = (np.vstack((centre + t * rays)[:, None] + shifts) for t in (near, far))
+        exits = first_exit(self._holds, starts, ends, 4)
         reach = near + (far - near) * exits.reshape(len(rays), -1)
         normals = (reach[:, -1:] - reach[:, :-1]) / nudges
         # On a smooth boundary, normal · ray = 1. Elsewhere, cut across the ray's main direction.
@@ -124,12 +137,7 @@ class _Search:
         """Some points of the box that are outside the set. With no effort, only known ones."""
         rng, found = self._rng, [self.outside[_within(box, self.outside)]]
         if effort:
-            shape = effort * _PROBES, box.shape[1]
-            # Faces, edges and corners leave the set first, so most coordinates start at an end.
-            places = rng.random(shape)
-            places = np.where(
-                rng.random(shape) < 1.3 * rng.random((shape[0], 1)), places > 0.5, places
-            )
+            places = _probes(effort * _PROBES, box.shape[1], rng)
             for generations_left in reversed(range(2 + effort // 2)):
                 held = self._holds(points := box[0] + places * (box[1] - box[0]))
                 if not (held.all() and generations_left):
@@ -142,6 +150,13 @@ class _Search:
 
     def _anchor(self, box: Array) -> Array:
         return np.where(np.isnan(self._nominal), box.mean(axis=0), self._nominal)
+
+
+def _probes(count: int, dimension: int, rng: Generator) -> Array:
+    """Places in a box. Faces, edges and corners leave a set first, so most coordinates are ends."""
+    places = rng.random((count, dimension))
+    at_an_end = rng.random(places.shape) < 1.3 * rng.random((count, 1))
+    return np.where(at_an_end, places.round(), places)
 
 
 def _offspring(places: Array, depths: Array, rng: Generator) -> Array:
@@ -181,6 +196,10 @@ def _in_polytope(normals: Array, offsets: Array, limits: Array, anchor: Array) -
 
 def _within(box: Array, points: Array) -> Mask:
     return np.asarray(((box[0] <= points) & (points <= box[1])).all(axis=1))
+
+
+def _is_solid(box: Array) -> bool:
+    return bool((box[1] - box[0] > 1e-9).all())
 
 
 def _log_volume(box: Array) -> float:

@@ -13,6 +13,7 @@ from scipy.interpolate import CubicSpline
 
 from core.arrays import Array
 from core.explanation.design_points import gradient_in_scores
+from core.fast import cached_property
 from core.normal import log_phi
 from core.problem.distributions import Distribution
 from core.problem.measure import Measure
@@ -28,6 +29,11 @@ class _Stretched(Distribution):
 
     offset: float = 0.0
     factor: float = 1.0
+
+    @cached_property
+    def support(self) -> tuple[float, float]:
+        lower, upper = Distribution(self.kind, self.parameters).support
+        return self.offset + self.factor * lower, self.offset + self.factor * upper
 
     def from_normal(self, scores: Array) -> Array:
         return self.offset + self.factor * super().from_normal(scores)
@@ -48,8 +54,16 @@ class InputLaw:
 
     @classmethod
     def all_of(cls, measure: Measure) -> list[Self]:
-        laws = {j: item.distribution for j, item in enumerate(measure.space.inputs)}
-        return [cls(measure, j, law, *_moments(law)) for j, law in laws.items() if law]
+        """Those that have a variance, and that no constraint ties to other inputs."""
+        space, found = measure.space, []
+        related = np.eye(measure.dimension) if measure.correlation is None else measure.correlation
+        tied = np.any(related[[name in space.tied for name in space.names]], axis=0)
+        for j, item in enumerate(space.inputs):
+            if (law := item.distribution) and not tied[j]:
+                mean, sd = _moments(law, 8)
+                if sd < 1.02 * _moments(law, 7)[1]:
+                    found.append(cls(measure, j, law, mean, sd))
+        return found
 
     def with_spread(self, factor: float) -> Measure:
         """The measure with this input's sd times `factor`, about the same mean."""
@@ -87,10 +101,11 @@ class InputLaw:
         return _Stretched(law.kind, law.parameters, offset=offset, factor=factor)
 
 
-def _moments(law: Distribution) -> tuple[float, float]:
+def _moments(law: Distribution, reach: float) -> tuple[float, float]:
+    """The mean and the sd, within `reach` normal scores of the median."""
     if set(law.parameters) == {"mean", "sd"}:
         return law.parameters["mean"], law.parameters["sd"]
-    u = np.linspace(-8, 8, 2049)
+    u = np.linspace(-reach, reach, 2049)
     x, weights = law.from_normal(u), np.exp(log_phi(u))
     mean = float(np.average(x, weights=weights))
     return mean, float(np.sqrt(np.average((x - mean) ** 2, weights=weights)))

@@ -15,7 +15,7 @@ from core.arrays import Array, blocks
 from core.constants import POPULATION
 from core.explanation.interval import DRAWS, REPLICATES, Interval, error_factors, shares_of
 from core.explanation.shapley import Chains
-from core.integration.integrand import affordable, normal_points
+from core.integration.integrand import affordable
 from core.model import Model
 from core.problem.measure import Measure
 
@@ -38,7 +38,7 @@ class OutputDistribution:
     @classmethod
     def of(cls, model: Model, measure: Measure, levels: Array, rng: Generator) -> Self:
         count = affordable(REPLICATES * len(model.samples))
-        z = np.vstack([normal_points(count, measure.dimension, rng) for _ in range(REPLICATES)])
+        z = np.vstack([measure.draw(count, rng) for _ in range(REPLICATES)])
         values = _mean(model, measure, z)
         edges = np.histogram_bin_edges([], _BINS, _range(values))
 
@@ -50,7 +50,7 @@ class OutputDistribution:
             )
             return np.column_stack([values.mean(axis=1), values.std(axis=1), quantiles, bins])
 
-        nodes = normal_points(POPULATION, measure.dimension, rng)
+        nodes = measure.draw(POPULATION, rng)
         value = figures(values[None])[0]
         errors = error_factors(rng) @ figures(values.reshape(REPLICATES, -1))
         draws = value + errors + _departures(figures, model, measure.points(nodes), rng)
@@ -60,8 +60,13 @@ class OutputDistribution:
         return cls(found[0], found[1], found[2:-_BINS], edges, found[-_BINS:], outside)
 
 
-def shapley_effects(model: Model, measure: Measure, rng: Generator) -> Interval:
-    """Each input's share of the variance, (inputs,). All are 0 if the output is constant."""
+def shapley_effects(model: Model, measure: Measure, rng: Generator) -> Interval | None:
+    """Each input's share of the variance, (inputs,). All are 0 if the output is constant.
+
+    There are none under constraints, where one input cannot be drawn afresh given the others.
+    """
+    if measure.space.allowed:
+        return None
     d = measure.dimension
     count = affordable(REPLICATES * (d + 1) * (len(model.samples) + d)) // 2
     replicates = []

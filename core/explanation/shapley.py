@@ -13,7 +13,7 @@ import numpy as np
 from numpy.random import Generator
 
 from core.arrays import Array, Indices
-from core.integration.integrand import normal_points
+from core.problem.designs import normal_points
 from core.problem.measure import Measure
 
 

@@ -19,7 +19,7 @@ _DIGITS = 3  # of a range's width, to which its ends are rounded inwards
 
 @dataclass(frozen=True)
 class Window:
-    """The box of the largest volume, with each input on its own scale."""
+    """The box of the largest volume, with each input on its own scale. No point is forbidden."""
 
     ends: Array  # (2, inputs), in the user's units
     volume: float  # as a share of the bounds' box
@@ -41,35 +41,24 @@ class Window:
         random_set = goal.random_set(posterior)
 
         def holds(box: Array) -> Mask:
-            points = space.to_points(space.from_box(box))
-            return np.asarray(goal.classify(posterior, estimate, points)["conservative"], bool)
+            found = goal.classify(posterior, estimate, space.to_points(x := space.from_box(box)))
+            return np.logical_and(found["conservative"], ~space.forbids(x))
 
         def depth(box: Array) -> Array:
             return -random_set.possibly_misclassified(space.to_points(space.from_box(box))).log
 
-        free = np.isnan(nominal)
-        held = _to_unit(space, np.where(free, space.from_box(np.zeros((1, len(free)))), nominal))
-        hints = _to_unit(space, space.clip(runs))
-        box = largest_box(holds, depth, np.where(free, np.nan, held[0]), hints, rng)
-        if box is None or not (box[1] > box[0]).all():
+        hints = space.to_uniform(space.clip(runs))
+        box = largest_box(holds, depth, space.to_uniform(nominal[None])[0], hints, rng)
+        if box is None:
             return None
         ends = np.array(list(map(_rounded, space.inputs, space.from_box(box).T, nominal))).T
         return cls(ends, float(np.prod(box[1] - box[0])))
 
 
-def _to_unit(space: Space, x: Array) -> Array:
-    """The inverse of `from_box`, by bisection, since that gives each whole number a cell."""
-    edges = np.zeros((2, *x.shape))
-    for step in 0.5 ** np.arange(1, 41):
-        edges[0] += step * (space.from_box(edges[0] + step) < x)
-        edges[1] += step * (space.from_box(edges[1] + step) <= x)
-    return np.asarray(edges.mean(axis=0))
-
-
 def _rounded(item: Input, ends: Array, nominal: float) -> tuple[float, float]:
     """As for a drawing, but never past the nominal value."""
     lower, upper = ends.tolist()
-    if not item.whole and upper > lower:
+    if not item.discrete and upper > lower:
         width = min(upper - lower, lower) if item.logarithmic else upper - lower
         places = _DIGITS - 1 - math.floor(math.log10(width))
         scale = 10.0**places

@@ -7,7 +7,7 @@ from operator import mul
 
 import numpy as np
 
-from core.arrays import Array
+from core.arrays import Array, Mask
 from core.fast import cached_property
 from core.problem.partition import Partition
 
@@ -40,6 +40,11 @@ class Event:
     def combine(self, parts: Sequence[Array]) -> Array:
         """The event's probability from its outputs' independent ones, or its 0/1 from theirs."""
         return reduce(mul if self.needs_all else lambda p, q: p + q - p * q, parts)
+
+    def holds(self, y: Array) -> Mask:
+        """At results y (m, outputs). A missing result meets no condition."""
+        held = [(c.lower < y[:, c.output]) & (y[:, c.output] <= c.upper) for c in self.conditions]
+        return np.asarray(np.all(held, axis=0) if self.needs_all else np.any(held, axis=0))
 
     def _partition(self, output: int) -> Partition:
         own = [condition for condition in self.conditions if condition.output == output]

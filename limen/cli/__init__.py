@@ -7,7 +7,19 @@ from typing import Any
 
 import typer
 
-from limen.cli import access, by_hand, demo, models, rows, run, samples, stored, studies, trials
+from limen.cli import (
+    access,
+    by_hand,
+    demo,
+    explaining,
+    models,
+    rows,
+    run,
+    samples,
+    stored,
+    studies,
+    trials,
+)
 from limen.cli.common import EXIT_ERROR, EXIT_PAUSED, EXIT_UNREACHABLE, fail
 from limen.errors import LimenError, PausedError, UnreachableError
 from limen.text import logger
@@ -26,6 +38,8 @@ _PANELS: dict[str, list[Any]] = {
         samples.declare,
         models.train,
         models.predict,
+        explaining.distribution,
+        explaining.report,
         stored.export,
         stored.rename,
         stored.delete,
@@ -42,6 +56,7 @@ app.command("list", rich_help_panel="Samples and models")(stored.list_resources)
 app.add_typer(access.tokens, name="token", rich_help_panel="Service")
 app.add_typer(rows.app, name="rows", rich_help_panel="Samples and models")
 studies.app.add_typer(by_hand.app)
+studies.app.add_typer(explaining.app)
 app.add_typer(studies.app, name="study", rich_help_panel="Simulators")
 
 

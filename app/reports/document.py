@@ -1,0 +1,83 @@
+"""What the reports share: their templates, their embedded plots and their account of themselves."""
+
+import base64
+from collections.abc import Callable, Iterator, Mapping
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any, TypeVar
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from app import wording
+from app.errors import InvalidError
+from app.plots import canvas
+from limen import explanations
+from limen.version import __version__
+from limen.wording import counted, shares
+
+Part = TypeVar("Part")
+
+WHOLE, HALF = 660, 325  # CSS pixels of a printed page
+_LONGEST_LIST = 12  # in a setting
+
+_templates = Environment(
+    loader=PackageLoader("app.reports"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters |= {
+    "amount": explanations.amount,
+    "chance": explanations.chance,
+    "counted": counted,
+    "number": wording.number,
+    "probability": lambda value: shares(value)[0],
+    "range": explanations.range_in_words,
+    "score": wording.score,
+    "share": explanations.share,
+}
+
+
+def render(template: str, /, **content: Any) -> str:
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("NumPy", "SciPy"))
+    made = {"version": __version__, "libraries": libraries, "made": datetime.now(UTC)}
+    return _templates.get_template(f"{template}.html").render(content | made)
+
+
+def image(draw: canvas.Drawing, width: int = HALF) -> str:
+    """As an image's address. Unlike inline SVG, that can run nothing and clashes with no other."""
+    return (
+        f"data:image/svg+xml;base64,{base64.b64encode(canvas.render(draw, 'svg', width)).decode()}"
+    )
+
+
+def attempt(compute: Callable[[], Part]) -> tuple[Part | None, str | None]:
+    """A part of the report, or the reason why there is none."""
+    try:
+        return compute(), None
+    except InvalidError as refusal:
+        return None, str(refusal)
+
+
+def flattened(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Every field that is set, under its name in the API, so that none can be left out."""
+    for name, value in fields.items():
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            value = {each.get("name", at): each for at, each in enumerate(value, 1)}
+        if isinstance(value, dict):
+            inner = {key: each for key, each in value.items() if each != name}
+            if any(isinstance(each, dict) for each in inner.values()):
+                yield from flattened(inner, f"{prefix}{name}.")
+            elif parts := [f"{key} = {text}" for key, text in flattened(inner)]:
+                yield f"{prefix}{name}", "; ".join(parts)
+        elif value not in (None, []):
+            yield f"{prefix}{name}", _setting(value)
+
+
+def _setting(value: Any) -> str:
+    if not isinstance(value, list):
+        return f"{value:.12g}" if isinstance(value, float) else str(value)
+    if len(value) > _LONGEST_LIST and not isinstance(value[0], str):
+        return f"{len(value):,} entries"
+    return f"[{', '.join(map(_setting, value))}]"

@@ -1,0 +1,156 @@
+"""A study's report, from data in hand. It needs no database."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from app.explanations import plots
+from app.explanations.of_study import OTHER_SIDE, FittedStudy
+from app.explanations.schemas import Explanation, OperatingWindow
+from app.models.schemas import OutputResiduals
+from app.plots import model_plots, study_history, study_map
+from app.plots.landscape import Landscape
+from app.plots.schemas import View
+from app.reports import document
+from app.reports.document import WHOLE, attempt, image
+from app.reports.runs import Runs, reach
+from app.sample_sets import codec
+from app.studies.estimate_schemas import EstimateReply
+from app.studies.schemas import StudyReply
+from core.explanation.checks import Check
+from core.slices import middle
+from limen import answers, explanations
+
+_MOST_FITS = 6  # plots of the outputs that are predicted worst
+_POOR_R2 = 0.5
+_POOR_COVERAGE = 0.8
+
+
+@dataclass(frozen=True)
+class StudyRecord:
+    """All that a report says, as of one moment."""
+
+    study: StudyReply
+    set_name: str
+    fitted: FittedStudy
+    runs: Runs
+    steps: list[EstimateReply]  # the earlier estimates that are known
+    overtaken: bool = False  # whether rows, exclusions or crashes changed after the estimate
+
+
+def report(record: StudyRecord) -> str:
+    fitted, study = record.fitted, record.study.model_dump(mode="json")
+    estimate, space = fitted.estimate.model_dump(), fitted.measure.space
+    explanation, unexplained = attempt(fitted.explain)
+    window, windowless = attempt(partial(_window, fitted, random=bool(answers.laws(study))))
+    checks = _checks(fitted)
+    found = explanation.model_dump() if explanation else None
+    return document.render(
+        "study",
+        title=record.study.name or f"Study of {record.set_name}",
+        record=record,
+        study=study,
+        estimate=estimate,
+        runs=record.runs,
+        question=answers.question(study),
+        answer=answers.answer(study, estimate),
+        caveats=[*_cautions(record, checks), *answers.caveats(study, estimate)],
+        assumptions=list(answers.assumptions(study)),
+        laws=answers.laws(study),
+        requirement=answers.requirement(study),
+        reach=list(reach(space, fitted.rows.x)),
+        explanation=found,
+        findings=list(explanations.findings(found)) if found else [],
+        unexplained=unexplained,
+        window=window and window.model_dump(),
+        promise=window and explanations.promise(window.model_dump()),
+        windowless=windowless,
+        checks=checks,
+        notes=_notes(fitted, study),
+        settings=list(document.flattened(_settings(study))),
+        figures=list(document.flattened(estimate)),
+        images=dict(_images(record, explanation, window)),
+        fits=[(name, image(_fit(name, checks[name]))) for name in list(checks)[:_MOST_FITS]],
+    )
+
+
+def _window(fitted: FittedStudy, random: bool) -> OperatingWindow:
+    """Where inputs have laws, the likelier side is the usual one, and the medians are nominal."""
+    if not random:
+        return fitted.window()
+    space = fitted.measure.space
+    medians = codec.coordinates(codec.to_bytes(middle(space)), space)
+    nominal = {item.name: medians[item.name] for item in space.inputs if item.distribution}
+    return fitted.window(nominal, OTHER_SIDE[fitted.rarer_side])
+
+
+def _checks(fitted: FittedStudy) -> dict[str, Check]:
+    """By output, the worst first."""
+    names = (fitted.question.output_names[j] for j in fitted.question.to_goal().outputs)
+    checks = zip(names, map(Check.of, fitted.posterior.outputs), strict=True)
+    return dict(sorted(checks, key=lambda pair: pair[1].scores.r2 or 0))
+
+
+def _cautions(record: StudyRecord, checks: dict[str, Check]) -> Iterator[str]:
+    study = record.study
+    if study.status != "done":
+        yield f"This is an interim answer: the study is {study.status}, and has not finished."
+    if record.overtaken:
+        yield "Results, exclusions or crashes changed after this answer was computed."
+    yield from record.runs.cautions()
+    for name, check in checks.items():
+        if (r2 := check.scores.r2) is not None and r2 < _POOR_R2:
+            yield f"The model predicts {name} poorly: its cross-validated R² is {r2:.2f}."
+        if check.covered < _POOR_COVERAGE * len(check.observed):
+            held = f"{check.covered} of {len(check.observed)}"
+            yield f"The model's 95% intervals for {name} hold only {held} left-out results."
+
+
+def _notes(fitted: FittedStudy, study: dict[str, Any]) -> dict[int, str]:
+    """Marks the rows that meet the conditions, and the best."""
+    rows, event = fitted.rows, fitted.question.to_event()
+    met = rows.numbers[event.holds(rows.y)].tolist() if event.conditions else []
+    notes = dict.fromkeys(met, answers.event(study) if len(event.conditions) == 1 else "Met")
+    if (best := fitted.estimate.best) and best.row:
+        notes[best.row] = "The best"
+    return notes
+
+
+def _settings(study: dict[str, Any]) -> dict[str, Any]:
+    """Without what only repeats other fields, or only concerns the handing out of runs."""
+    repeated = "name", "threshold", "side", "lease_seconds", "max_attempts"
+    return {
+        name: value
+        for name, value in study.items()
+        if name not in repeated and not name.endswith(("_names", "_trials"))
+    }
+
+
+def _images(
+    record: StudyRecord, explanation: Explanation | None, window: OperatingWindow | None
+) -> Iterator[tuple[str, str]]:
+    fitted, study = record.fitted, record.study
+    own = [trial for trial in record.runs.unfinished if trial.status != "waiting"]
+    subject = fitted.question.to_subject()
+    land = Landscape(study, subject, fitted.rows, own, fitted.estimate, fitted.predict)
+    yield "map", image(study_map.map_of(land, View()), WHOLE)
+    earlier = [step for step in record.steps if step.last_row < fitted.estimate.last_row]
+    if earlier:
+        yield "history", image(study_history.history_of(study, [*earlier, fitted.estimate]), WHOLE)
+    if explanation:
+        yield "importance", image(plots.importance(explanation))
+        yield "regions", image(plots.regions(explanation))
+        if explanation.laws:
+            yield "laws", image(plots.laws(explanation), WHOLE)
+    if window:
+        yield "window", image(plots.window(window, fitted.measure.space))
+
+
+def _fit(output: str, check: Check) -> Any:
+    unmarked = np.zeros(len(check.observed), dtype=bool).tolist()
+    columns = {"observed": check.observed.tolist(), "predicted": check.predicted.tolist()}
+    shown = OutputResiduals.model_construct(**columns, row=unmarked, outlier=unmarked)
+    return model_plots.fit_of(output, shown)

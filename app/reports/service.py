@@ -1,0 +1,88 @@
+"""Reads all that a report says in one transaction, so that its parts agree."""
+
+from collections.abc import Collection
+from functools import partial
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app import limits
+from app.errors import InvalidError
+from app.explanations.service import fitted_study
+from app.models import analyses, stored
+from app.models.schemas import ModelReply
+from app.reports.runs import Runs
+from app.sample_sets import listing, rows
+from app.sample_sets.schemas import SampleSetReply
+from app.sample_sets.tables import Sample, SampleSet
+from app.storage.database import Database
+from app.studies import trials
+from app.studies.estimate_schemas import EstimateReply
+from app.studies.schemas import StudyReply
+from app.studies.tables import Analysis, PastEstimate, Study, Trial
+
+
+def study_report(database: Database, study_id: str) -> str:
+    # Matplotlib takes half a second to import, which `serve` should not wait for.
+    from app.reports.of_study import StudyRecord, report
+
+    with database.read() as session:
+        study = Study.find(session, study_id)
+        _check_size(study.sample_set)
+        fitted = fitted_study(database, session, study)
+        past = select(PastEstimate.estimate).where(PastEstimate.study_id == study.id)
+        steps = filter(None, session.scalars(past.order_by(PastEstimate.last_row)))
+        record = StudyRecord(
+            StudyReply.model_validate(study),
+            study.sample_set.name,
+            fitted,
+            _runs(session, study.sample_set, set(fitted.rows.numbers.tolist()), study.id),
+            list(map(EstimateReply.model_validate, steps)),
+            session.get_one(Analysis, study.id).revision != study.revision,
+        )
+    return report(record)
+
+
+def model_report(database: Database, model_id: str, output: str | None = None) -> str:
+    from app.reports.of_model import ModelRecord, report
+
+    model = stored.ready_model(database, model_id)
+    analyses.chosen(model, output)
+    with database.read() as session:
+        _check_size(sample_set := SampleSet.find(session, model.sample_set_id))
+        seen = rows.load(session, sample_set, model.last_row, model.excluded_rows)
+        record = ModelRecord(
+            ModelReply.model_validate(model),
+            SampleSetReply.model_validate(sample_set),
+            model.space,
+            _runs(session, sample_set, set(seen.numbers.tolist())),
+            seen.x,
+            partial(stored.ensemble, database, model),
+            lambda name: analyses.residuals(database, model.id, name).outputs[name],
+        )
+    return report(record, output)
+
+
+def _check_size(sample_set: SampleSet) -> None:
+    values = sample_set.row_count * (len(sample_set.inputs) + len(sample_set.outputs))
+    if values > limits.REPORTED_VALUES:
+        raise InvalidError(
+            f"A report lists every run, up to {limits.REPORTED_VALUES:,} values, and the sample "
+            f"set has {values:,}."
+        )
+
+
+def _runs(session: Session, sample_set: SampleSet, used: Collection[int], own: str = "") -> Runs:
+    """`own` is the id of the study that is reported."""
+    samples = select(Sample).where(Sample.sample_set_id == sample_set.id).order_by(Sample.row)
+    query = select(Study, Trial).join(Trial).where(Study.sample_set_id == sample_set.id)
+    query = query.where(Trial.row.is_(None)).order_by(Study.created_at, Study.id, Trial.number)
+    unfinished = session.execute(query).all()
+    return Runs(
+        sample_set.space.names,
+        sample_set.output_names,
+        [listing.describe(sample, sample_set) for sample in session.scalars(samples)],
+        used,
+        [trials.describe(study, trial) for study, trial in unfinished],
+        {study.id: study.name or study.id for study, _ in unfinished if study.id != own},
+    )
