@@ -41,7 +41,7 @@ class _Nodes:
     def misclassified(self) -> float:
         """The expected measure on the wrong side, less what the pending runs will settle."""
         left = self.forecast.variance / self.forecast.now.variance
-        return float(self.weights @ (ndtr(-self.scores) * left))
+        return self.local.target.weight * float(self.weights @ (ndtr(-self.scores) * left))
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ class Search:
     criterion: Criterion
     domain: Domain
     avoidance: Integrand  # a factor on the value of a run, at points (m, d)
+    runs: Array  # that have results
     rng: Generator
 
     def best(self, count: int, pending: Array, progress: Progress = ignore) -> Array:
@@ -80,13 +81,12 @@ class Search:
         def weight(points: Array) -> LogValues:
             return local.target.relevance(points) * self.avoidance(points)
 
-        def integrand(z: Array) -> LogValues:
-            points = measure.points(z)
+        def integrand(points: Array) -> LogValues:
             parts = blocks(len(points), len(lookahead.kriging.samples) + len(lookahead.factor))
             values = [local.integrand(lookahead.at(points[part])) for part in parts]
             return LogValues(*np.hstack([(v.log, v.distance) for v in values])) * weight(points)
 
-        rule = importance_points(integrand, measure.dimension, NODES, self.rng)
+        rule = importance_points(integrand, measure, self.runs, NODES, self.rng)
         x = measure.from_normal(rule.points)
         points = measure.space.to_points(x)
         return _Nodes(local, x, lookahead.at(points), rule.weights * np.exp(weight(points).log))

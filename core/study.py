@@ -24,7 +24,7 @@ from core.goals.goal import Estimate, Goal
 from core.gp.selection import Selection
 from core.gp.tuning import Candidate
 from core.posterior.crashes import CrashRegion
-from core.posterior.output import OutputPosterior, with_rough_rival
+from core.posterior.output import OutputPosterior
 from core.posterior.study import Posterior
 from core.problem.domain import Domain
 from core.problem.history import History
@@ -75,7 +75,9 @@ class Study:
         if filling < count:
             if (state := self.judged_state).stopped:
                 return x[:0], replace(self, state=state)
-            x = np.vstack([x, self._search(count - filling, x, rng, progress)])
+            x = np.vstack([x, self._probes(count - filling, x, state)])
+            if len(x) < count:
+                x = np.vstack([x, self._search(count - len(x), x, rng, progress)])
             state = replace(state, warm_start=self.selections)
         state = replace(state, asked=state.asked + count)
         return x, replace(self, history=self.history.started(x), state=state)
@@ -98,9 +100,7 @@ class Study:
     @cached_property
     def posterior(self) -> Posterior:
         """With every plausible model of each output."""
-        candidates = (selection.candidates for selection in self.selections)
-        rivals = map(with_rough_rival, self.samples, candidates, self._thresholds)
-        return self._condition(list(rivals))
+        return self._condition([selection.candidates for selection in self.selections])
 
     @cached_property
     def judged_state(self) -> State:
@@ -110,6 +110,7 @@ class Study:
             precise = self.goal.is_precise(self.posterior, self.estimate, self.precision)
             since = min(self.state.precise_since or count, count) if precise else None
         stopped = since is not None and count >= since + _CONFIRMATIONS
+        stopped = stopped and self._probe(self.history) is None
         return replace(self.state, precise_since=since, stopped=stopped)
 
     @cached_property
@@ -161,10 +162,28 @@ class Study:
             x = np.vstack([x, self.domain.fill_gaps(np.vstack([taken, x]), count - len(x), rng)])
         return self._without_repeats(x, taken, rng) if count else x
 
+    def _probes(self, count: int, alongside: Array, state: State) -> Array:
+        """Up to every other run, so that the model learns as it goes, or all once it is precise."""
+        first, x = state.asked + len(alongside), alongside[:0]
+        most = count if state.precise_since else (first + count) // 2 - first // 2
+        while len(x) < most:
+            if (new := self._probe(self.history.started(np.vstack([alongside, x])))) is None:
+                break
+            x = np.vstack([x, new])
+        return x
+
+    def _probe(self, past: History) -> Array | None:
+        """A study with a criterion of the user's choosing makes only that criterion's runs."""
+        if self.criterion not in (None, self.goal.default_criterion):
+            return None
+        rng = np.random.default_rng([self.seed, len(past.taken)])
+        x = self.goal.probe(self.posterior, past, self.domain, rng)
+        return x if x is None else self._without_repeats(x, past.taken, rng)
+
     def _search(self, count: int, alongside: Array, rng: Generator, progress: Progress) -> Array:
         """`alongside` are runs about to be handed out with these."""
         past = self.history.started(alongside)
-        posterior = self._condition([selection.candidates[:1] for selection in self.selections])
+        posterior = self.posterior
         # A run that crashed will never report, but counting it as pending moves the search on.
         pending = np.vstack([past.pending, past.crashed])
         criterion = self.criterion or self.goal.default_criterion
@@ -172,7 +191,7 @@ class Study:
         if own is not None:
             x = own
         elif targets := self.goal.targets(posterior):
-            search = Search(targets, criterion, self.domain, posterior.avoidance, rng)
+            search = Search(targets, criterion, self.domain, posterior.avoidance, past.x, rng)
             x = search.best(count, pending, progress)
         else:
             x = self.domain.fill_gaps(past.taken, count, rng)

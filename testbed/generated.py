@@ -89,14 +89,20 @@ class Problem:
         return float(np.mean([weights @ self.inside(x) for x, weights in parts]))
 
     def points(self, power, seed):
-        """2^power Sobol points and their weights. Normal ones are spread wide, to reach tails."""
-        unit = qmc.Sobol(self.dimension, rng=seed).random_base2(power) + 2.0**-31
-        if not self.normal:
-            return unit, np.full(len(unit), 1 / len(unit))
-        spread = np.sqrt(1 + 5 / self.dimension)
-        z = spread * ndtri(unit)
-        ratios = spread**self.dimension * np.exp((z**2).sum(axis=1) * (spread**-2 - 1) / 2)
-        return z, ratios / len(z)
+        """2^power Sobol points, and their weights."""
+        if self.normal:
+            return wide_normal_points(self.dimension, power, seed)
+        return qmc.Sobol(self.dimension, rng=seed).random_base2(power), np.full(
+            2**power, 0.5**power
+        )
 
     def _u(self, x):
         return x / _SDS if self.normal else 2 * x - 1
+
+
+def wide_normal_points(dimension, power, seed):
+    """2^power Sobol points that reach the tails, with their weights for the standard normal law."""
+    spread = np.sqrt(1 + 5 / dimension)
+    z = spread * ndtri(qmc.Sobol(dimension, rng=seed).random_base2(power) + 2.0**-31)
+    ratios = spread**dimension * np.exp((z**2).sum(axis=1) * (spread**-2 - 1) / 2)
+    return z, ratios / len(z)

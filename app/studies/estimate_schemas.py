@@ -63,6 +63,11 @@ class EstimateReply(Reply):
     upper: float | None = None
     reliability_index: float | None = Field(None, description="−Φ⁻¹(probability).")
     unknown: float | None = Field(None, description="The measure of where the simulator crashes.")
+    unknown_lower: float | None = Field(None, description="With `unknown_upper`, its interval.")
+    unknown_upper: float | None = None
+    extrapolated: float | None = Field(
+        None, description="The measure of what lies beyond the runs, where only the model speaks."
+    )
     cut_off: float | None = Field(
         None, description="The probability past the bounds, which the interval puts on either side."
     )

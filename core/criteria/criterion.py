@@ -25,6 +25,7 @@ class Target:
     sign: int = 1  # −1 if an improvement is a higher value
     sd_factor: float = 1.0  # on σ, which acts as if m were that much nearer to T
     relevance: Integrand = everywhere  # the chance that this target matters, at points (m, d)
+    weight: float = 1.0  # the Kriging's, in its mixture
 
     def gap(self, mean: Array) -> Array:
         """sign · (m − T) / sd_factor"""

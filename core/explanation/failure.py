@@ -70,7 +70,7 @@ class Failure:
     ) -> Self | None:
         """None if the model gives no point even odds of failing."""
         random_set = goal.random_set(posterior)
-        sample = SetSample.of(random_set, measure, rng)
+        sample = SetSample.of(random_set, measure, history.x, rng)
         if not (likely := (sample.chances >= 0.5) & (sample.masses > 0)).any():
             return None
 

@@ -17,8 +17,8 @@ _NEGLIGIBLE = 1e-3  # of the mean mass
 
 @dataclass(frozen=True)
 class SetSample:
-    """The estimate's own two rules, for any integrand g: a quadrature of g times the probability
-    of being inside, and n nodes at which k joint draws depart from that probability.
+    """The estimate's own two rules, for any integrand g: a quadrature of g over the likelier
+    points, and n nodes at which k joint draws depart from those.
     """
 
     z: Array  # (m, inputs), the nodes last
@@ -29,16 +29,18 @@ class SetSample:
     departures: Array  # (k, n), weighted
 
     @classmethod
-    def of(cls, random_set: RandomSet, measure: Measure, rng: Generator) -> Self:
-        rule, nodes = (each(random_set, measure, rng) for each in (quadrature, uncertain_nodes))
+    def of(cls, random_set: RandomSet, measure: Measure, runs: Array, rng: Generator) -> Self:
+        rule, nodes = (
+            each(random_set, measure, runs, rng) for each in (quadrature, uncertain_nodes)
+        )
         z, count = np.vstack([rule.points, nodes.points]), len(rule.points)
         chances = random_set.coverage(measure.points(z)).inside
-        masses = np.pad(rule.weights, (0, len(z) - count)) * chances
+        masses = np.pad(rule.weights, (0, len(z) - count)) * (chances >= 0.5)
         drawn = random_set.draw(measure.points(nodes.points), DRAWS, rng).inside
         places = np.arange(len(z))
         kept = (masses > _NEGLIGIBLE * masses.mean()) | (places >= count)
         replicates = places * REPLICATES // count % REPLICATES
-        departures = (drawn - chances[count:]) * nodes.weights
+        departures = (drawn - (chances[count:] >= 0.5)) * nodes.weights
         errors = error_factors(rng)
         return cls(z[kept], chances[kept], masses[kept], replicates[kept], errors, departures)
 

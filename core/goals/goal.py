@@ -49,6 +49,12 @@ class Goal(ABC):
         """x (count, inputs), from a goal that has a search of its own in place of `targets`."""
         return None
 
+    def probe(
+        self, posterior: Posterior, history: History, domain: Domain, rng: Generator
+    ) -> Array | None:
+        """A run x (1, inputs) that tests the model where it only extrapolates, if one is due."""
+        return None
+
     @abstractmethod
     def estimate(
         self, posterior: Posterior, history: History, measure: Measure, rng: Generator

@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from numpy.random import Generator
 
 from core.arrays import Array, Mask
 from core.criteria import bichon
 from core.criteria.criterion import Target
 from core.goals.event import Event
+from core.goals.extrapolation import probe
 from core.goals.goal import Estimate, Goal
 from core.goals.random_set import CrashSide, RandomSet
 from core.goals.set_estimate import estimate_set
 from core.posterior.study import Posterior
+from core.problem.domain import Domain
 from core.problem.history import History
 from core.problem.measure import Measure
 from core.problem.partition import Partition
@@ -45,14 +48,19 @@ class LevelSet(Goal):
     def targets(self, posterior: Posterior) -> list[Target]:
         return self.random_set(posterior).contours
 
+    def probe(
+        self, posterior: Posterior, history: History, domain: Domain, rng: Generator
+    ) -> Array | None:
+        return probe(self.random_set(posterior), history, domain, rng)
+
     def estimate(
         self, posterior: Posterior, history: History, measure: Measure, rng: Generator
     ) -> Estimate:
-        return estimate_set(self.random_set(posterior), measure, self.confidence, rng)
+        return estimate_set(self.random_set(posterior), measure, history.x, self.confidence, rng)
 
     def is_precise(self, posterior: Posterior, estimate: Estimate, precision: float) -> bool:
         """Relative to the rarer of the set and its complement, once a threshold is crossed."""
-        crossed = any(part.crossed for output in posterior.outputs for _, part in output.excursions)
+        crossed = self.random_set(posterior).crossed
         rarer = min(estimate["probability"], 1 - estimate["probability"])
         return crossed and 0 < (estimate["upper"] - estimate["lower"]) / 2 <= precision * rarer
 
@@ -60,11 +68,12 @@ class LevelSet(Goal):
         self, posterior: Posterior, estimate: Estimate, points: Array
     ) -> dict[str, Array | Mask]:
         coverage = self.random_set(posterior).coverage(points)
+        within = (np.abs(points - 0.5) <= 0.5 + 1e-9).all(axis=1)  # the bounds
         return {
             "inside": coverage.inside >= 0.5,
             "probability": coverage.inside,
             "vorobev": coverage.inside >= estimate["vorobev"]["level"],
-            "conservative": coverage.surely_inside > estimate["conservative"]["level"],
+            "conservative": coverage.surely_inside * within > estimate["conservative"]["level"],
             "crash_probability": coverage.crashing,
         }
 

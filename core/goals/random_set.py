@@ -1,9 +1,10 @@
 """The set where an event holds, as the posterior sees it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
+from itertools import chain, zip_longest
 from operator import mul
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -12,16 +13,15 @@ from scipy.special import log_ndtr
 from core.arrays import Array
 from core.constants import PLAUSIBLE_SDS
 from core.criteria.criterion import Target
-from core.fast import cached_property
 from core.goals.event import Event
-from core.integration.integrand import LogValues, everywhere
+from core.integration.integrand import Integrand, LogValues, everywhere
+from core.posterior.excursion import sd_factors
 from core.posterior.output import OutputPosterior
 from core.posterior.study import Posterior
 
 CrashSide = Literal["unknown", "inside", "outside"]
 
-# The kernel and its parameters are estimates too, so each draw scales σ as Student's t would.
-_DEGREES_OF_FREEDOM = 4
+_OPPOSITE: dict[CrashSide, CrashSide] = {"inside": "outside", "outside": "inside"}
 
 
 @dataclass(frozen=True)
@@ -56,57 +56,93 @@ class RandomSet:
     event: Event
     crash_side: CrashSide
     posterior: Posterior
+    negated: bool = False  # it is the set where the event does not hold
+
+    @property
+    def complement(self) -> Self:
+        side = _OPPOSITE.get(self.crash_side, "unknown")
+        return replace(self, crash_side=side, negated=not self.negated)
+
+    @property
+    def crossed(self) -> bool:
+        """Whether a threshold lies between any two results."""
+        return any(part.crossed for out in self.posterior.outputs for _, part in out.excursions)
 
     def coverage(self, points: Array) -> Coverage:
         outputs, crashes = self.posterior.outputs, self.posterior.crashes
-        passing = self.event.combine([np.exp(output.coverage(points).log) for output in outputs])
+        each = [np.exp(output.coverage(points, not self.negated).log) for output in outputs]
         crashing = np.exp(crashes.coverage(points).log) if crashes else np.zeros(len(points))
-        return Coverage(passing.clip(max=1), crashing, self.crash_side)
+        return Coverage(self._joined.combine(each).clip(max=1), crashing, self.crash_side)
 
     def draw(self, points: Array, count: int, rng: Generator) -> Coverage:
         outputs, crashes = self.posterior.outputs, self.posterior.crashes
-        factors = np.sqrt(_DEGREES_OF_FREEDOM / rng.chisquare(_DEGREES_OF_FREEDOM, count))
+        factors = sd_factors(count, rng)
         passing = self.event.combine([output.draw(points, factors, rng) for output in outputs])
         crashing = 1.0 * crashes.draw(points, factors, rng) if crashes else 0 * passing
-        return Coverage(passing, crashing, self.crash_side)
+        return Coverage(1 - passing if self.negated else passing, crashing, self.crash_side)
 
-    def possibly_inside(self, points: Array) -> LogValues:
-        """An integrand close to the highest probability of being inside that crashes allow."""
-        ways = [output.coverage(points) for output in self.posterior.outputs]
-        if self.event.needs_all:
-            ways = [reduce(mul, ways)]
-        if self.posterior.crashes and self.crash_side != "outside":
-            ways.append(self.posterior.crashes.coverage(points))
-        return LogValues.sum(ways)
+    @property
+    def regions(self) -> list[Integrand]:
+        """Integrands that follow where the outputs likely pass, and where runs likely crash."""
+        crashes = self.posterior.crashes
+        chances = [self._passing, crashes.coverage] if crashes else [self._passing]
+        return [partial(_sharpened, chance) for chance in chances]
+
+    @property
+    def uncertainties(self) -> list[Integrand]:
+        """Integrands that cover where draws disagree: for each output's first model, and so on."""
+        ranks = zip_longest(*map(self._contours_by_model, self.posterior.outputs), fillvalue=[])
+        each = [partial(_near, targets) for rank in ranks if (targets := list(chain(*rank)))]
+        crashes = self.posterior.crashes
+        return [*each, *([crashes.near_edge] if crashes else [])] or [everywhere]
 
     def possibly_misclassified(self, points: Array) -> LogValues:
-        """An integrand that covers where draws disagree. It widens σ, because some draws do."""
-        ways = []
-        for target in self.contours:
-            mean, sd = target.kriging.predict(points)
-            gap, wide = np.abs(target.gap(mean)), PLAUSIBLE_SDS * sd
-            far_side = LogValues.of_tail(
-                log_ndtr(-gap / wide), gap, wide, target.kriging.samples.span
-            )
-            ways.append(far_side * target.relevance(points))
-        if self.posterior.crashes:
-            ways.append(self.posterior.crashes.near_edge(points))
-        return LogValues.sum(ways or [everywhere(points)])
+        return LogValues.sum([uncertainty(points) for uncertainty in self.uncertainties])
 
-    @cached_property
+    @property
     def contours(self) -> list[Target]:
         """Each threshold that bounds the set, in each component of each output's mixture."""
+        by_model = chain(*map(self._contours_by_model, self.posterior.outputs))
+        return list(chain(*by_model))
+
+    def _contours_by_model(self, output: OutputPosterior) -> list[list[Target]]:
+        relevance = partial(self._relevance, output)
         return [
-            Target(part.kriging, level, 1, part.sd_factor, partial(self._relevance, output))
-            for output in self.posterior.outputs
-            for _, part in output.excursions
-            for level in part.latent_partition.boundaries
+            [
+                Target(part.kriging, level, 1, part.sd_factor, relevance, weight)
+                for level in part.latent_partition.boundaries
+            ]
+            for weight, part in output.excursions
         ]
+
+    @property
+    def _joined(self) -> Event:
+        """By De Morgan's laws, the complement joins the opposite conditions in the other way."""
+        return replace(self.event, needs_all=self.event.needs_all != self.negated)
+
+    def _passing(self, points: Array) -> LogValues:
+        ways = [output.coverage(points, not self.negated) for output in self.posterior.outputs]
+        return reduce(mul, ways) if self._joined.needs_all else LogValues.sum(ways)
 
     def _relevance(self, own: OutputPosterior, points: Array) -> LogValues:
         """One output decides where the others all pass if all must, or all fail if any will do."""
-        relevance = everywhere(points)
-        for other in (each.coverage(points) for each in self.posterior.outputs if each is not own):
-            failing = LogValues(np.log(1e-12 - np.expm1(other.log)), 0 * other.distance)
-            relevance *= other if self.event.needs_all else failing
-        return relevance
+        others = (each for each in self.posterior.outputs if each is not own)
+        chances = (other.coverage(points, self.event.needs_all) for other in others)
+        return reduce(mul, chances, everywhere(points))
+
+
+def _sharpened(chance: Integrand, points: Array) -> LogValues:
+    """A power of a probability, since its heavy tails can outweigh a rare set."""
+    values = chance(points)
+    return LogValues(4 * values.log, values.distance)
+
+
+def _near(targets: list[Target], points: Array) -> LogValues:
+    """The chance of being on the far side of a contour. It widens σ, because some draws do."""
+    ways = []
+    for target in targets:
+        mean, sd = target.kriging.predict(points)
+        gap, wide = np.abs(target.gap(mean)), PLAUSIBLE_SDS * sd
+        far_side = LogValues.of_tail(log_ndtr(-gap / wide), gap, wide, target.kriging.samples.span)
+        ways.append(far_side * target.relevance(points))
+    return LogValues.sum(ways)

@@ -1,14 +1,19 @@
 """The measure of a random set, its credible interval, and the sets that summarise it."""
 
+from bisect import bisect_left
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from numpy.random import Generator
-from scipy.special import ndtri
+from scipy.special import ndtri, softmax
 
 from core.arrays import Array, Mask
 from core.constants import NODES, POPULATION
+from core.goals.extrapolation import extrapolated_measure
 from core.goals.goal import Estimate
-from core.goals.random_set import CrashSide, RandomSet
-from core.integration.importance import proposal_for
+from core.goals.random_set import Coverage, RandomSet
+from core.integration.importance import Proposal, proposal_for
 from core.integration.integrand import Quadrature, affordable
 from core.integration.smc import importance_points
 from core.posterior.vorobev import vorobev_deviation, vorobev_level
@@ -16,82 +21,133 @@ from core.problem.measure import Measure
 
 _DRAWS = 1000  # 25 of them lie past each end of the interval
 _REPLICATES = 8  # of the quadrature, whose spread gives its error
+_CERTAIN = 1 - 1e-15
 
 
 def estimate_set(
-    random_set: RandomSet, measure: Measure, confidence: float, rng: Generator
+    random_set: RandomSet, measure: Measure, runs: Array, confidence: float, rng: Generator
 ) -> Estimate:
-    """The measure's posterior median `probability`, with `lower` and `upper` for 95%, and more.
+    """The `probability` of the points that are more likely inside than not, and more.
 
-    unknown       the measure of where the simulator crashes
+    lower, upper  a 95% interval for the true set's measure
+    extrapolated  the measure of what lies beyond the `runs` x
+    cut_off       the measure of what lies past the bounds, where no run can go
+    unknown       the measure of where the simulator crashes, with its own interval
     vorobev       the quantile set that has the expected measure
     conservative  the largest quantile set that is wholly inside, with `confidence`
 
-    A large quadrature integrates the probability of being inside. Joint draws are too costly for
-    that many points, so each adds its departure from that probability, on a few nodes where draws
-    disagree. Source of the conservative set: Azzimonti et al. (2021).
+    A large quadrature measures the likelier points. Joint draws are too costly for that many, so
+    each adds its departure from them, on a few nodes where draws disagree.
+    Source of the conservative set: Azzimonti et al. (2021).
     """
-    rule = quadrature(random_set, measure, rng)
-    coverage = random_set.coverage(measure.points(rule.points))
-    nodes = uncertain_nodes(random_set, measure, rng)
-    points = measure.points(nodes.points)
-    at_nodes, drawn = random_set.coverage(points), random_set.draw(points, _DRAWS, rng)
-
-    def quantile(level: float, crashes: CrashSide) -> float:
-        terms = rule.weights * coverage.counting_crashes(crashes)
-        departures = drawn.counting_crashes(crashes) - at_nodes.counting_crashes(crashes)
-        error = terms.reshape(_REPLICATES, -1).sum(axis=1).std(ddof=1) * np.sqrt(_REPLICATES)
-        noise = error * rng.standard_t(_REPLICATES - 1, _DRAWS)
-        measures = terms.sum() + departures @ nodes.weights + noise
-        return float(np.quantile(measures, level).clip(0, 1))
+    runs = runs[~measure.space.excludes(runs)]
+    plain = random_set.coverage(measure.points(measure.draw(POPULATION // 2, rng)))
+    common = int(plain.inside.mean() > 0.5)  # then it is the complement that needs the digits
+    rule = quadrature(random_set.complement if common else random_set, measure, runs, rng)
+    nodes = uncertain_nodes(random_set, measure, runs, rng)
+    coverage, at_nodes = (random_set.coverage(measure.points(q.points)) for q in (rule, nodes))
+    drawn = random_set.draw(measure.points(nodes.points), _DRAWS, rng)
 
     def measure_of(values: Array | Mask) -> float:
-        return min(1.0, float(rule.weights @ values))
+        return float(np.clip(common + rule.weights @ (values - common), 0, 1))
 
-    median, level = quantile(0.5, "unknown"), vorobev_level(coverage.inside, rule.weights)
-    # For each draw, the highest probability that is given to a node outside it. Half of the risk
-    # is held back for what lies between the nodes.
-    worst = np.where(drawn.surely_inside == 0, at_nodes.surely_inside, 0).max(axis=1)
-    safe = float(np.quantile(worst, (1 + confidence) / 2).clip(confidence, 1 - 1e-15))
+    def interval(of: Callable[[Coverage], Array], offset: float) -> tuple[float, float]:
+        terms = rule.weights * ((of(coverage) >= 0.5) - offset)
+        error = terms.reshape(_REPLICATES, -1).sum(axis=1).std(ddof=1) * np.sqrt(_REPLICATES)
+        noise = error * rng.standard_t(_REPLICATES - 1, _DRAWS)
+        departures = (of(drawn) - (of(at_nodes) >= 0.5)) @ nodes.weights
+        ends = np.quantile(offset + terms.sum() + departures + noise, [0.025, 0.975]).clip(0, 1)
+        return float(ends[0]), float(ends[1])
+
+    lower = interval(partial(Coverage.counting_crashes, side="outside"), common)[0]
+    upper = interval(partial(Coverage.counting_crashes, side="inside"), common)[1]
+    probability = measure_of(coverage.inside >= 0.5)
+    expected = float(np.clip(measure_of(coverage.inside), lower, max(lower, upper)))
+    seen = random_set.coverage(measure.space.to_points(runs)).inside >= 0.5
+    if (seen != common).any() and probability == common:  # a region too small for the quadrature
+        probability = expected
+    if not random_set.crossed:  # the other side may lie in the largest gap between the runs
+        gap = 2 / (len(runs) + 2)
+        lower, upper = min(lower, probability - gap * common), max(upper, gap * (not common))
+    beyond = measure.beyond(rule.points)
+    counted = min(measure.cut_off, rule.weights @ (beyond & ((coverage.inside >= 0.5) != common)))
+    doubts = (counted, measure.cut_off - counted)[:: -1 if common else 1]
+    lower = max(0.0, min(lower, probability) - doubts[0])
+    upper = min(1.0, max(upper, probability) + doubts[1])
+
+    assurance = coverage.surely_inside * ~beyond
+    safe = _conservative_level(at_nodes, drawn, confidence)
+    if measure_of(assurance > safe) > lower:  # a set that is inside bounds the measure too
+        safe = _level_within(assurance, lambda level: measure_of(assurance > level) <= lower)
+    level = vorobev_level(abs(common - coverage.inside), rule.weights, abs(common - expected))
+    level = min(safe, abs(common - level))
+    crashes = rule.weights @ (coverage.crashing >= 0.5)
+    crash_ends = interval(lambda each: each.crashing, 0)
     return {
-        "probability": median,
-        "lower": min(median, quantile(0.025, "outside")),
-        "upper": max(median, quantile(0.975, "inside")),
-        "reliability_index": float(-ndtri(median)) if 0 < median < 1 else None,
-        "unknown": measure_of(coverage.crashing),
+        "probability": probability,
+        "lower": float(lower),
+        "upper": float(upper),
+        "reliability_index": float(-ndtri(probability)) if 0 < probability < 1 else None,
+        "extrapolated": extrapolated_measure(measure, runs, rng) if len(runs) else 1.0,
+        "cut_off": measure.cut_off,
+        "unknown": min(1.0, float(crashes)),
+        "unknown_lower": min(float(crashes), crash_ends[0]),
+        "unknown_upper": min(1.0, max(float(crashes), crash_ends[1])),
         "vorobev": {
             "level": level,
-            "measure": measure_of(coverage.inside),
+            "measure": expected,
             "deviation": vorobev_deviation(coverage.inside, rule.weights, level),
         },
         "conservative": {
             "confidence": confidence,
             "level": safe,
-            "measure": measure_of(coverage.surely_inside > safe),
+            "measure": measure_of(assurance > safe),
         },
     }
 
 
-def quadrature(random_set: RandomSet, measure: Measure, rng: Generator) -> Quadrature:
-    """Independent replicates, one after another."""
-    proposal = proposal_for(
-        lambda z: random_set.possibly_inside(measure.points(z)), measure.dimension, rng
-    )
+def quadrature(random_set: RandomSet, measure: Measure, runs: Array, rng: Generator) -> Quadrature:
+    """Over the set and any crash region, as independent replicates one after another."""
+    parts = [proposal_for(region, measure, runs, rng) for region in random_set.regions]
+    proposal = Proposal.mixed(parts)
     samples = max(len(out.leader.samples) for out in random_set.posterior.outputs)
     count = affordable(samples**2)
-    if len(proposal.shares) == 1:  # a set that is not rare needs fewer
-        count = min(count, 2 * POPULATION)
+    if all(len(part.shares) == 1 for part in parts):  # a set that is not rare needs fewer
+        proposal, count = parts[0], min(count, 2 * POPULATION)
     rules = [proposal.draw(count, rng) for _ in range(_REPLICATES)]
-    weights = np.concatenate([rule.weights for rule in rules]) / _REPLICATES
-    return Quadrature(np.vstack([rule.points for rule in rules]), weights)
+    z, weights = np.vstack([r.points for r in rules]), np.concatenate([r.weights for r in rules])
+    return Quadrature(z, weights * measure.density(z) / _REPLICATES)
 
 
-def uncertain_nodes(random_set: RandomSet, measure: Measure, rng: Generator) -> Quadrature:
-    """A few, where joint draws disagree."""
-    return importance_points(
-        lambda z: random_set.possibly_misclassified(measure.points(z)),
-        measure.dimension,
-        NODES,
-        rng,
-        2 * POPULATION,
-    )
+def uncertain_nodes(
+    random_set: RandomSet, measure: Measure, runs: Array, rng: Generator
+) -> Quadrature:
+    """A few, where joint draws disagree.
+
+    A vague model would take them all from a sharp one, so each has its own. A place is then shared
+    among the models by the balance heuristic (Veach and Guibas, 1995).
+    """
+    integrands = random_set.uncertainties
+    count = NODES // 4 + NODES // 2 // len(integrands)
+    rules = [importance_points(each, measure, runs, count, rng) for each in integrands]
+    z, weights = np.vstack([r.points for r in rules]), np.array([r.weights for r in rules])
+    logs = np.array([each(measure.points(z)).log for each in integrands])
+    logs, own = logs.reshape(len(rules), len(rules), count), np.arange(len(rules))
+    log_masses = np.logaddexp.reduce(logs[own, own] + np.log(weights + 1e-300), axis=1)
+    shares = softmax(logs - log_masses[:, None, None], axis=0)[own, own]
+    return Quadrature(z, (weights * shares).ravel())
+
+
+def _conservative_level(at_nodes: Coverage, drawn: Coverage, confidence: float) -> float:
+    """From the highest probability that each draw finds given to a node outside it.
+
+    Half of the risk is held back for what lies between the nodes.
+    """
+    worst = np.where(drawn.surely_inside == 0, at_nodes.surely_inside, 0).max(axis=1)
+    return float(np.quantile(worst, (1 + confidence) / 2).clip(confidence, _CERTAIN))
+
+
+def _level_within(chances: Array, is_enough: Callable[[float], bool]) -> float:
+    """The least of the `chances` that is high enough, or else 1."""
+    levels = np.append(np.unique(chances), 1.0)
+    return float(levels[bisect_left(levels[:-1].tolist(), True, key=is_enough)])

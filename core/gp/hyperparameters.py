@@ -6,6 +6,8 @@ import numpy as np
 
 from core.arrays import Array
 from core.fast import cached_property
+from core.gp.changes import Change, basis
+from core.gp.kernels import KERNELS
 from core.gp.trend import CONSTANT, Trend
 from core.gp.warps import ShiftedLog
 
@@ -17,7 +19,8 @@ class Hyperparameters:
         R(a, b) = k(u(a), u(b)) + Σ_f s_f φ_f(a) φ_f(b),   u_j(a) = (w_j(a_j) − ½) / ℓ_j
 
     `kernels` defines k, `trend` the terms φ, and `warps` the input warps w. With a `ridge`, the
-    position along that direction is one more input, so there are d + 1 length scales and warps.
+    position along that direction is one more input, and so is each of the `changes`. Each has its
+    length scale and its warp. The changes' uncertainty adds terms after the trend's.
     """
 
     kernel: str
@@ -28,6 +31,7 @@ class Hyperparameters:
     input_warps: Array | None = None  # the strength of each, (d,)
     ridge: Array | None = None  # (d,)
     variance: float | None = None  # σ², only where declared noise keeps it from being profiled
+    changes: list[Change] = field(default_factory=list)
 
     @cached_property
     def amplitude(self) -> float:
@@ -35,10 +39,16 @@ class Hyperparameters:
         return 1 + float(self.trend_variances.sum())
 
     def inputs(self, points: Array) -> Array:
-        """The points, with any position along the ridge."""
-        if self.ridge is None:
-            return points
-        return np.column_stack([points, (points - 0.5) @ self.ridge + 0.5])
+        """The points, with any position along the ridge and across the changes."""
+        further: list[Array] = [] if self.ridge is None else [(points - 0.5) @ self.ridge + 0.5]
+        if self.changes:
+            terms = basis(points)
+            further += [change.value(terms) + 0.5 for change in self.changes]
+        return np.column_stack([points, *further]) if further else points
+
+    def correlation(self, a: Array, b: Array) -> Array:
+        """k between rows of u."""
+        return KERNELS[self.kernel].correlation(a, b)
 
     def scaled(self, points: Array) -> Array:
         """u, (m, d)"""
@@ -49,7 +59,13 @@ class Hyperparameters:
 
     def features(self, points: Array) -> Array:
         """√s φ, (m, terms)"""
-        return self.trend.terms(self.inputs(points)) * np.sqrt(self.trend_variances)
+        features: Array = np.empty((len(points), 0))
+        if self.trend.degree:
+            features = self.trend.terms(self.inputs(points)) * np.sqrt(self.trend_variances)
+        if uncertain := [change for change in self.changes if change.effect]:
+            terms = basis(points)
+            features = np.hstack([features, *(change.features(terms) for change in uncertain)])
+        return features
 
     @cached_property
     def warp_of_inputs(self) -> ShiftedLog:

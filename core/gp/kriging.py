@@ -18,7 +18,6 @@ from core.constants import RESOLUTION
 from core.fast import add_product, cached_property
 from core.fast.loops import unexplained_variance
 from core.gp.hyperparameters import Hyperparameters
-from core.gp.kernels import KERNELS
 from core.gp.system import System, smallest_nugget
 from core.problem.samples import Samples
 
@@ -107,15 +106,14 @@ class Kriging:
 
     def mean(self, points: Array) -> Array:
         prior, mean = self.hyperparameters, np.empty(len(points))
-        correlation = KERNELS[prior.kernel].correlation
         for block in blocks(len(points), len(self.samples)):
             scaled = prior.scaled(points[block])
             if len(scaled) > len(self._scaled):
-                mean[block] = self.alpha @ correlation(self._scaled, scaled)
+                mean[block] = self.alpha @ prior.correlation(self._scaled, scaled)
             else:
-                mean[block] = correlation(scaled, self._scaled) @ self.alpha
-            if prior.trend.degree:
-                mean[block] += prior.trend.terms(prior.inputs(points[block])) @ self._coefficients
+                mean[block] = prior.correlation(scaled, self._scaled) @ self.alpha
+            if len(self._coefficients):
+                mean[block] += prior.features(points[block]) @ self._coefficients
         return mean + self.level
 
     def predict(self, points: Array) -> tuple[Array, Array]:
@@ -130,7 +128,7 @@ class Kriging:
         system, prior = self.system, self.hyperparameters
         scaled, features = prior.scaled(points), prior.features(points)
         # With one sample a row, the loops and the solve both run along the points.
-        correlation = KERNELS[prior.kernel].correlation(self._scaled, scaled)
+        correlation = prior.correlation(self._scaled, scaled)
         add_product(correlation, 1.0, self._features, features)
         mean = self.level + self.alpha @ correlation
         whitened = blas.dtrsm(
@@ -142,7 +140,7 @@ class Kriging:
         return Projection(points, mean, variance, scaled, features, whitened)
 
     def covariance(self, a: Projection, b: Projection) -> Array:
-        covariance = KERNELS[self.hyperparameters.kernel].correlation(a.scaled, b.scaled)
+        covariance = self.hyperparameters.correlation(a.scaled, b.scaled)
         add_product(covariance, 1.0, a.features, b.features)
         add_product(covariance, -self.variance, a.whitened, b.whitened, kept=self.variance)
         return covariance
@@ -176,8 +174,7 @@ class Kriging:
 
     @cached_property
     def _coefficients(self) -> Array:
-        """Of the trend's terms φ."""
-        return np.asarray(self.alpha @ self._features * self.hyperparameters.trend_variances**0.5)
+        return np.asarray(self.alpha @ self._features)
 
 
 def _variance_without_noise(samples: Samples, prior: Hyperparameters) -> float:
@@ -188,6 +185,6 @@ def _variance_without_noise(samples: Samples, prior: Hyperparameters) -> float:
 
 def _solve(samples: Samples, prior: Hyperparameters) -> System:
     scaled, features = prior.scaled(samples.points), prior.features(samples.points)
-    correlation = KERNELS[prior.kernel].correlation(scaled, scaled)
+    correlation = prior.correlation(scaled, scaled)
     add_product(correlation, 1.0, features, features)
     return System.solve(correlation, samples, prior)

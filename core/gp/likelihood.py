@@ -17,6 +17,7 @@ import numpy as np
 from scipy.linalg import blas
 
 from core.arrays import Array
+from core.gp.changes import basis
 from core.gp.hyperparameters import Hyperparameters
 from core.gp.kernels import KERNELS
 from core.gp.system import System
@@ -33,6 +34,7 @@ class Gradient(NamedTuple):
     trend_variances: Array  # (terms,)
     variance: float
     output_warp: float
+    changes: Array  # by each one's `parameters` in turn
 
 
 def negative_log_likelihood(
@@ -105,7 +107,21 @@ def negative_log_likelihood(
         by_log_slopes = 2 * (by_scatter + by_declared) - given.jacobian_weights
         by_output_warp = float(system.alpha @ shifts / variance + by_log_slopes @ stretches)
 
+    by_changes = np.empty(0)
+    if prior.changes:  # which are the last inputs, and are never warped
+        terms, by_inputs = basis(samples.points), by_scaled / prior.length_scales[:, None]
+        pairs = zip(prior.changes, by_inputs[-len(prior.changes) :], strict=True)
+        by_changes = np.concatenate(
+            [change.gradient(terms, by_value) for change, by_value in pairs]
+        )
+
     by_scales = -np.vecdot(by_scaled, scaled.T)
     return float(value), Gradient(
-        by_scales, by_nugget, by_input_warps, by_trend, by_variance, by_output_warp
+        by_scales,
+        by_nugget,
+        by_input_warps,
+        by_trend,
+        by_variance,
+        by_output_warp,
+        by_changes,
     )

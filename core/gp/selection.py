@@ -9,21 +9,23 @@ A caller says only which structures to try, and with how much effort.
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from core.arrays import Array
 from core.constants import DECISIVE, SAMPLES_PER_INPUT, SUBSET
+from core.gp.change_search import extensions, with_uncertain_surfaces
 from core.gp.kriging import Kriging
-from core.gp.structures import DEFAULT, PLAIN, Structure
+from core.gp.structures import CHANGING, DEFAULT, PLAIN, ROUGH, Structure
 from core.gp.tuning import Candidate
 from core.problem.samples import Samples
 from core.progress import Progress, ignore, stage
 
 _RETUNE_GROWTH = 1.02  # results must grow by this factor before hyperparameters could move
 _RESTART_GROWTH = 1.2  # and by this one before the best structure is likely to change
+_RULED_OUT = 4 * DECISIVE  # a gap in cost that leaves a model no weight in a study's mixture
 
 
 @dataclass(frozen=True)
@@ -88,11 +90,19 @@ class Selection:
         if last and last.tuned_at <= size < _RETUNE_GROWTH * last.tuned_at:
             return last
         subset, earlier = samples.thinned(effort.tuned_on), last.candidates if last else []
-        found = [_realigned(candidate, subset).tuned(subset, threshold) for candidate in earlier]
+        found = [_tuned(_realigned(candidate, subset), subset, threshold) for candidate in earlier]
         if last and last.tuned_at <= size < _RESTART_GROWTH * last.selected_at:
-            return cls(_contenders(found, effort.survivors), size, last.selected_at)
-        found += select(samples, list(DEFAULT.values()), effort, threshold)
-        return cls(_contenders(found, effort.survivors), size, size)
+            # The new results' cost, over that of guessing them blindly within the range.
+            blind = (size - last.tuned_at) * np.log(subset.span / 10)
+            surprise = min(c.cost for c in found) - earlier[0].cost - blind
+            if surprise < 1 or len(subset) < len(samples):
+                return cls(_plausible(found), size, last.selected_at)
+        found = ranked(found + select(samples, list(DEFAULT.values()), effort, threshold))
+        found += [_rough_rival(found[0], subset, threshold)]
+        starts = [c for c in found if c.hyperparameters.changes]
+        starts += [_tuned(Candidate.start(CHANGING, subset.dimension), subset, threshold)]
+        found += [_grown(start, subset, threshold) for start in starts]
+        return cls(_plausible(found), size, size)
 
 
 def ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -106,6 +116,35 @@ def ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
 def _contenders(candidates: Sequence[Candidate], most: int) -> list[Candidate]:
     leaders = ranked(candidates)[:most]
     return [leader for leader in leaders if leader.cost < leaders[0].cost + DECISIVE]
+
+
+def _plausible(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """The few that contend, and one rougher than they are until the data rule it out."""
+    leaders = _contenders(candidates, 3)
+    rough = [c for c in ranked(candidates) if c.structure.kernel == ROUGH.kernel][:1]
+    return ranked(leaders + [rival for rival in rough if _is_near(rival, leaders)])
+
+
+def _is_near(candidate: Candidate, others: Sequence[Candidate]) -> bool:
+    return candidate.cost < min(other.cost for other in others) + _RULED_OUT
+
+
+def _rough_rival(leader: Candidate, samples: Samples, threshold: float | None) -> Candidate:
+    """It seldom wins, but a smooth kernel alone is far too sure of what lies between few runs."""
+    structure = replace(ROUGH, output_warp=leader.structure.output_warp)
+    start = replace(Candidate.start(structure, samples.dimension), warp=leader.warp)
+    return start.tuned(samples, threshold)
+
+
+def _tuned(candidate: Candidate, samples: Samples, threshold: float | None) -> Candidate:
+    return with_uncertain_surfaces(candidate.tuned(samples, threshold), samples)
+
+
+def _grown(candidate: Candidate, samples: Samples, threshold: float | None) -> Candidate:
+    """With one more surface at a time, while that lowers the cost."""
+    larger = [_tuned(start, samples, threshold) for start in extensions(candidate, samples)]
+    best = min([candidate, *larger], key=lambda each: each.cost)
+    return candidate if best is candidate else _grown(best, samples, threshold)
 
 
 def _realigned(candidate: Candidate, samples: Samples) -> Candidate:

@@ -17,6 +17,7 @@ class Structure:
     input_warps: bool = False
     output_warp: WarpForm = "identity"
     ridge: bool = False  # the direction of steepest change is one more input
+    changes: bool = False  # jumps and kinks are searched for, and each is one more input
     optional: bool = False  # skipped if the structure before it was decisively worse than the first
 
 
@@ -40,6 +41,8 @@ DEFAULT = {
     "kriging_quadratic": Structure("squared_exponential", Trend(degree=2, pairs=True)),
     "kriging_ridge": Structure("rational_quadratic", _ADDITIVE, ridge=True),
 }
+
+CHANGING = Structure("rational_quadratic", output_warp="log", changes=True)
 
 # Every structure that users may name as a component.
 NAMED = DEFAULT | {

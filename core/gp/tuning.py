@@ -26,6 +26,8 @@ _WARP_SD = 1.3  # of an output warp's strength, which can span more decades than
 _LOG_BOUND = 7.0  # a thousandfold either way, which only keeps the arithmetic finite
 # L-BFGS-B stops once predictions would no longer change.
 _STOP: Any = {"ftol": 2e-4, "gtol": 0.025, "maxfun": 100, "maxls": 6}
+# A sharp change makes a narrow valley, along which progress is slow at first.
+_STOP_WITH_CHANGES: Any = _STOP | {"ftol": 2e-5, "maxfun": 120, "maxls": 8}
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ class Objective:
     """The negative log posterior of θ, with its gradient, for samples that span [0, 1].
 
     θ holds the log length scales, the log nugget, the input warps, the trend's hyperparameters,
-    log σ² and the output's warp, in that order. Those that do not apply take no room.
+    log σ², the output's warp and the changes, in that order. Those that do not apply take no room.
     """
 
     def __init__(
@@ -131,6 +133,7 @@ class Objective:
             _Block(trend),
             _Block(np.log([start.variance] if start.variance else []), -40, 25, *flat),
             _Block(output, -2 * _LOG_BOUND, 2 * _LOG_BOUND, 0, _WARP_SD, _WARP_SD),
+            _Block([p for change in start.changes for p in change.parameters], -60, 60, *flat),
         ]
         sizes = [len(block.start) for block in blocks]
         self._parts = list(starmap(slice, pairwise(accumulate(sizes, initial=0))))
@@ -142,7 +145,11 @@ class Objective:
 
     def decode(self, theta: Array) -> tuple[Hyperparameters, float | None]:
         """The hyperparameters, and the strength of the output's warp."""
-        scales, nugget, warps, trend, variance, output = (theta[part] for part in self._parts)
+        scales, nugget, warps, trend, variance, output, rest = (theta[at] for at in self._parts)
+        changes = []
+        for change in self._start.changes:
+            own, rest = np.split(rest, [change.surfaces.size + 1])
+            changes.append(change.having(own))
         prior = Hyperparameters(
             self._start.kernel,
             np.exp(scales),
@@ -152,15 +159,20 @@ class Objective:
             warps if len(warps) else None,
             self._start.ridge,
             math.exp(variance[0]) if len(variance) else None,
+            changes,
         )
         return prior, float(output[0]) if len(output) else None
 
     def __call__(self, theta: Array) -> tuple[float, Array]:
-        value, by = negative_log_likelihood(self._samples, *self.decode(theta))
+        prior, output_warp = self.decode(theta)
+        value, by = negative_log_likelihood(self._samples, prior, output_warp)
+        if penalties := [change.penalty(self._samples.dimension) for change in prior.changes]:
+            costs, slopes = zip(*penalties, strict=True)
+            value, by = value + sum(costs), by._replace(changes=by.changes + np.concatenate(slopes))
         gradient, each = np.empty_like(theta), self._each
         by = by._replace(trend_variances=by.trend_variances @ self._trend.loadings)
-        for part, slopes in zip(self._parts, by, strict=True):
-            gradient[part] = cast(Array, slopes)
+        for part, by_part in zip(self._parts, by, strict=True):
+            gradient[part] = cast(Array, by_part)
         offsets = theta - each.mode
         pulls = offsets / np.where(offsets < 0, each.sd_below, each.sd_above) ** 2
         value += (pulls / 2 + each.tilt) @ offsets + self._entry_cost
@@ -177,7 +189,8 @@ class Objective:
             return value / size, gradient * strides / size
 
         bounds = (np.array([self._each.lower, self._each.upper]) / strides).T
+        stop = _STOP_WITH_CHANGES if self._start.changes else _STOP
         found = minimize(
-            scaled, self.first / strides, jac=True, method="L-BFGS-B", bounds=bounds, options=_STOP
+            scaled, self.first / strides, jac=True, method="L-BFGS-B", bounds=bounds, options=stop
         )
         return float(found.fun) * size, found.x * strides

@@ -1,7 +1,8 @@
 """Weighted points for measuring a set: plain for a large one, importance-sampled for a rare one."""
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
 from typing import Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from core.constants import POPULATION, SAMPLES_PER_INPUT
 from core.fast.loops import gaussian_sum
 from core.integration.integrand import Integrand, Quadrature, normal_points
 from core.integration.smc import importance_points, resample
+from core.problem.measure import Measure
 
 _RARE = 0.03  # above this measure, plain quasi-random points do as well
 _MOST_CLUSTERS = 16  # each is a pass over every point
@@ -49,6 +51,12 @@ class Proposal:
             parts += [((1 - _DEFENSIVE) * share, centre, shape)]
         return cls(*map(np.array, zip(*parts, strict=True)))
 
+    @classmethod
+    def mixed(cls, parts: Sequence[Self]) -> Self:
+        """In equal shares."""
+        shares, centres, factors = map(np.concatenate, zip(*map(astuple, parts), strict=True))
+        return cls(shares / len(parts), centres, factors)
+
     def draw(self, count: int, rng: Generator) -> Quadrature:
         """Quasi-random points, each weighted by φ over the mixture's density."""
         sizes = np.diff(np.round(np.cumsum(self.shares) * count), prepend=0).astype(int)
@@ -61,13 +69,16 @@ class Proposal:
         return Quadrature(z, np.exp(-np.einsum("ij,ij->i", z, z) / 2) / density)
 
 
-def proposal_for(probability: Integrand, dimension: int, rng: Generator) -> Proposal:
-    """A density that follows a set, given the probability of being inside it."""
-    if np.exp(probability(normal_points(POPULATION, dimension, rng)).log).mean() > _RARE:
-        return Proposal.plain(dimension)
-    particles = importance_points(probability, dimension, POPULATION, rng, 2 * POPULATION).points
+def proposal_for(region: Integrand, measure: Measure, runs: Array, rng: Generator) -> Proposal:
+    """A density that follows a set, given an integrand that is near 1 inside it and 0 outside."""
+    share = np.exp(region(measure.points(measure.draw(POPULATION, rng))).log).mean()
+    if share * measure.share > _RARE:
+        return Proposal.plain(measure.dimension)
+    particles = importance_points(region, measure, runs, POPULATION, rng, 2 * POPULATION).points
     # Those particles share few ancestors. Independent ones show the set's shape better.
     rule = Proposal.around(particles, rng).draw(4 * POPULATION, rng)
-    logs = probability(rule.points).log
+    logs = np.where(measure.allows(rule.points), region(measure.points(rule.points)).log, -np.inf)
     shares = rule.weights * np.exp(logs - logs.max())
-    return Proposal.around(rule.points[resample(shares, POPULATION, rng)], rng)
+    refined = rule.points[resample(shares, POPULATION, rng)]
+    # Heavy weights can leave that sample with a few points, so the particles keep a say.
+    return Proposal.around(np.vstack([refined, particles[::4]]), rng)

@@ -1,10 +1,11 @@
 """The excursion set of one Gaussian process: where its values pass."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import log_ndtr
+from scipy.special import log_ndtr, stdtrit
 
 from core.arrays import TINY, Array, Mask
 from core.constants import POPULATION, RESOLUTION
@@ -12,9 +13,25 @@ from core.fast import cached_property
 from core.gp.kriging import Kriging
 from core.gp.warped import WarpedKriging
 from core.integration.integrand import LogValues
-from core.normal import Z95
 from core.problem.designs import sobol
 from core.problem.partition import Partition
+
+
+def sd_factors(count: int, rng: Generator) -> Array:
+    """For joint draws. The kernel and its parameters are estimates too, so each draw scales σ.
+
+    A value then follows Student's t with 4 degrees of freedom.
+    """
+    return np.asarray(np.sqrt(4 / rng.chisquare(4, count)))
+
+
+def log_student(t: Array) -> Array:
+    """log P(T ≤ t) for that law. Its tail is (1 − q)² (2 + q) / 4, with q = |t| / √(4 + t²)."""
+    size = np.abs(t).clip(max=1e60)
+    root = np.sqrt(4 + size * size)
+    rest = 4 / (root * (root + size))  # 1 − q
+    tail = rest * rest * (3 - rest) / 4
+    return np.asarray(np.log(np.where(t < 0, tail, 1 - tail)))
 
 
 @dataclass(frozen=True)
@@ -72,7 +89,7 @@ class Excursion:
         """The factor on σ while all n results are on one side of the thresholds.
 
         By Laplace's rule of succession the other side may still hold 1/(n + 2) of the box, so σ
-        grows until the 95% bounds allow that.
+        grows until that much has a chance of 1 in 100.
         """
         samples, thresholds = self.kriging.samples, self.latent_partition.thresholds
         if self.crossed or not len(thresholds):
@@ -80,19 +97,27 @@ class Excursion:
         points = sobol(POPULATION, samples.dimension, np.random.default_rng(0))
         mean, sd = self.kriging.predict(points)
         distances = np.abs(mean - thresholds[:, None]).min(axis=0) / sd
-        return max(1.0, float(np.quantile(distances, 1 / (len(samples) + 2))) / Z95)
+        return max(
+            1.0, float(np.quantile(distances, 1 / (len(samples) + 2))) / float(stdtrit(4, 0.99))
+        )
 
-    def coverage(self, points: Array) -> LogValues:
-        """The probability that each point is in the set."""
-        return self.coverage_given(*self.kriging.predict(points))
+    def coverage(self, points: Array, passing: bool = True) -> LogValues:
+        """The probability that each point is in the set, or with `passing` false, out of it."""
+        log_cdf = log_student if self._has_a_scale else log_ndtr
+        return self._coverage(*self.kriging.predict(points), passing, log_cdf)
 
     def coverage_given(self, mean: Array, sd: Array) -> LogValues:
-        """The same from the latent process's mean and standard deviation."""
-        passes = self.partition.passes
+        """Of being in the set, for a normal latent value."""
+        return self._coverage(mean, sd, True, log_ndtr)
+
+    def _coverage(
+        self, mean: Array, sd: Array, passing: bool, log_cdf: Callable[[Array], Array]
+    ) -> LogValues:
+        passes = self.partition.passes == passing
         edges = np.r_[-np.inf, self.latent_partition.thresholds, np.inf][:, None]
         lower, upper = ((ends[passes] - mean) / self.sd_factor for ends in (edges[:-1], edges[1:]))
         # Each segment from its nearer tail, so that a small probability keeps its digits.
-        near, far = log_ndtr(np.where(lower > 0, [-lower, -upper], [upper, lower]) / sd)
+        near, far = log_cdf(np.where(lower > 0, [-lower, -upper], [upper, lower]) / sd)
         segments = near + np.log1p(-np.exp(far - near).clip(max=np.nextafter(1, 0)))
         log = np.logaddexp.reduce(segments, axis=0, initial=-1 / TINY**0.5).clip(max=0)
         gap = np.maximum(lower, -upper).min(axis=0, initial=1 / TINY**0.5)
@@ -100,5 +125,10 @@ class Excursion:
 
     def draw(self, points: Array, sd_factors: Array, rng: Generator) -> Mask:
         """Whether each point is in each of k joint draws of the set, (k, m)."""
-        values = self.kriging.draw(points, self.sd_factor * sd_factors, rng)
+        values = self.kriging.draw(points, self.sd_factor * sd_factors**self._has_a_scale, rng)
         return self.latent_partition.holds(values)
+
+    @property
+    def _has_a_scale(self) -> bool:
+        """Sides alone say nothing of σ, so there is no estimate of it to doubt."""
+        return self.kriging.new_noise is None

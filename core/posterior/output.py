@@ -1,7 +1,7 @@
 """A study's posterior of one output."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -9,11 +9,9 @@ from numpy.random import Generator
 from scipy.special import softmax
 
 from core.arrays import Array
-from core.constants import DECISIVE, NEGLIGIBLE_WEIGHT, SUBSET
+from core.constants import DECISIVE, NEGLIGIBLE_WEIGHT
 from core.fast import cached_property
 from core.gp.kriging import Kriging
-from core.gp.selection import ranked
-from core.gp.structures import ROUGH
 from core.gp.tuning import Candidate
 from core.gp.warped import WarpedKriging
 from core.gp.warps import OutputWarp
@@ -58,9 +56,13 @@ class OutputPosterior:
             return [(1.0, Excursion(WarpedKriging(self.sides, OutputWarp()), POSITIVE))]
         return self._by_values
 
-    def coverage(self, points: Array) -> LogValues:
-        """The probability that the output passes at each point."""
-        return LogValues.sum([part.coverage(points) * weight for weight, part in self.excursions])
+    def coverage(self, points: Array, passing: bool = True) -> LogValues:
+        """The probability that the output passes at each point, or that it does not."""
+        each = [part.coverage(points, passing) * weight for weight, part in self.excursions]
+        # The set lies where the weightier models put it, however far another's doubts reach.
+        weights = np.array([weight for weight, _ in self.excursions])
+        distances = np.array([values.distance for values in each])[weights >= weights.max() / 3]
+        return LogValues(LogValues.sum(each).log.clip(max=0), distances.min(axis=0))
 
     def draw(self, points: Array, sd_factors: Array, rng: Generator) -> Array:
         """1 where the output passes and 0 where not, in each of k joint draws, (k, m)."""
@@ -82,18 +84,3 @@ class OutputPosterior:
     def _by_values(self) -> list[tuple[float, Excursion]]:
         sets = (Excursion(model, self.partition) for model in self.components)
         return list(zip(self.weights.tolist(), sets, strict=True))
-
-
-def with_rough_rival(
-    samples: Samples, candidates: Sequence[Candidate], threshold: float | None
-) -> list[Candidate]:
-    """The candidates and a rough one, all tuned on the same samples so that their costs compare.
-
-    A smooth kernel is far too sure of what lies between few samples. A rough one seldom wins, so it
-    is not kept from step to step, but an estimate must allow for it until the data rule it out.
-    """
-    leader = candidates[0]
-    structure = replace(ROUGH, output_warp=leader.structure.output_warp)
-    rough = replace(Candidate.start(structure, samples.dimension), warp=leader.warp)
-    subset = samples.thinned(SUBSET)
-    return ranked([candidate.tuned(subset, threshold) for candidate in (*candidates, rough)])

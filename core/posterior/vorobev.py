@@ -5,12 +5,12 @@ import numpy as np
 from core.arrays import Array
 
 
-def vorobev_level(probabilities: Array, weights: Array) -> float:
-    """The level a, midway across any range of levels that give the same set."""
+def vorobev_level(probabilities: Array, weights: Array, measure: float | None = None) -> float:
+    """The level a, midway across any range that gives the same set. `measure` is that set's."""
     order = np.argsort(-probabilities)
     ranked = np.concatenate([[1.0], probabilities[order], [0.0]])
     sizes = np.concatenate([[0.0], np.cumsum(weights[order])])
-    count = np.abs(sizes - weights @ probabilities).argmin()
+    count = np.abs(sizes - (weights @ probabilities if measure is None else measure)).argmin()
     return float(ranked[count] + ranked[count + 1]) / 2
 
 

@@ -17,13 +17,18 @@ from core.problem.space import Input
 from core.search import Search
 from testbed.functions import branin
 from testbed.problems import design
-from testbed.studies import below, box, probability, run, study_of, unit_cube
+from testbed.studies import below, box, probability, run, standard_normals, study_of, unit_cube
 
 GRID, SQUARE = sobol(4096, 2, np.random.default_rng(9)), unit_cube(2)
+NORMAL = standard_normals(2).measure
 
 
-def rng():
-    return np.random.default_rng(0)
+def rng(seed=0):
+    return np.random.default_rng(seed)
+
+
+def in_sds(points):
+    return NORMAL.space.from_box(points)
 
 
 def on_branin(goal=None, criterion=None):
@@ -36,15 +41,30 @@ def set_error(study, truth):
 
 @pytest.mark.parametrize(("radius", "width"), [(1, 0.1), (1, 1e-4), (5, 0.01)])
 def test_integration_points_find_a_thin_or_far_ring(radius, width):
-    def ring(z):
-        offsets = np.abs(np.linalg.norm(z, axis=1) - radius)
+    def ring(points):
+        offsets = np.abs(np.linalg.norm(in_sds(points), axis=1) - radius)
         return LogValues.of_tail(-0.5 * (offsets / width) ** 2, offsets, width)
 
-    rules = [importance_points(ring, 2, 512, np.random.default_rng(s), 4096) for s in range(10)]
+    rules = [importance_points(ring, NORMAL, GRID[:0], 512, rng(s), 4096) for s in range(10)]
     points = np.vstack([rule.points for rule in rules])
-    masses = np.concatenate([rule.weights for rule in rules]) / 10 * np.exp(ring(points).log)
+    masses = (
+        np.concatenate([rule.weights for rule in rules])
+        / 10
+        * np.exp(ring(NORMAL.points(points)).log)
+    )
     assert_allclose(masses.sum(), 2 * np.pi * radius * width * norm.pdf(radius), rtol=0.25)
     assert np.linalg.norm(masses @ points / masses.sum()) < 0.25 * radius
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_known_run_leads_the_integrator_to_a_region_that_no_slope_points_to(seed):
+    def margin(points):
+        a, b = in_sds(points).T
+        gap = np.where(a > 4, -1, 1 - b / 6)
+        return LogValues.of_tail(np.where(gap < 0, 0, -50.0), gap, 0)
+
+    rule = importance_points(margin, NORMAL, np.array([[4.5, -1], [0, 0.0]]), 512, rng(seed))
+    assert_allclose(rule.weights @ (rule.points[:, 0] > 4), norm.sf(4), rtol=0.5)
 
 
 @pytest.mark.parametrize("name", ["bichon", "sur_bichon_published"])
@@ -55,7 +75,7 @@ def test_the_search_does_as_well_as_a_dense_grid(name):
     exact, grid = PointwiseAcquisition(criterion, target, lookahead), lookahead.at(GRID)
     if criterion.integral:
         exact = IntegralAcquisition.over(criterion.integral, exact, grid, np.ones(4096))
-    found = Search([target], criterion, SQUARE, everywhere, rng()).best(1, GRID[:0])
+    found = Search([target], criterion, SQUARE, everywhere, GRID[:0], rng()).best(1, GRID[:0])
     assert exact.log_value(lookahead.at(found))[0] > exact.log_value(grid).max() + np.log(0.93)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from core.ensembles.residuals import Residuals
 from core.ensembles.scores import Scores
 from core.ensembles.weights import Weights
+from core.gp.changes import Change
 from core.gp.hyperparameters import Hyperparameters
 from core.gp.kriging import Kriging
 from core.gp.selection import Selection
@@ -47,9 +48,10 @@ TYPES = {
     "samples": Stored(Samples, "points values counts scatter noise"),
     # Gaussian processes
     "trend": Stored(Trend, "degree pairs"),
+    "change": Stored(Change, "kind sharpness surfaces effect spread"),
     "hyperparameters": Stored(
         Hyperparameters,
-        "kernel length_scales nugget trend trend_variances input_warps ridge variance",
+        "kernel length_scales nugget trend trend_variances input_warps ridge variance changes",
     ),
     "warp": Stored(OutputWarp, "form centre scale strength"),
     "kriging": Stored(Kriging, "samples hyperparameters level alpha variance jitter new_noise"),
@@ -73,5 +75,5 @@ TYPES = {
     # A study's warm start is a list of selections.
     "selection": Stored(Selection, "candidates tuned_at selected_at"),
     "candidate": Stored(Candidate, "structure hyperparameters warp cost"),
-    "structure": Stored(Structure, "kernel trend input_warps output_warp ridge optional"),
+    "structure": Stored(Structure, "kernel trend input_warps output_warp ridge changes optional"),
 }

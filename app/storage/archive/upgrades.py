@@ -60,12 +60,13 @@ def _hyperparameters(old: Fields) -> Record:
     degree = 16 if old["additive"] else ("constant", "linear", "quadratic").index(old["trend"])
     pairs = old["trend"] == "quadratic"
     variances = _term_variances(len(old["length_scales"]), degree, pairs, old["term_weights"])
-    changed = {
+    changed: Fields = {
         "length_scales": np.array(old["length_scales"], dtype=float),
         "trend": Record("trend", {"degree": degree, "pairs": pairs}),
         "trend_variances": variances if degree else np.empty(0),
         "input_warps": old["bends"] and np.array(old["bends"], dtype=float),
         "ridge": None,
+        "changes": [],
     }
     return Record("hyperparameters", old | changed)
 

@@ -1,0 +1,86 @@
+"""What lies beyond the runs, where an answer rests on the model's word alone.
+
+In standard normal coordinates, the runs reach r(u) = max_i u · z_i in the direction u. A failure
+mode that no run has met may hold up to Φ(−r(u)), however smooth the response has looked so far.
+If the known boundary is at the distance β, that mode could change the answer by a factor of
+
+    1 + Φ(−r(u)) / Φ(−β)
+
+A probe is a run past β, on the side that the model calls safe, that most lowers the mean logarithm
+of this factor over the directions.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import chdtrc, log_ndtr
+
+from core.arrays import Array, Mask, blocks
+from core.constants import NODES
+from core.goals.random_set import RandomSet
+from core.problem.domain import Domain
+from core.problem.history import History
+from core.problem.measure import Measure
+from core.problem.space import REACH
+
+_RADII = np.arange(0.5, REACH - 0.9, 0.5)  # at which the boundary is looked for
+_OVERSHOOT = 1.0  # past β, so that five probes surround two inputs
+_WORTHWHILE = 0.05  # the least gain
+
+
+def extrapolated_measure(measure: Measure, runs: Array, rng: Generator) -> float:
+    """Of the points that lie further out, in their own direction, than any of the `runs` x."""
+    z = measure.to_normal(measure.from_normal(measure.draw(NODES, rng)))
+    free = np.ptp(z, axis=0) > 0
+    reach = _reach(measure.to_normal(runs)[:, free], _unit(z[:, free]))
+    return float(chdtrc(free.sum(), reach.clip(min=0) ** 2).mean())
+
+
+def probe(random_set: RandomSet, history: History, domain: Domain, rng: Generator) -> Array | None:
+    """The best probe x (1, inputs), unless none is worth a run."""
+    measure, dimension = domain.measure, domain.measure.dimension
+    usual = random_set.coverage(measure.points(np.zeros((1, dimension)))).inside >= 0.5
+
+    def is_unusual(z: Array) -> Mask:
+        return np.asarray((random_set.coverage(measure.points(z)).inside >= 0.5) != usual)
+
+    # A mode usually depends on a few inputs, and often on one.
+    drawn = rng.standard_normal((NODES // 2, dimension)) * rng.random((NODES // 2, dimension)) ** 2
+    directions = _unit(np.vstack([np.eye(dimension), -np.eye(dimension), drawn]))
+    taken = measure.to_normal(history.taken)
+    index = _reliability_index(is_unusual, directions[: 2 * dimension + 16], taken)
+    radius = index + _OVERSHOOT
+    # The directions multiply with the inputs, but probes are to be few.
+    if (np.linalg.norm(taken, axis=1) > radius - _OVERSHOOT / 2).sum() >= 2 * dimension + 6:
+        return None
+    # One run covers more directions if it is extreme in several inputs, but it must stay sensible.
+    z = radius * directions / np.abs(directions).max(axis=1, keepdims=True).clip(min=0.75)
+    safe = ~is_unusual(radius * directions)
+    x = domain.nearest(measure.from_normal(z[safe]))
+    if not len(x := x[random_set.coverage(measure.space.to_points(x)).crashing < 0.25]):
+        return None
+
+    def risk(reach: Array) -> Array:
+        return np.asarray(np.logaddexp(0, log_ndtr(-reach) - log_ndtr(-index)))
+
+    now, reached = risk(_reach(taken, directions[safe])), measure.to_normal(x) @ directions[safe].T
+    gains = (now - risk(reached)).clip(min=0).sum(axis=1) / len(directions)
+    return x[[gains.argmax()]] if gains.max() > _WORTHWHILE else None
+
+
+def _reliability_index(is_unusual: Callable[[Array], Mask], rays: Array, runs: Array) -> float:
+    """β roughly, along the `rays` and towards the `runs` z that lie past the boundary."""
+    if len(past := runs[is_unusual(runs)][-16:]):
+        rays = np.vstack([rays, _unit(past), _unit(past.mean(axis=0, keepdims=True))])
+    crossed = is_unusual(np.vstack([radius * rays for radius in _RADII])).reshape(len(_RADII), -1)
+    return float(np.append(_RADII[crossed.any(axis=1)] - 0.25, _RADII[-1])[0])
+
+
+def _reach(runs: Array, directions: Array) -> Array:
+    parts = ((runs[part] @ directions.T).max(axis=0) for part in blocks(len(runs), len(directions)))
+    return np.asarray(np.max(list(parts), axis=0))
+
+
+def _unit(vectors: Array) -> Array:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12))

@@ -1,0 +1,41 @@
+"""Draws around known runs, which keep an integrator from losing a region that has been seen."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import logsumexp
+
+from core.arrays import Array, squared_distances
+from core.constants import NODES
+from core.integration.integrand import Integrand, LogValues
+from core.problem.measure import Measure
+
+_SDS = np.array([0.03, 0.2, 0.8])  # in z, since a region may be of any size
+_CENTRES = 32
+
+
+@dataclass(frozen=True)
+class Neighbourhoods:
+    """An importance sample from q, an even mixture of Gaussians around c runs."""
+
+    centres: Array  # z, (c, inputs)
+    points: Array  # z, (NODES, inputs)
+    values: LogValues  # of the integrand at the points
+
+    @classmethod
+    def around(cls, runs: Array, integrand: Integrand, measure: Measure, rng: Generator) -> Self:
+        """Of the `runs` x, those nearest to where the integrand, a function of z, matters."""
+        z = measure.to_normal(rng.permutation(runs))
+        centres = z[np.argsort(integrand(z).distance, kind="stable")[:_CENTRES]]
+        sds = rng.choice(_SDS, (NODES, 1))
+        points = rng.choice(centres, NODES) + sds * rng.standard_normal((NODES, z.shape[1]))
+        return cls(centres, points, integrand(points))
+
+    def log_weights(self, z: Array) -> Array:
+        """log φ / (N q), the weight that a draw at each z would have."""
+        scores = squared_distances(z, self.centres)[:, :, None] / (2 * _SDS**2)
+        log_sum = logsumexp(-scores - z.shape[1] * np.log(_SDS), axis=(1, 2))
+        per_component = NODES / len(self.centres) / len(_SDS)
+        return np.asarray(-np.vecdot(z, z) / 2 - log_sum - np.log(per_component))
