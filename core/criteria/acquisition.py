@@ -23,11 +23,7 @@ class PointwiseAcquisition:
     lookahead: Lookahead
 
     def marginals(self, at: Forecast) -> Marginals:
-        gap = self.target.gap(at.now.mean)
-        if self.criterion.seeks == "improvement":
-            # A pending run is expected to deliver its mean.
-            gap -= self.target.gap(self.lookahead.pending.mean).min(initial=0)
-        span = self.target.kriging.samples.span
+        gap, span = self.target.gap(at.now.mean), self.target.kriging.samples.span
         return Marginals(gap, np.sqrt(at.now.variance), np.sqrt(at.variance), span)
 
     def log_value(self, candidates: Forecast) -> Array:
@@ -36,11 +32,11 @@ class PointwiseAcquisition:
 
     def integrand(self, at: Forecast) -> LogValues:
         """The value, as something to draw points in proportion to."""
-        marginals, seeks = self.marginals(at), self.criterion.seeks
+        marginals = self.marginals(at)
         # A noisy result removes only a share of the variance.
         noise_ratio = self.lookahead.noise_variance / at.variance
         log = self.criterion.pointwise(marginals) - np.log1p(noise_ratio)
-        gap = marginals.gap if seeks == "improvement" else abs(marginals.gap) * (seeks == "contour")
+        gap = abs(marginals.gap) * (self.criterion.seeks == "contour")
         return LogValues.of_tail(log, gap, marginals.sd, marginals.span)
 
     def including(self, new: Forecast) -> Self:

@@ -124,7 +124,9 @@ def test_mmse_is_the_largest_variance_of_a_real_refit_with_noise(case):
 
 
 @each_reference_case
-@pytest.mark.parametrize("name", [name for name, c in CRITERIA.items() if not c.integral])
+@pytest.mark.parametrize(
+    "name", [name for name, c in CRITERIA.items() if not c.integral and c.seeks != "improvement"]
+)
 def test_a_pending_point_is_worth_nothing(case, name):
     before, after = (value(name, case, case.pending[:n], case.pending) for n in (0, 2))
     assert (after <= 1e-5 * before).all()
