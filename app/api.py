@@ -19,6 +19,7 @@ from app.offload.pool import Pool
 from app.plots import routes as plots
 from app.reports import routes as reports
 from app.sample_sets import routes as sample_sets
+from app.scenarios import routes as scenarios
 from app.status import routes as status
 from app.status.metrics import RequestTimer
 from app.storage import signals
@@ -69,7 +70,8 @@ def create_app(database: Database) -> FastAPI:
     app.add_middleware(RequestTimer)
     app.add_middleware(Addresses, aliases=umbridge.ALIASES)
     problems.install(app)
-    for routes in (models, sample_sets, studies, explanations, reports, exports, plots, access):
+    resources = models, sample_sets, scenarios, studies, explanations, reports, exports, plots
+    for routes in (*resources, access):
         app.include_router(routes.router, prefix="/v1")
     app.include_router(umbridge.router, prefix=umbridge.PREFIX)
     app.include_router(status.router)

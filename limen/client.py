@@ -49,21 +49,29 @@ class Client:
     ) -> SampleSet:
         """`inputs` maps each name to its bounds, or to its fields in POST /v1/sample-sets.
 
-        `options` are that request's other fields, such as `allowed`.
+        `options` are that request's other fields, such as `allowed`. An input that is one of
+        several scenarios is `{"records": ...}`, with values by name or a record in each row.
         """
         body = {
             **options,
             "name": name,
-            "inputs": [
-                {"name": key, **(v if isinstance(v, Mapping) else {"lower": v[0], "upper": v[1]})}
-                for key, v in inputs.items()
-            ],
+            "inputs": [{"name": key, **self._fields(given)} for key, given in inputs.items()],
             "outputs": [
                 {"name": output} if isinstance(output, str) else output
                 for output in ([outputs] if isinstance(outputs, str) else outputs)
             ],
         }
         return SampleSet(self.transport, self.transport.call("POST", "/v1/sample-sets", body))
+
+    def _fields(self, given: tuple[float, float] | Mapping[str, Any]) -> Mapping[str, Any]:
+        if not isinstance(given, Mapping):
+            return {"lower": given[0], "upper": given[1]}
+        if (records := (fields := dict(given)).pop("records", None)) is not None:
+            if not isinstance(records, Mapping):
+                records = {f"row-{number}": row for number, row in enumerate(records, 1)}
+            table = self.transport.call("POST", "/v1/scenarios", {"records": records})
+            fields["scenarios"] = table["id"]
+        return fields
 
     def create_sample_set_from_file(
         self,

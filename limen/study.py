@@ -22,6 +22,10 @@ class Trial(Handle):
     def x(self) -> dict[str, Any]:
         return dict(self.info["x"])
 
+    def records(self) -> dict[str, list[float]]:
+        """For each input that has scenarios, the values of the record that `x` names."""
+        return self.transport.call("GET", f"{self.path}/records")
+
     @property
     def attempt(self) -> int | None:
         """Known if the trial came from an ask."""
@@ -81,6 +85,7 @@ class Study(Deletable):
         """Calls `function(**x)` on `parallel` threads until the study is done.
 
         It returns the outputs, by name or in order. If it raises, the run has failed.
+        An input that has scenarios is given as its record's values.
         `options` are the other fields of `limen.runner.limits.Options`.
         """
         simulator = from_function(function)

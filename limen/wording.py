@@ -50,6 +50,8 @@ def law_in_words(law: Json) -> str:
 
 def input_values(item: Json) -> str:
     """The values that an input may take."""
+    if item.get("scenarios"):
+        return f"{len(item['categories']):,} scenarios of {item['record_length']:,} values"
     if item["categories"]:
         return ", ".join(item["categories"])
     if law := item["distribution"]:

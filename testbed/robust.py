@@ -1,7 +1,7 @@
 """Problems of design under uncertainty, each with its truth from outside Limen's models."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,7 @@ from core.problem.domain import Domain
 from core.problem.measure import Measure
 from core.problem.space import Space
 from core.problem.uncertainty import Uncertainty
+from testbed.generated import Problem
 
 
 def bounded(lower, upper):
@@ -31,6 +32,13 @@ def uncertainty_of(inputs, tolerances=()):
     """`inputs` are declared as over HTTP, less their names."""
     columns = (InputColumn(name=f"x{j}", **fields) for j, fields in enumerate(inputs))
     return Uncertainty(Measure(Space(tuple(c.to_core() for c in columns))), tuple(tolerances))
+
+
+def default_sizes(uncertainty):
+    """The initial size and the budget that the service gives. A tolerance counts as an input."""
+    dimension = uncertainty.measure.dimension
+    size = max(10, 5 * dimension)
+    return size, size + 10 * (dimension + len(uncertainty.tolerances))
 
 
 def sobol_normal(power, dimension, seed=0):
@@ -80,6 +88,24 @@ class SetProblem:
             [[weights @ (f <= self.threshold), weights @ f] for f in self.values(designs)]
         ).T
 
+    def critical_thresholds(self, designs):
+        """The threshold at which each design would be on the set's boundary."""
+        _, weights = self.outcomes
+        values = np.array(list(self.values(designs)))
+        if not self.limit:
+            return values @ weights
+        return np.quantile(values, self.limit, axis=1, weights=weights, method="inverted_cdf")
+
+    def members(self, designs):
+        """Whether each is in the set. Only those near its boundary take every outcome."""
+        gaps = replace(self, outcomes_power=8).critical_thresholds(designs) - self.threshold
+        near = np.arange(len(designs))
+        for power, share in (11, 0.2), (self.outcomes_power, 0.1):
+            near = near[np.argsort(np.abs(gaps[near]))[: int(1 + share * len(near))]]
+            finer = replace(self, outcomes_power=power)
+            gaps[near] = finer.critical_thresholds(designs[near]) - self.threshold
+        return gaps > 0 if self.limit else gaps <= 0
+
     def inside(self, statistics):
         return statistics[0] <= self.limit if self.limit else statistics[1] <= self.threshold
 
@@ -91,3 +117,37 @@ class SetProblem:
         z = spread * sobol_normal(self.outcomes_power, dimension)
         ratios = np.exp((z**2).sum(axis=1) * (spread**-2 - 1) / 2)
         return z, ratios / ratios.sum()
+
+
+_LIMITS = None, 0.05, 1e-3, 0.3, 1e-6, None, 1e-2, 1e-4, 0.1
+
+
+@dataclass(frozen=True)
+class Generated:
+    """A generated threshold problem, with up to three of its inputs made uncertain."""
+
+    source: Problem
+
+    @cached_property
+    def uncertain(self):
+        return min(3, (self.source.dimension + self.source.seed % 2) // 2)
+
+    @cached_property
+    def problem(self):
+        chosen, seed = self.source.dimension - self.uncertain, self.source.seed
+        inputs = [bounded(0, 1)] * chosen + [law("normal", mean=0, sd=1)] * self.uncertain
+        limit = _LIMITS[(seed + len(self.source.family)) % len(_LIMITS)]
+        draft = SetProblem(lambda x: self.source.exact(self._theirs(x)), inputs, 0.0, limit, 10)
+        share = np.random.default_rng(seed).uniform(0.15, 0.7)
+        levels = draft.critical_thresholds(draft.designs(6, seed=1))
+        threshold = float(np.quantile(levels, 1 - share if limit else share))
+        return replace(draft, threshold=threshold, outcomes_power=14)
+
+    def simulator(self):
+        simulate = self.source.simulator()
+        return lambda x: simulate(self._theirs(x))
+
+    def _theirs(self, x):
+        """A design spans the response's range, and an uncertain input does so in ±5 sd."""
+        u = np.c_[2 * x[:, : -self.uncertain] - 1, x[:, -self.uncertain :] / 5]
+        return 3.5 * u if self.source.normal else (u + 1) / 2

@@ -15,7 +15,7 @@ _READING = re.compile(
 )
 # The runner also reads its study's column names, and hands back what it cannot finish.
 _SIMULATING = re.compile(
-    r"GET /v1/(?:studies|trials|asks)/[^/]+"
+    r"GET /v1/(?:studies|trials|asks)/[^/]+|GET /v1/trials/[^/]+/records"
     r"|POST /v1/(?:studies/[^/]+/ask|trials/[^/]+/(?:tell|heartbeat|release)|asks/[^/]+/cancel)"
 )
 

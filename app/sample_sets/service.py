@@ -12,6 +12,7 @@ from app.sample_sets.schemas import (
     SampleSetReply,
 )
 from app.sample_sets.tables import Sample, SampleSet
+from app.scenarios import service as scenarios
 from app.storage import names
 from app.storage.database import Database
 from app.storage.idempotency import RequestKey, once
@@ -25,6 +26,8 @@ _MANY_VALUES = 100_000
 
 def create(database: Database, body: NewSampleSet, key: RequestKey | None) -> SampleSetReply:
     columns = body.model_dump()
+    with database.read() as session:
+        columns["inputs"] = [scenarios.declared(session, column) for column in columns["inputs"]]
     changes.check(columns["inputs"], columns["outputs"], body.allowed)
     with database.write() as session:
 

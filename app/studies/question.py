@@ -155,14 +155,16 @@ def _sizes(body: NewStudy, sample_set: SampleSet, scoped: dict[str, Any]) -> tup
     initial_size, budget = body.initial_size, body.budget
     space = scope.space_of(scoped)
     ties = len(scoped["fixed"]) + sum(part.is_equality for part in space.allowed)
-    dimension = max(1, len(space.inputs) - ties)
+    widths = (len(item.feature_names) if item.uncertain else 1 for item in space.inputs)
+    dimension = max(1, sum(widths) - ties)
     if initial_size is None:
         initial_size = max(10, 5 * dimension)
         if budget is not None:
             initial_size = min(initial_size, budget // 2)
     if budget is None:
         further = 50 if body.precision else 10
-        budget = max(initial_size, sample_set.sample_count) + further * dimension
+        scattered = len(body.robust.tolerances) if body.robust else 0
+        budget = max(initial_size, sample_set.sample_count) + further * (dimension + scattered)
         # With no noise, there is no more to learn once every possible point has been run.
         if not any(output["noise_sd"] for output in sample_set.outputs):
             budget = int(min(budget, _runs_to_exhaust(space, scoped, sample_set)))

@@ -1,5 +1,7 @@
 """A question about designs under uncertainty: checked, and put in the terms of `core`."""
 
+import math
+
 import numpy as np
 
 from app.errors import InvalidError
@@ -35,13 +37,15 @@ def check(robust: Robust, measure: Measure) -> None:
     roles = core.Uncertainty(measure)
     if not roles.chosen:
         raise InvalidError(
-            "robust: every input has a distribution, so there is no design to choose. "
+            "robust: every input is uncertain, so there is no design to choose. "
             "Leave out robust for the event's probability."
         )
     if not (roles.random or robust.tolerances):
         raise InvalidError(
-            "robust: nothing is uncertain. Give an input a distribution, records or a tolerance."
+            "robust: nothing is uncertain. Give an input a distribution, scenarios or a tolerance."
         )
+    if len(roles.scenarios) == len(roles.random) and not robust.tolerances:
+        _check_resolution(robust, math.prod(roles.scenarios))
     design = {item.name: item for item in roles.designs.measure.space.inputs}
     if uncertain := measure.space.tied - design.keys():
         raise InvalidError(
@@ -71,6 +75,15 @@ def meaning(measure: Measure) -> str | None:
     )
 
 
+def _check_resolution(robust: Robust, scenarios: int) -> None:
+    limit, least = robust.probability_at_most or robust.probability_at_least or 0.5, 0.5 / scenarios
+    if min(limit, 1 - limit) < 0.99 * least:  # so that the rounded figure below is accepted
+        raise InvalidError(
+            f"robust: {scenarios:,} scenarios cannot show so rare an event. "
+            f"A limit of {least:.3g} asks that it happens in none of them."
+        )
+
+
 def _deviation(tolerance: Tolerance) -> Distribution:
     if tolerance.within:
         return Distribution("uniform", {"lower": -tolerance.within, "upper": tolerance.within})
@@ -78,7 +91,7 @@ def _deviation(tolerance: Tolerance) -> Distribution:
 
 
 def _fault(item: Input | None, tolerance: Tolerance) -> str | None:
-    if item is None or item.whole:
+    if item is None or item.discrete:
         return "is not a continuous design input"
     size = tolerance.within or tolerance.sd or 0.0
     if size * (max(-item.lower, item.upper) if tolerance.relative else 1) > item.upper - item.lower:

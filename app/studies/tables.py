@@ -108,7 +108,7 @@ class Study(HasSpace, Resource):
 
     @property
     def uncertain_names(self) -> list[str]:
-        return [item.name for item in self.space.inputs if item.distribution]
+        return [item.name for item in self.space.inputs if item.uncertain]
 
     @property
     def design_names(self) -> list[str]:

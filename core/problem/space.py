@@ -7,7 +7,7 @@ points    what models see: like the box, but with a 0/1 column for each category
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
@@ -38,6 +38,8 @@ class Input:
     distribution: Distribution | None = None
     values: tuple[float, ...] = ()  # rising, if it takes only these
     fixed: float | None = None  # the one value that it is held at, with no distribution
+    # If the categories are scenarios, which are equally likely: what models see of each.
+    coordinates: tuple[tuple[float, ...], ...] = field(default=(), repr=False)
 
     @classmethod
     def categorical(cls, name: str, categories: tuple[str, ...]) -> "Input":
@@ -56,9 +58,27 @@ class Input:
 
     @property
     def feature_names(self) -> list[str]:
+        if self.coordinates:
+            return [f"{self.name}[{k}]" for k, _ in enumerate(self.coordinates[0], 1)]
         if len(self.categories) > 2:
             return [f"{self.name}={category}" for category in self.categories]
         return [self.name]
+
+    @property
+    def uncertain(self) -> bool:
+        return self.fixed is None and bool(self.distribution or self.coordinates)
+
+    def to_features(self, x: Array, box: Array) -> Array:
+        """Its columns of the points that models see, from its own of x and of the box."""
+        if self.coordinates:
+            return np.asarray(self._coordinates[x.astype(np.intp)])
+        if len(self.categories) > 2:
+            return np.asarray(np.equal.outer(x, range(len(self.categories))), dtype=float)
+        return box[:, None]
+
+    @cached_property
+    def _coordinates(self) -> Array:
+        return np.array(self.coordinates)
 
     def to_box(self, x: Array) -> Array:
         return Space((self,)).to_box(x[:, None])[:, 0]
@@ -119,17 +139,9 @@ class Space:
     def to_points(self, x: Array) -> Array:
         """x as the points that models see."""
         box = self.to_box(x)
-        if len(self.feature_names) == len(self.inputs):
+        if self.feature_names == self.names:
             return box
-        return np.hstack(
-            [
-                np.equal.outer(x[:, j], range(len(item.categories)))
-                if len(item.categories) > 2
-                else box[:, j : j + 1]
-                for j, item in enumerate(self.inputs)
-            ],
-            dtype=float,
-        )
+        return np.hstack(list(map(Input.to_features, self.inputs, x.T, box.T)))
 
     def to_box(self, x: Array) -> Array:
         lower, width = self._ranges

@@ -29,7 +29,7 @@ class Tolerance:
 class Uncertainty:
     """A map from m designs and N outcomes of chance to the simulator's inputs.
 
-    A design has a value for each input with no distribution. An outcome z has an independent
+    A design has a value for each input that is not uncertain. An outcome z has an independent
     standard normal coordinate for each other input, and then one for each tolerance.
     """
 
@@ -38,7 +38,7 @@ class Uncertainty:
 
     @cached_property
     def random(self) -> list[int]:
-        return [j for j, item in enumerate(self.measure.space.inputs) if item.distribution]
+        return [j for j, item in enumerate(self.measure.space.inputs) if item.uncertain]
 
     @cached_property
     def chosen(self) -> list[int]:
@@ -47,6 +47,12 @@ class Uncertainty:
     @property
     def dimension(self) -> int:
         return len(self.random) + len(self.tolerances)
+
+    @cached_property
+    def scenarios(self) -> list[int]:
+        """How many there are, in each uncertain input that has any."""
+        inputs = (self.measure.space.inputs[j] for j in self.random)
+        return [len(item.coordinates) for item in inputs if item.coordinates]
 
     @cached_property
     def designs(self) -> Domain:

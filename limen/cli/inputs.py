@@ -1,13 +1,18 @@
 """Inputs as they are written on the command line."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 import typer
 
+from limen.cli.records import read_records
 from limen.transport import Json
 
-FORMS = "a=0:1, a=1e-6:1:log, n=1:9:integer, alloy=tin,zinc or 'load=normal(mean=5,sd=1)'"
+FORMS = (
+    "a=0:1, a=1e-6:1:log, n=1:9:integer, alloy=tin,zinc, wind=@records.csv "
+    "or 'load=normal(mean=5,sd=1)'"
+)
 _QUALIFIERS = {"log": {"scale": "log"}, "integer": {"type": "integer"}}
 
 
@@ -21,6 +26,8 @@ def parse_input(text: str) -> Json:
 
 
 def _fields(description: str) -> Json:
+    if description.startswith("@") and ("," not in description or Path(description[1:]).exists()):
+        return {"records": read_records(Path(description[1:]))}
     if law := re.fullmatch(r"(\w+)\((.*)\)", description):
         pairs = (pair.split("=") for pair in law[2].split(","))
         return {"distribution": {"kind": law[1], **{k.strip(): float(v) for k, v in pairs}}}

@@ -19,7 +19,7 @@ from limen.cli.common import (
 from limen.client import Client
 from limen.errors import PausedError
 from limen.runner.results import parse_unchecked
-from limen.runner.simulators import failure
+from limen.runner.simulators import failure, has_scenarios
 from limen.runner.spool import DIRECTORY, Spool
 
 Attempt = Annotated[int | None, typer.Option(help="From the ask.", show_default="the latest")]
@@ -34,9 +34,13 @@ def ask(
     url: Url = None,
 ) -> None:
     """Print trials to run, a JSON line each. Exit code 5 means try later, and 6 means done."""
-    answer = Client(url).study(study).ask(count, key=key, worker=worker, lease_seconds=lease)
+    found = Client(url).study(study)
+    answer = found.ask(count, key=key, worker=worker, lease_seconds=lease)
     for trial in answer.trials:
-        print(json.dumps({"id": trial.id, "attempt": trial.attempt, "x": trial.x}))
+        line = {"id": trial.id, "attempt": trial.attempt, "x": trial.x}
+        print(
+            json.dumps(line | ({"records": trial.records()} if has_scenarios(found.info) else {}))
+        )
     if not answer.trials and answer.paused:
         raise PausedError(answer.reason)
     if not answer.trials:

@@ -87,7 +87,11 @@ class Command:
     def _prepare(self, run: Run, x: Json, folder: Path) -> list[str]:
         """Writes the run's files, and gives its arguments."""
         values = {"trial": run.trial_id, "start": Path.cwd(), **x}
-        (folder / "inputs.json").write_text(json.dumps(x))
+        (folder / "inputs.json").write_text(json.dumps(x | run.records))
+        # An input's name is the user's text, so it is no part of a path.
+        for number, (name, record) in enumerate(run.records.items(), 1):
+            values[name] = file = f"record-{number}.txt"
+            (folder / file).write_text("".join(f"{value!r}\n" for value in record))
         for template in self._templates.values():
             template.write(folder, self._placeholders.fill(template.text, values))
         arguments = [self._placeholders.fill(word, values) for word in self._arguments]

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from limen.errors import LimenError
 from limen.runner.limits import Options
-from limen.runner.simulators import Run
+from limen.runner.simulators import Run, has_scenarios
 from limen.text import logger
 from limen.transport import Json, Transport
 
@@ -24,6 +24,7 @@ class Leases:
         self._transport, self._options = transport, options
         self._ask_path = f"/v1/studies/{study['id']}/ask"
         self._seconds = options.lease_seconds or min(_LEASE_SECONDS, study["lease_seconds"])
+        self._has_scenarios = has_scenarios(study)
         self._held: dict[str, Run | None] = {}
         self._troubles: dict[str, str | None] = {}  # of each key's last heartbeat
         self._lock, self._closed = threading.Lock(), threading.Event()
@@ -38,7 +39,11 @@ class Leases:
         if not answer["trials"]:
             return answer, None
         (trial,) = answer["trials"]
-        run = Run(trial["id"], trial["number"], trial["attempt"], trial["x"], threading.Event())
+        path, records = f"/v1/trials/{trial['id']}/records", {}
+        if self._has_scenarios:
+            records = self._transport.send("GET", path, None, {}, patience).json()
+        cancelled = threading.Event()
+        run = Run(trial["id"], trial["number"], trial["attempt"], trial["x"], cancelled, records)
         with self._lock:
             self._held[key] = run
             if self._closed.is_set():

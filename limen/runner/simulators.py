@@ -4,7 +4,7 @@ import errno
 import threading
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from limen.transport import Json
@@ -23,6 +23,7 @@ class Run:
     attempt: int
     x: dict[str, Any]
     cancelled: threading.Event  # set when the result is no longer wanted from this process
+    records: Json = field(default_factory=dict)  # the values of each scenario that x names
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,10 @@ class Interruption:
 Simulator = Callable[[Run], Json | Interruption]
 
 
+def has_scenarios(study: Json) -> bool:
+    return any(column.get("scenarios") for column in study.get("inputs", ()))
+
+
 def failure(reason: str) -> Json:
     return {"failed": True, "reason": reason[:_REASON_LENGTH]}
 
@@ -45,7 +50,7 @@ def failure(reason: str) -> Json:
 def from_function(function: Callable[..., Any]) -> Simulator:
     def simulate(run: Run) -> Json:
         try:
-            return {"y": function(**run.x)}
+            return {"y": function(**run.x | run.records)}
         except Exception as error:
             # An error with no frame of the function's own is a wrong signature, not a crash.
             if isinstance(error, TypeError) and len(traceback.extract_tb(error.__traceback__)) == 1:

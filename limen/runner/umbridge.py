@@ -22,7 +22,7 @@ _SLOW_SECONDS = 2
 class UmBridge:
     """The study's inputs fill the model's input vectors in order, and likewise its outputs.
 
-    The protocol has only numbers, so a category goes by its index.
+    The protocol has only numbers, so a category goes by its index. A scenario goes as its values.
     """
 
     def __init__(
@@ -52,17 +52,18 @@ class UmBridge:
         self._request = {"name": model or models[0], "config": config or {}}
         self._sizes = self._describe("POST", "/InputSizes", self._request, "inputSizes")
         output_sizes = self._describe("POST", "/OutputSizes", self._request, "outputSizes")
-        if (sum(self._sizes), sum(output_sizes)) != (len(inputs), len(outputs)):
+        width = sum(column.get("record_length") or 1 for column in inputs)
+        if (sum(self._sizes), sum(output_sizes)) != (width, len(outputs)):
             raise LimenError(
                 f"The model has {sum(self._sizes)} inputs and {sum(output_sizes)} outputs, "
-                f"but the sample set has {len(inputs)} and {len(outputs)}."
+                f"but the sample set has {width} and {len(outputs)}."
             )
 
     def __call__(self, run: Run) -> Json | Interruption:
         # The server goes on with a run that timed out, and runs behind it would seem to crash.
         if self._overrun:
             raise LimenError("The UM-Bridge server may still be busy with a run that timed out.")
-        values = (_as_number(column, run.x[column["name"]]) for column in self._inputs)
+        values = chain.from_iterable(_as_numbers(column, run) for column in self._inputs)
         vectors = [list(islice(values, size)) for size in self._sizes]
         reply = self._start("POST", "/Evaluate", {**self._request, "input": vectors})
         stopwatch = Stopwatch(run, self._time_limit)
@@ -113,8 +114,9 @@ class UmBridge:
         return reply
 
 
-def _as_number(column: Json, value: Any) -> Any:
-    return column["categories"].index(value) if column["categories"] else value
+def _as_numbers(column: Json, run: Run) -> Any:
+    name, categories = column["name"], column["categories"]
+    return run.records.get(name) or [categories.index(run.x[name]) if categories else run.x[name]]
 
 
 def _blames_the_point(response: httpx.Response) -> bool:

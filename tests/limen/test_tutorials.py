@@ -8,9 +8,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from testbed.service import LIMEN
+from tests.conftest import need
 
 ROOT = Path(__file__).parents[2]
 # Stands in for Slurm: runs the array's tasks in the background.
@@ -66,6 +68,23 @@ def test_estimating_a_failure_probability(follow, tmp_path):
     for file, exact in (("estimate.json", 0.00299), ("heavier.json", 0.0276)):
         estimate = json.loads((tmp_path / file).read_text())["estimate"]
         assert estimate["probability"] == pytest.approx(exact, rel=0.1)
+
+
+def test_the_lightest_reliable_beam(follow, tmp_path):
+    need("ccx", shutil.which("ccx"))
+    follow("tutorial-reliable-design")
+    best = json.loads((tmp_path / "cantilever/beam.json").read_text())["estimate"]["best"]
+    rng, count = np.random.default_rng(0), 2_000_000
+    width, height = (rng.normal(best["x"][name], 0.3, count) for name in ("width", "height"))
+    wind, weight, modulus = (
+        mean * np.exp(rng.normal(-(v := np.log1p((sd / mean) ** 2)) / 2, v**0.5, count))
+        for mean, sd in ((300, 60), (1000, 100), (210e3, 6e3))
+    )
+    # By beam theory, with the 0.2% that shear adds.
+    compliance = 1.002 * 4e9 / (modulus * width * height)
+    failed = (wind * compliance / width**2 > 3) | (weight * compliance / height**2 > 4)
+    assert 0.8e-3 < failed.mean() < 1.1e-3
+    assert best["mean"] == pytest.approx(17.75, rel=0.01)
 
 
 def test_the_examples_with_curl_and_python(sqlite_service, follow):

@@ -1,5 +1,6 @@
 """How users declare an input."""
 
+from dataclasses import replace
 from decimal import Decimal
 from typing import Literal, Self
 
@@ -21,7 +22,7 @@ class InputColumn(Body):
     lower: Number | None = Field(None, description="With a distribution, bounds are optional.")
     upper: Number | None = None
     scale: Literal["linear", "log"] = "linear"
-    categories: list[Name] | None = Field(None, min_length=2, max_length=limits.INPUTS)
+    categories: list[Name] | None = Field(None, min_length=2, max_length=limits.SCENARIOS)
     distribution: Law | None = None
     values: list[Number] | None = Field(
         None,
@@ -31,6 +32,13 @@ class InputColumn(Body):
         description="It takes only these numbers, and needs no bounds.",
     )
     step: Positive | None = Field(None, description="It takes only `lower` and steps up from that.")
+    scenarios: str | None = Field(
+        None, description="From POST /v1/scenarios. The input is then one of its records, by name."
+    )
+    coordinates: list[list[Number]] | None = Field(
+        None, fail_fast=True, description="Filled in for scenarios: what models see of each."
+    )
+    record_length: int | None = Field(None, description="Filled in for scenarios.")
     inferred: list[Bound] = Field(
         [],
         max_length=2,
@@ -39,7 +47,7 @@ class InputColumn(Body):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if self.categories and "type" not in self.model_fields_set:
+        if (self.categories or self.scenarios) and "type" not in self.model_fields_set:
             self.type = "categorical"
         if self.distribution and self.type != "continuous":
             raise ValueError(f"{self.name!r} is {self.type}, so it cannot have a distribution")
@@ -47,13 +55,25 @@ class InputColumn(Body):
             raise ValueError(
                 f"{self.name!r} may have only one of categories, a distribution, values and a step"
             )
-        if self.type == "categorical" or self.categories:
+        if self.scenarios or self.coordinates:
+            self._check_scenarios()
+        elif self.type == "categorical" or self.categories:
             self._check_categories()
         else:
             self._fill_bounds()
             self._check_bounds()
             self._check_levels()
         return self
+
+    def _check_scenarios(self) -> None:
+        """They come alone, or as the service filled them in."""
+        rows, bounded = self.coordinates or [], {self.lower, self.upper} != {None}
+        whole = len(rows) == len(self.categories or ()) and len(set(map(len, rows))) <= 1
+        if bounded or self.values or self.step or not (self.scenarios and whole and all(rows)):
+            raise ValueError(
+                f"{self.name!r} takes only the id of its scenarios, in POST /v1/sample-sets. "
+                "Add any rows after that"
+            )
 
     def _check_categories(self) -> None:
         self.inferred = []
@@ -119,8 +139,9 @@ class InputColumn(Body):
         return tuple(float(lower + k * step) for k in range(count + 1))
 
     def to_core(self) -> Input:
-        if self.categories:
-            return Input.categorical(self.name, tuple(self.categories))
+        if self.categories or self.scenarios:
+            item = Input.categorical(self.name, tuple(self.categories or ()))
+            return replace(item, coordinates=tuple(map(tuple, self.coordinates or ())))
         assert self.lower is not None
         assert self.upper is not None
         return Input(

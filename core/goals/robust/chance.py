@@ -11,7 +11,6 @@ Errors that move apart would partly cancel, so this errs on the wide side. It ta
 and so costs little at any number of designs. Source of such bounds: Dubourg et al. (2011).
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,7 +25,7 @@ from core.goals.robust.requirement import Choice, Margin, Requirement, Verdicts,
 from core.normal import Z95
 from core.posterior.study import Posterior
 
-_OUTCOMES = 128, 8192  # the fewest and the most for one design
+_OUTCOMES = 128, 16384  # the fewest and the most for one design
 _POINTS = 2**17  # that a pass over few designs may take: about a second
 _PILOT = 4096  # outcomes in each round of the search for the tail
 _FEW = 16  # up to this many designs, each has its tail found for it alone
@@ -48,17 +47,24 @@ class Chance(Requirement):
         return 1 - self.limit if self.at_least else self.limit
 
     def verdicts(self, posterior: Posterior, designs: Array, rng: Generator) -> Verdicts:
-        sampler = self._sampler(self._limit_state(posterior, most_probable, rng), designs, 4, rng)
-        found, rows = np.empty((5, len(designs))), np.arange(len(designs))
-        count = _affordable(len(designs))
-        while len(rows) and count <= _OUTCOMES[1]:
-            outcomes = sampler.draw(count, rng)
-            parts = self._coverages(posterior, designs[rows], outcomes)
-            found[:, rows] = np.hstack([self._judged(part, outcomes) for part in parts])
-            # Designs whose verdict turns on the integral's error get more outcomes.
-            rows = rows[np.argsort(-found[-1, rows])][: max(len(rows) // 4, _POINTS // count // 8)]
-            rows, count = rows[found[-1, rows] > 0.25], 4 * count
-        return Verdicts(*found[:-1])
+        state, count = self._limit_state(posterior, most_probable, rng), _affordable(len(designs))
+        random_set = RandomSet(self.event, self.crash_side, posterior)
+        found, rows = np.empty((8, len(designs))), np.arange(len(designs))
+        if len(designs) <= _FEW:
+            for row, own in enumerate(designs[:, None]):
+                outcomes = state.own_tail(own, _SMALLEST, _PILOT, rng).draw(count, rng)
+                found[:, [row]] = self._judged(random_set, own, outcomes)
+        else:
+            sampler = self._sampler(state, designs, 4, rng)
+            while len(rows) and count <= _OUTCOMES[1]:
+                outcomes = sampler.draw(count, rng)
+                blocks = outcomes.blocks(designs[rows])
+                found[:, rows] = np.hstack([self._judged(random_set, x, outcomes) for x in blocks])
+                # Designs whose verdict turns on the integral's error get more outcomes.
+                most = max(len(rows) // 4, _POINTS // count // 8)
+                rows = rows[np.argsort(-found[-1, rows])][:most]
+                rows, count = rows[found[-1, rows] > 0.25], 4 * count
+        return Verdicts(found[0], found[1], found[2], found[3], found[4:7])
 
     def margin(
         self, posterior: Posterior, choose: Choice, near: Array, effort: int, rng: Generator
@@ -67,23 +73,6 @@ class Chance(Requirement):
         sampler = self._sampler(state, near, min(effort, 4), rng)
         count = effort * _OUTCOMES[0] // (1 if sampler.centres is not None else 2)
         return QuantileMargin(state, sampler.draw(count, rng), self.risk)
-
-    def event_probability(self, posterior: Posterior, designs: Array, rng: Generator) -> Array:
-        """The posterior's median, and the ends of a 95% interval, (3, m)."""
-        state = self._limit_state(posterior, most_probable, rng)
-        if len(designs) > _FEW:
-            groups = [(designs, self._sampler(state, designs, 4, rng))]
-        else:
-            groups = [
-                (own, state.own_tail(own, _SMALLEST, _PILOT, rng)) for own in designs[:, None]
-            ]
-        found: list[Array] = [np.empty((3, 0))]
-        for group, sampler in groups:
-            outcomes = sampler.draw(_affordable(len(designs)), rng)
-            found += [
-                _bounds(part, outcomes) for part in self._coverages(posterior, group, outcomes)
-            ]
-        return np.hstack(found)
 
     def _limit_state(self, posterior: Posterior, choose: Choice, rng: Generator) -> LimitState:
         return LimitState.of(
@@ -109,20 +98,13 @@ class Chance(Requirement):
             rng,
         )
 
-    def _coverages(
-        self, posterior: Posterior, designs: Array, outcomes: Outcomes
-    ) -> Iterator[Coverage]:
-        """Of the event (m, N), for a few designs at a time."""
-        random_set = RandomSet(self.event, self.crash_side, posterior)
-        for block in outcomes.blocks(designs):
-            runs = self.uncertainty.runs(block, outcomes.z)
-            flat, shape = random_set.coverage(self.uncertainty.points(runs)), runs.shape[:2]
-            yield Coverage(
-                flat.passing.reshape(shape), flat.crashing.reshape(shape), self.crash_side
-            )
-
-    def _judged(self, coverage: Coverage, outcomes: Outcomes) -> Array:
-        """The `Verdicts`, and how far the integral's error could move the first, (5, m)."""
+    def _judged(self, random_set: RandomSet, designs: Array, outcomes: Outcomes) -> Array:
+        """The rows of `Verdicts`, and how far the integral's error could move the first, (8, m)."""
+        runs = self.uncertainty.runs(designs, outcomes.z)
+        flat, shape = random_set.coverage(self.uncertainty.points(runs)), runs.shape[:2]
+        coverage = Coverage(
+            flat.passing.reshape(shape), flat.crashing.reshape(shape), flat.crash_side
+        )
 
         def good(crashes: CrashSide) -> Array:
             event = coverage.counting_crashes(crashes)
@@ -135,18 +117,18 @@ class Chance(Requirement):
 
         p = good("unknown")
         width = _log_odds_error(1.0 * (p < 0.5), outcomes).clip(max=1)[:, None]
-        # Where no outcome or every one is bad, that error is 0, but the verdict is plain.
         inside = surely = possibly = quantile(p, width)
         if coverage.crashing.any():
             either = quantile(good("inside"), width), quantile(good("outside"), width)
             surely, possibly = np.minimum(*either), np.maximum(*either)
         low, high = (quantile(p, 0.0, expit(logit(self.risk) + k * width)) for k in (-3, 3))
-        return np.array(
-            [inside, surely, possibly, coverage.crashing @ outcomes.weights, high - low]
-        )
+        crashing, bounds = coverage.crashing @ outcomes.weights, _bounds(coverage, outcomes)
+        return np.array([inside, surely, possibly, crashing, *bounds, high - low])
 
 
 def _bounds(coverage: Coverage, outcomes: Outcomes) -> Array:
+    """The median of the event's probability, and the ends of a 95% interval, (3, m)."""
+
     def end(within: Array, errors: float) -> Array:
         odds = logit((within @ outcomes.weights).clip(0, 1))
         return np.asarray(expit(odds + errors * _log_odds_error(within, outcomes)))

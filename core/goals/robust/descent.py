@@ -81,13 +81,14 @@ class Descent:
             "fun": lambda box: values(*box)[1:] - self.reserve,
             "jac": lambda box: slopes(*box)[1:],
         }
+        options: Any = {"maxiter": _ITERATIONS, "ftol": 1e-5}
         found = minimize(
             lambda box: values(*box)[0],
             origin.clip(0, 1),
             jac=lambda box: slopes(*box)[0].copy(),
             method="SLSQP",
-            bounds=[(0, 1)] * len(axes),
+            bounds=[(0.0, 1.0)] * len(axes),
             constraints=reliable,
-            options={"maxiter": _ITERATIONS, "ftol": 1e-5},
+            options=options,
         )
         return self.best_of(np.vstack([start, designs(np.nan_to_num(found.x)[None])]))

@@ -112,12 +112,12 @@ class DesignSet(RobustGoal):
         measure = self.uncertainty.designs.measure
         proposal = plain = Proposal.plain(measure.dimension)
         for _ in range(4):
-            rule = proposal.draw(_DESIGNS // 4, rng)
-            values = margin.at(measure.from_normal(rule.points), np.array([PLAUSIBLE_SDS / 2]))[0]
+            z, weights = _allowed(proposal, _DESIGNS // 4, measure, rng)
+            values = margin.at(measure.from_normal(z), np.array([PLAUSIBLE_SDS / 2]))[0]
             level = min(0.0, float(np.quantile(values, 1 - _SMALL)))
             if level == 0 and proposal is plain:
                 break
-            elite = rule.points[resample(rule.weights * (values >= level), _DESIGNS // 4, rng)]
+            elite = z[resample(weights * (values >= level), _DESIGNS // 4, rng)]
             near = Proposal.around(elite, rng)
             proposal = Proposal(
                 np.r_[1, near.shares] / 2,
@@ -126,8 +126,8 @@ class DesignSet(RobustGoal):
             )
             if level == 0:
                 break
-        rule = proposal.draw(_DESIGNS, rng)
-        return measure.from_normal(rule.points), rule.weights / rule.weights.sum()
+        z, weights = _allowed(proposal, _DESIGNS, measure, rng)
+        return measure.from_normal(z), weights
 
     def _errors(
         self, margin: Margin, designs: Array, weights: Array, inside: Array, rng: Generator
@@ -154,3 +154,15 @@ class DesignSet(RobustGoal):
         factor /= np.linalg.norm(factor, axis=1, keepdims=True)
         errors = ndtr(rng.standard_normal((_DRAWS, len(anchors))) @ factor.T)
         return np.asarray(errors[:, squared_distances(points, points[anchors]).argmin(axis=1)])
+
+
+def _allowed(
+    proposal: Proposal, count: int, measure: Measure, rng: Generator
+) -> tuple[Array, Array]:
+    """At most `count` z that no constraint forbids, and their weights, which sum to 1."""
+    if len(proposal.shares) == 1:
+        return measure.draw(count, rng), np.full(count, 1 / count)
+    rule = proposal.draw(int(count / max(measure.share, 1e-3)), rng)
+    kept = np.flatnonzero(measure.allows(rule.points))
+    kept = rng.permutation(kept)[:count]
+    return rule.points[kept], rule.weights[kept] / rule.weights[kept].sum()

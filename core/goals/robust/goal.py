@@ -66,18 +66,13 @@ def assessment(
 ) -> tuple[Verdicts, dict[str, Any]]:
     """The verdicts on m designs, and the columns that any requirement gives."""
     verdicts = requirement.verdicts(posterior, designs, np.random.default_rng(0))
+    if (event := verdicts.event) is None:
+        any_limit = Chance(requirement.event, requirement.uncertainty, requirement.crash_side, 0.01)
+        event = any_limit.verdicts(posterior, designs, np.random.default_rng(0)).event
+    assert event is not None
     return verdicts, {
         "inside": verdicts.inside >= 0.5,
         "probability": verdicts.inside,
         "crash_probability": verdicts.crashing,
-        "event_probability": event_probability(requirement, posterior, designs),
+        "event_probability": dict(zip(("mean", "lower", "upper"), event, strict=True)),
     }
-
-
-def event_probability(
-    requirement: Requirement, posterior: Posterior, designs: Array
-) -> dict[str, Array]:
-    if not isinstance(chance := requirement, Chance):
-        chance = Chance(requirement.event, requirement.uncertainty, requirement.crash_side, 0.01)
-    found = chance.event_probability(posterior, designs, np.random.default_rng(0))
-    return dict(zip(("mean", "lower", "upper"), found, strict=True))

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import prod
 from typing import Self
 
 import numpy as np
@@ -34,6 +35,8 @@ class Outcomes:
 
     def error(self, within: Array) -> Array:
         """The standard error (m,) of the probability of the outcomes that are `within` (m, N)."""
+        if not self.error_factor:
+            return np.zeros(len(within))
         departures = within - (within @ self.weights)[:, None]
         squares = departures**2 * self.weights**2
         # However even the outcomes are, the boundary may lie anywhere between two of them.
@@ -69,10 +72,15 @@ class Sampler:
     shares: Array | None = None  # (c,)
 
     def draw(self, count: int, rng: Generator) -> Outcomes:
-        proposal = self._proposal
+        """About `count` of them or, if nothing else is uncertain, every one of a few scenarios."""
+        tables, proposal = self.uncertainty.scenarios, self._proposal
+        if len(tables) == self.uncertainty.dimension and (size := prod(tables)) <= 4 * count:
+            cells = np.array(np.unravel_index(rng.permutation(size), tables)).T
+            return Outcomes(ndtri((cells + 0.5) / tables), np.full(size, 1 / size), 0.0, 0.0)
         rule, strata = proposal.draw(count, rng), max(1.0, count / len(proposal.shares))
-        # Scrambled nets integrate a set with an error of order N^(−1/2 − 1/2d) (Owen, 1997).
-        gain = strata ** (-0.5 / self.uncertainty.dimension)
+        # Scrambled nets integrate a set with an error of order N^(−1/2 − 1/2d) (Owen, 1997). The
+        # factor is the most that was measured, on half-spaces and pairs of them in 1 to 20 inputs.
+        gain = 1.0 if tables else 1.5 * strata ** (-0.5 / self.uncertainty.dimension)
         return Outcomes(
             rule.points, rule.weights / rule.weights.sum(), gain, 3 * self.level / count
         )
@@ -95,8 +103,9 @@ class Sampler:
         """
         sampler, least = cls(uncertainty, levels[0]), len(designs) // 4
         for round_ in range(_ROUNDS if levels[0] < _RARE and len(designs) else 0):
-            size = count // len(designs)
-            outcomes = sampler.draw(count, rng)
+            size, outcomes = count // len(designs), sampler.draw(count, rng)
+            if not outcomes.error_factor:
+                break
             own = rng.permutation(count)[: size * len(designs)].reshape(-1, size)
             values = margins(designs, outcomes.z[own])
             own = np.take_along_axis(own, order := values.argsort(axis=1), axis=1)

@@ -21,12 +21,13 @@ Choice = Callable[[Sequence[tuple[float, Excursion]]], Excursion]
 
 
 class Verdicts(NamedTuple):
-    """What the whole posterior says of m designs. Each is (m,)."""
+    """What the whole posterior says of m designs. Each is (m,), but for the last."""
 
     inside: Array  # the probability that the design meets the requirement
     surely_inside: Array  # the same if crashes of unknown side count against it
     possibly_inside: Array  # and if they count for it
     crashing: Array  # the chance that a run of the design crashes
+    event: Array | None = None  # its probability's median and 95% interval, (3, m)
 
 
 class Margin(ABC):
