@@ -1,8 +1,10 @@
-"""Robust sets, reliable designs and optimisation: `python -m benchmarks.design [SECTION ...]`."""
+"""Robust sets, reliable designs and optimisation: `python -m benchmarks.design [SECTION ...]`.
+
+It resumes from `benchmarks/.cache`. Delete that folder after a change to Limen.
+"""
 
 import argparse
 from importlib import import_module
-from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
@@ -16,7 +18,6 @@ parser.add_argument("sections", nargs="*", help=f"{', '.join(SECTIONS)}; by defa
 parser.add_argument("--seeds", type=int, default=20, help="how many, for each problem")
 parser.add_argument("--first-seed", type=int, default=1000, help="lower ones are for development")
 parser.add_argument("--problems", nargs="+", help="only these problems, or families")
-parser.add_argument("--store", type=Path, help="a file that keeps results, to resume from")
 options = parser.parse_args()
 
 if unknown := set(options.sections) - set(SECTIONS):

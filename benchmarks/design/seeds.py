@@ -1,9 +1,11 @@
 """Running the chosen problems with each seed, in a way that can be resumed."""
 
-import json
 import time
+from functools import partial
 
 import numpy as np
+
+from benchmarks.cache import SCRATCH, cached
 
 
 def chosen(options, names):
@@ -12,16 +14,9 @@ def chosen(options, names):
 
 def over_seeds(options, score, name):
     """The named numbers that `score(name, seed)` gives, as a column over the seeds for each."""
-    store, known, found = options.store, {}, []
-    if store and store.exists():
-        known = dict(map(json.loads, store.read_text().splitlines()))
-    for seed in range(options.first_seed, options.first_seed + options.seeds):
-        if (key := f"{score.__module__} {name} {seed}") not in known:
-            known[key] = {label: float(value) for label, value in score(name, seed).items()}
-            if store:
-                with store.open("a") as file:
-                    print(json.dumps([key, known[key]]), file=file)
-        found.append(known[key])
+    path = SCRATCH / f"{score.__module__}.json"
+    seeds = range(options.first_seed, options.first_seed + options.seeds)
+    found = [cached(path, f"{name} {seed}", partial(score, name, seed)) for seed in seeds]
     return {label: np.array([each[label] for each in found]) for label in found[0]}
 
 
