@@ -1,5 +1,10 @@
 """Refusals that services raise. The message is for the user, and names the cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pydantic import ValidationError
+
 
 class RefusalError(Exception):
     status = 400
@@ -43,3 +48,14 @@ class UnavailableError(RefusalError):
 
 class SetupError(Exception):
     """A command cannot do its work as configured."""
+
+
+@contextmanager
+def explained(subject: str) -> Iterator[None]:
+    """Refuses a body that a service has put together, with its first fault."""
+    try:
+        yield
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"])) or subject
+        raise InvalidError(f"{place}: {fault['msg'].removeprefix('Value error, ')}.") from error

@@ -56,7 +56,10 @@ def input_values(item: Json) -> str:
         return ", ".join(item["categories"])
     if law := item["distribution"]:
         return law_in_words(law)
+    if values := item["values"]:
+        return ", ".join(map(brief, values[:12])) + ", …" * (len(values) > 12)
     whole = ", whole numbers" if item["type"] == "integer" else ""
+    whole = f", in steps of {brief(item['step'])}" if item["step"] else whole
     scale = ", on a log scale" if item["scale"] == "log" else ""
     return f"{brief(item['lower'])} to {brief(item['upper'])}{whole}{scale}"
 

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from app import limits
-from app.errors import InvalidError
+from app.errors import InvalidError, explained
 from app.sample_sets.columns import InputColumn
 from app.sample_sets.columns.changes import BoundsChange
 from app.sample_sets.columns.inputs import BOUNDS
@@ -55,6 +55,10 @@ def changed(inputs: list[Document], changes: Sequence[BoundsChange]) -> list[Doc
         given = change.model_dump(include=change.model_fields_set)
         if given.get("values"):
             given = dict.fromkeys([*BOUNDS, "step"]) | given
+        if "categories" in given:  # rows hold their indices, so the old ones keep their places
+            if column["type"] != "categorical":
+                raise InvalidError(f"inputs: categories cannot be added to {change.name!r}.")
+            given["categories"] = list(dict.fromkeys(column["categories"] + given["categories"]))
         inferred = [
             side
             for side in BOUNDS
@@ -66,11 +70,8 @@ def changed(inputs: list[Document], changes: Sequence[BoundsChange]) -> list[Doc
 
 
 def checked(column: Document) -> Document:
-    try:
+    with explained("inputs"):
         return InputColumn(**column).model_dump()
-    except ValidationError as error:
-        cause = error.errors()[0]["msg"].removeprefix("Value error, ")
-        raise InvalidError(f"inputs: {cause}.") from error
 
 
 def _spanning(column: Document, values: Array) -> Document:

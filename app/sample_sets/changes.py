@@ -1,8 +1,6 @@
 """Changing what a sample set declares. Its rows stay, as do its models' and studies' boxes."""
 
-from pydantic import ValidationError
-
-from app.errors import ConflictError, InvalidError
+from app.errors import ConflictError, InvalidError, explained
 from app.sample_sets import bounds, rows, spaces
 from app.sample_sets.schemas import NewSampleSet, SampleSetChange, SampleSetReply
 from app.sample_sets.tables import SampleSet
@@ -16,6 +14,8 @@ def change(database: Database, sample_set_id: str, body: SampleSetChange) -> Sam
         before = SampleSet.find(session, sample_set_id)
     inputs, outputs = bounds.changed(before.inputs, body.inputs), _outputs(before, body)
     allowed = before.allowed if body.allowed is None else body.allowed
+    with explained("The changed set"):
+        NewSampleSet.model_validate({"inputs": inputs, "outputs": outputs})
     check(inputs, outputs, allowed)
 
     with database.write() as session:
@@ -52,9 +52,4 @@ def _outputs(sample_set: SampleSet, body: SampleSetChange) -> list[Document]:
     for given in body.outputs:
         stated = given.model_dump(include=given.model_fields_set)
         outputs[given.name] = outputs.get(given.name, given.model_dump()) | stated
-    try:
-        NewSampleSet.model_validate({"inputs": sample_set.inputs, "outputs": [*outputs.values()]})
-    except ValidationError as error:
-        cause = error.errors()[0]["msg"].removeprefix("Value error, ")
-        raise InvalidError(f"outputs: {cause}.") from error
     return list(outputs.values())

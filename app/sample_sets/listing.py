@@ -39,14 +39,11 @@ def numbered(database: Database, sample_set_id: str, numbers: list[int]) -> list
 
 
 def describe(sample: Sample, sample_set: SampleSet) -> SampleReply:
-    names, y = sample_set.output_names, sample.y
-    if sample_set.formulas:
-        x, given = codec.decode([sample.x], len(sample_set.inputs)), codec.decode([y], len(names))
-        y = codec.to_bytes(sample_set.with_formulas(x, given))
+    names = sample_set.output_names
     return SampleReply(
         row=sample.row,
         x=codec.coordinates(sample.x, sample_set.space),
-        y=codec.by_name(y, names),
+        y=codec.by_name(sample.y, names) | sample_set.computed(sample.x),
         noise_sd=codec.by_name(sample.noise_sd, names) if sample.noise_sd else None,
         excluded=sample.excluded,
         exclusion_reason=sample.exclusion_reason,

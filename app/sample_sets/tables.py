@@ -4,6 +4,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from app import limits
 from app.errors import InvalidError
+from app.sample_sets import codec
 from app.sample_sets.spaces import HasSpace
 from app.storage.schema import Document, Resource, Table
 from core.arrays import Array
@@ -47,6 +48,16 @@ class SampleSet(HasSpace, Resource):
                     np.abs(values) <= limits.MAGNITUDE, values, np.nan
                 )
         return y
+
+    def computed(self, x: bytes) -> Document:
+        """The formulas' values at a stored point."""
+        if not self.formulas:
+            return {}
+        y = self.with_formulas(
+            codec.decode([x], len(self.inputs)), np.zeros((1, len(self.outputs)))
+        )
+        found = codec.by_name(codec.to_bytes(y), self.output_names)
+        return {name: found[name] for name in self.formulas}
 
     def output_index(self, name: str) -> int:
         if name not in self.output_names:

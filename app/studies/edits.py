@@ -3,11 +3,10 @@
 from itertools import compress
 from typing import Any
 
-from pydantic import ValidationError
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
-from app.errors import InvalidError
+from app.errors import InvalidError, explained
 from app.sample_sets import codec
 from app.sample_sets.tables import SampleSet
 from app.storage.schema import Document, now
@@ -26,12 +25,8 @@ def columns_of(body: StudyChange, study: Study) -> dict[str, Any]:
     given = body.model_dump(include=body.model_fields_set - _SETTINGS, exclude_unset=True)
     if not given:
         return {}
-    try:
+    with explained("The changed study"):
         asked = NewStudy.model_validate(_asked(study, given))
-    except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"])) or "The changed study"
-        raise InvalidError(f"{place}: {fault['msg'].removeprefix('Value error, ')}.") from error
     kept = asked.model_copy(update={"candidates": None}) if "candidates" not in given else asked
     found = scope.columns_of(kept, study.sample_set, study.noticed, study)
     if kept is not asked and study.candidates:  # which new bounds may thin out, but not refuse

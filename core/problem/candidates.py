@@ -22,7 +22,7 @@ class CandidateDomain(Domain):
     """Only these points can be run. The measure is still that of the inputs."""
 
     candidates: Array  # (c, inputs), distinct
-    once: bool = False  # none is to be run twice
+    unused: float = np.inf  # how many are left, if none is to be run twice
 
     def nearest(self, x: Array) -> Array:
         return np.asarray(self.candidates[self._tree.query(self._points(x))[1]])
@@ -46,11 +46,12 @@ class CandidateDomain(Domain):
             return self
         distances, nearest = map(np.asarray, self._tree.query(self._points(history.taken), k=2))
         used = nearest[distances[:, 0] <= _SAME * distances[:, 1].clip(max=_SAME), 0]
-        return replace(self, candidates=np.delete(self.candidates, used, axis=0), once=True)
+        left = np.delete(self.candidates, used, axis=0)
+        return replace(self, candidates=left if len(left) else self.candidates, unused=len(left))
 
     @property
     def room(self) -> float:
-        return len(self.candidates) if self.once else np.inf
+        return self.unused
 
     def _points(self, x: Array) -> Array:
         return self.measure.space.to_box(x)

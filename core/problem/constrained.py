@@ -38,7 +38,7 @@ class ConstrainedDomain(Domain):
         return self.fill_gaps(self._anchors[:0], count, np.random.default_rng(seed))
 
     def fill_gaps(self, taken: Array, count: int, rng: Generator) -> Array:
-        x = self.sample(_CHOICE * (count + len(taken)), rng)
+        x = self.sample(_CHOICE * (count + min(len(taken), NODES)), rng)
         return x[farthest(self._scaled(x), self._scaled(taken), count)]
 
     def rounded(self, x: Array) -> Array:

@@ -108,5 +108,5 @@ def _rounded(item: Input, size: float, value: float) -> float:
         return value
     places = _DIGITS - 1 - math.floor(math.log10(size))
     near = round(value, places)
-    inward = (near < item.lower) - (near > item.upper)
+    inward = int(near < item.lower) - int(near > item.upper)
     return round(near + inward * 10.0**-places, places)

@@ -1,15 +1,15 @@
 """Finds exact linear relations among the rows of a table, such as parts that sum to 1."""
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, stats
 
 from core.arrays import Array
 from core.problem.formula import written
 from core.problem.space import Space
 
-# A relation holds to this share of its terms' spread, which allows for a table's rounding.
-_EXACT = 0.01
-# Points beyond those that any plane would pass through. Each has a chance near _EXACT to fit.
+# The range of a relation's misses, as a share of its terms' spread. A table's rounding gives that.
+_EXACT = 0.07
+# Points beyond those that any plane would pass through. Each fits by chance once in some tens.
 _SPARE_POINTS = 4
 _MOST_POINTS = 5000
 
@@ -52,15 +52,14 @@ def _fit(others: Array, own: Array) -> Array:
 
 
 def _explains(others: Array, own: Array) -> bool:
-    """One far point lies on a line with the rest, so their spread is measured without it."""
     terms = np.column_stack([others, own])
     if not others.size or len(np.unique(terms, axis=0)) < terms.shape[1] + _SPARE_POINTS:
         return False
     terms = terms * _fit(others, own)
-    spread = np.median(np.abs(terms - np.median(terms, axis=0)), axis=0).max()
-    spread = spread or np.quantile(np.abs(own - np.median(own)), 0.9, method="lower")
+    # Seen from a few far points all the rest are on a line, so the spread is a median's.
+    spread = np.linalg.norm([stats.median_abs_deviation(np.unique(term)) for term in terms.T])
     # A narrow input is no function of wide ones just because its range is within their rounding.
-    return bool(np.ptp(terms.sum(axis=1)) <= min(8 * _EXACT * spread, np.ptp(own) / 4))
+    return bool(np.ptp(terms.sum(axis=1)) <= min(_EXACT * spread, np.ptp(own) / 4))
 
 
 def _simplest(others: Array, own: Array) -> tuple[Array, float]:
@@ -79,7 +78,7 @@ def _simplest(others: Array, own: Array) -> tuple[Array, float]:
 
 def _is_new(row: Array, known: Array) -> bool:
     left = row - known.T @ linalg.lstsq(known.T, row)[0] if len(known) else row
-    return bool(np.linalg.norm(left) > 10 * _EXACT * np.linalg.norm(row))
+    return bool(np.linalg.norm(left) > _EXACT * np.linalg.norm(row))
 
 
 def _as_text(names: list[str], row: Array, constant: float) -> str:

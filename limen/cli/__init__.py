@@ -11,6 +11,7 @@ from limen.cli import (
     access,
     by_hand,
     demo,
+    edits,
     explaining,
     models,
     rows,
@@ -36,6 +37,7 @@ _PANELS: dict[str, list[Any]] = {
     "Samples and models": [
         samples.upload,
         samples.declare,
+        edits.edit,
         models.train,
         models.predict,
         explaining.distribution,
@@ -55,6 +57,7 @@ for panel, commands in _PANELS.items():
 app.command("list", rich_help_panel="Samples and models")(stored.list_resources)
 app.add_typer(access.tokens, name="token", rich_help_panel="Service")
 app.add_typer(rows.app, name="rows", rich_help_panel="Samples and models")
+studies.app.command("edit")(edits.edit_study)
 studies.app.add_typer(by_hand.app)
 studies.app.add_typer(explaining.app)
 app.add_typer(studies.app, name="study", rich_help_panel="Simulators")

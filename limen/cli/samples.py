@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from limen.cli import scope
 from limen.cli.common import Columns, Encoding, Sheet, Url, connect, fail, file_options
 from limen.cli.display import AsJson, print_json, print_table, say
 from limen.cli.inputs import FORMS, parse_input
@@ -90,6 +91,8 @@ def declare(
     name: Annotated[str, typer.Argument(help="Of the new set.")],
     inputs: Annotated[list[str], typer.Option("--input", metavar="NAME=RANGE", help=f"{FORMS}.")],
     outputs: Annotated[list[str], _names("--output", "What the simulator returns.")],
+    formula: scope.Formulas = None,
+    allowed: scope.Allowed = None,
     as_json: AsJson = False,
     url: Url = None,
 ) -> None:
@@ -98,16 +101,21 @@ def declare(
     if len(declared) < len(inputs):
         fail("Two inputs have the same name.")
     client = connect(url)
-    made = client.create_sample_set(free_name(name, "", client.sample_sets()), declared, outputs)
+    name, known = free_name(name, "", client.sample_sets()), scope.formula_outputs(formula)
+    made = client.create_sample_set(name, declared, [*outputs, *known], allowed=allowed or [])
     (print_json if as_json else _describe_set)(made.info)
 
 
 def _describe_set(info: Json) -> None:
     say(f"Made the sample set {info['name']} ({info['id']}).", "")
+    describe_columns(info)
+
+
+def describe_columns(info: Json) -> None:
     rows = [[item["name"], "input", input_values(item)] for item in info["inputs"]]
-    rows += [[item["name"], "output", ""] for item in info["outputs"]]
+    rows += [[item["name"], "output", item["formula"] or ""] for item in info["outputs"]]
     print_table(["Column", "Role", "Values"], rows)
-    say()
+    say(*(f"Allowed only where {rule}." for rule in info["allowed"]), "")
 
 
 def _describe_upload(added: Json) -> None:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from limen import answers
+from limen.cli import scope
 from limen.cli.common import SetName, StudyName, Url, connect, fail
 from limen.cli.conditions import parse_condition
 from limen.cli.display import AsJson, print_json, progress_bar, say
@@ -52,6 +53,10 @@ def create(
     distribution: Annotated[
         list[str] | None, typer.Option(metavar="NAME=LAW", help="Such as 'a=normal(mean=0,sd=1)'.")
     ] = None,
+    bounds: scope.Bounds = None,
+    allowed: scope.Allowed = None,
+    fix: scope.Fixed = None,
+    candidates: scope.Candidates = None,
     seed: int | None = None,
     more: Annotated[
         Any,
@@ -69,7 +74,7 @@ def create(
     client = connect(url)
     found = client.sample_set(sample_set)
     fields = {
-        **_threshold(below, above),
+        **threshold_fields(below, above),
         "goal": goal,
         "output": output,
         "conditions": [parse_condition(text) for text in condition or []] or None,
@@ -81,19 +86,21 @@ def create(
         "criterion": criterion,
         "distributions": laws or None,
         "seed": seed,
+        **scope.scope_fields(found.info["inputs"], bounds, allowed, fix, candidates),
         **(more or {}),
     }
     info = found.create_study(**{k: v for k, v in fields.items() if v is not None}).info
     if as_json:
         return print_json(info)
     return say(
+        *info["notes"],
         f"Made the study {info['name']} ({info['id']}), with {info['budget'] - info['spent']:,} "
         f"runs to go. Attach a simulator:",
         f"  {run_command(info['id'], info['input_names'])}",
     )
 
 
-def _threshold(below: float | None, above: float | None) -> dict[str, Any]:
+def threshold_fields(below: float | None, above: float | None) -> dict[str, Any]:
     if below is not None and above is not None:
         return {"side": "between", "threshold": [above, below]}
     return {"threshold": below} if above is None else {"side": "above", "threshold": above}
@@ -102,7 +109,7 @@ def _threshold(below: float | None, above: float | None) -> dict[str, Any]:
 @app.command()
 def show(study: StudyName, as_json: AsJson = False, url: Url = None) -> None:
     """Print a study's state, its whole question and its answer."""
-    _report(connect(url).study(study), as_json)
+    report(connect(url).study(study), as_json)
 
 
 @app.command()
@@ -115,7 +122,7 @@ def watch(study: StudyName, as_json: AsJson = False, url: Url = None) -> None:
             status = f"{_spending(info)} {_finding(info, _estimate(found))[0]}"
             advance(ended / max(1, info["budget"]), status)
             time.sleep(_WATCH_SECONDS)
-    _report(found, as_json)
+    report(found, as_json)
     if info["status"] == "paused":
         raise PausedError(info["pause_reason"])
 
@@ -156,7 +163,7 @@ def _confirm(study: Study, as_json: bool) -> None:
     return say(f"{info['name'] or study.id} is {info['status']}. {_spending(info)}")
 
 
-def _report(study: Study, as_json: bool) -> None:
+def report(study: Study, as_json: bool) -> None:
     estimate = _estimate(study)
     if as_json:
         return print_json(

@@ -184,9 +184,13 @@ def test_relations_are_found_through_rounding_and_not_by_chance():
     assert linear_relations(cube(6), rows.round(3)) == found
     assert linear_relations(cube(3), parts.round(2)) == ["x0 + x1 + x2 == 1"]
     assert linear_relations(cube(6, "x1 + x2 + x3 == 100"), rows) == found[1:]
-    for count in rng.integers(1, 16, 200):
+    lattice = np.unique((np.eye(10)[:, None] + np.eye(10)).reshape(-1, 10) / 2, axis=0)
+    for x in (lattice, rng.dirichlet(np.ones(10), 40).round(3)):
+        assert linear_relations(cube(10), x) == [f"{total(10)} == 1"]
+    for count in rng.integers(1, 16, 100):
         x = rng.random((count, 4)) * [1, 1e-6, 1e6, 1]
         x[0] *= rng.choice([1, 1000])
         assert not linear_relations(cube(4), x)
+        assert not linear_relations(cube(4), 10 ** rng.uniform(0, 6, (count, 4)))
     star = np.vstack([np.zeros(6), np.eye(6), -np.eye(6)])
     assert not linear_relations(cube(6), star)

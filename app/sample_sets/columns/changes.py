@@ -22,3 +22,6 @@ class BoundsChange(Body):
 class InputChange(BoundsChange):
     scale: Literal["linear", "log"] = "linear"
     distribution: Law | None = None
+    categories: list[Name] = Field(
+        [], max_length=limits.INPUTS, fail_fast=True, description="Any that are new are added."
+    )
