@@ -1,0 +1,1 @@
+"""Studies under constraints and with several fidelities."""
