@@ -1,11 +1,21 @@
-"""How pages and plots write numbers and aims."""
+"""How pages and plots write numbers and states."""
 
-from app.studies.schemas import Condition, StudyReply
-from limen.wording import brief
+import math
+
+from app.sample_sets.columns import InputColumn
+from app.studies.schemas import StudyReply
+from limen.wording import brief, shares
 
 
 def number(value: object) -> str:
     return "–" if value is None else f"{value:,}" if isinstance(value, int) else brief(value)
+
+
+def plain(value: object) -> str:
+    """As one would type it into a form."""
+    return (
+        "" if value is None else value if isinstance(value, str) else repr(value).removesuffix(".0")
+    )
 
 
 def score(r2: float | None) -> str:
@@ -15,21 +25,23 @@ def score(r2: float | None) -> str:
     return "> 0.9999" if 0.9999 < r2 < 1 else f"{r2:.4f}" if r2 > 0.99 else f"{r2:.3f}"
 
 
+def coordinate(value: object, column: InputColumn) -> str:
+    """With more digits where the input's range is narrow, since someone may run this point."""
+    if not (isinstance(value, float) and value and column.upper is not None):
+        return number(value)
+    ratio = abs(value) / (column.upper - (column.lower or 0))
+    return f"{value:.{max(6, 5 + round(math.log10(ratio)))}g}"
+
+
 def probability(value: float) -> str:
-    if 0 < value < 1e-3:
-        return f"{value:.2e}"
-    return f"{100 * value:.{6 if value > 0.99 else 3}g}%"
+    return shares(value)[0]
 
 
-def aim(study: StudyReply) -> str:
-    if study.goal != "threshold":
-        return f"the {'lowest' if study.goal == 'minimise' else 'highest'} {study.output}"
-    return (" and " if study.combine == "all" else " or ").join(map(_condition, study.conditions))
+def lost_trials(study: StudyReply) -> int:
+    return study.trial_count - study.completed_trials - study.running_trials - study.waiting_trials
 
 
-def _condition(condition: Condition) -> str:
-    if isinstance(condition.threshold, list):
-        low, high = map(brief, condition.threshold)
-        return f"{low} ≤ {condition.output} ≤ {high}"
-    sign = "≤" if condition.side == "below" else ">"
-    return f"{condition.output} {sign} {brief(condition.threshold)}"
+def status(study: StudyReply) -> str:
+    """A budget that went wholly on failed runs is no success."""
+    spent_in_vain = study.status == "done" and study.trial_count and not study.completed_trials
+    return "failed" if spent_in_vain else study.status

@@ -3,7 +3,6 @@
 import re
 import shlex
 from collections.abc import Container
-from decimal import Decimal
 from itertools import chain, count
 from typing import Any
 
@@ -26,13 +25,12 @@ def shares(*values: float) -> list[str]:
     for digits in range(3, 13):
         if 0 < leading < RARE:
             texts = [f"{value:.{digits - 1}e}" if value else "0" for value in values]
-            texts = [re.sub(r"(\.0+)?e([-+])0?", r"e\2", text) for text in texts]
         else:
-            texts = [f"{Decimal(f'{100 * value:.{digits}g}'):f}%" for value in values]
+            texts = [f"{100 * value:.{digits}g}%" for value in values]
         # Nor may a near certainty be rounded to a full one.
         if len({*texts, "100%"}) >= len({*values, 1}):
             break
-    return texts
+    return [re.sub(r"(\.0+)?e([-+])0?", r"e\2", text) for text in texts]
 
 
 def point_in_words(x: Json) -> str:

@@ -65,18 +65,29 @@ def client(service):
     return service.client
 
 
-@pytest.fixture
-def page():
-    """A Chromium page that fails the test on a console error or a request to another host."""
-    need("Chromium", chromium := shutil.which("chromium") or shutil.which("chromium-browser"))
-    faults = []
+@pytest.fixture(scope="module")
+def chromium():
+    need("Chromium", program := shutil.which("chromium") or shutil.which("chromium-browser"))
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
-        page = browser.new_context(viewport={"width": 1280, "height": 900}).new_page()
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
+
+
+@pytest.fixture
+def page(chromium):
+    """Fails the test on an error in a script, or a request to another host."""
+    faults = []
+
+    def logged(entry):
+        # A refusal or an outage is logged too, and tests check what the page says of those.
+        if entry.type == "error" and not entry.text.startswith("Failed to load resource"):
+            faults.append(entry.text)
+
+    with chromium.new_context(viewport={"width": 1280, "height": 900}) as context:
+        page = context.new_page()
+        page.set_default_timeout(20_000)
         page.on("pageerror", faults.append)
-        page.on("console", lambda entry: entry.type == "error" and faults.append(entry.text))
+        page.on("console", logged)
         local = ("http://127.0.0.1:", "data:", "blob:")
         page.on("request", lambda sent: sent.url.startswith(local) or faults.append(sent.url))
         yield page
-        browser.close()
     assert not faults

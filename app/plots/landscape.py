@@ -52,7 +52,7 @@ class Landscape:
 
     @property
     def robust(self) -> bool:
-        return bool(getattr(self.study, "robust", None))
+        return self.study.robust is not None
 
     def at(self, x: Array) -> StudyPredictions:
         return self.predict(codec.to_points(x, self.space))

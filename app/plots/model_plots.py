@@ -84,7 +84,8 @@ def sensitivity_of(output: str, found: dict[str, InputIndices]) -> Drawing:
         bars = axes.barh(places, totals, 0.62, color=canvas.PALE_BLUE, label="With interactions")
         axes.barh(places, alone, 0.36, color=canvas.BLUE, label="Alone")
         axes.bar_label(bars, [f"{max(total, 0):.0%}" for total in totals], padding=5, size=8.5)
-        axes.set(xlim=(0, 1.25 * max(*totals, 0.01)), xlabel="Share of the variance")
+        axes.set(xlim=(0, 1.25 * max(*totals, 0.1)), xlabel="Share of the variance")
+        axes.set_xticks([tick for tick in axes.get_xticks() if tick <= min(1, axes.get_xlim()[1])])
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         canvas.legend(figure, axes)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.plots.schemas import View
 from app.plots.slices import Slice, tidy
 from app.sample_sets import codec
 from core.problem.space import Input
@@ -16,13 +17,16 @@ class Slider:
     name: str
     stops: list[float | int | str]
     start: int  # an index among the stops
+    middle: int  # likewise
 
 
 def sliders(cut: Slice) -> list[Slider]:
-    return list(map(_slider, cut.space.inputs, cut.held.tolist()))
+    centre = Slice.of(cut.space, View())
+    return list(map(_slider, cut.space.inputs, cut.held.tolist(), centre.held.tolist()))
 
 
-def _slider(item: Input, start: float) -> Slider:
+def _slider(item: Input, start: float, middle: float) -> Slider:
     values = item.from_box(np.linspace(0, 1, len(item.categories) or _STOPS)).tolist()
-    stops = sorted({start, *(tidy(item, value) for value in values)})
-    return Slider(item.name, [codec.shown(item, stop) for stop in stops], stops.index(start))
+    stops = sorted({start, middle, *(tidy(item, value) for value in values)})
+    shown = [codec.shown(item, stop) for stop in stops]
+    return Slider(item.name, shown, stops.index(start), stops.index(middle))

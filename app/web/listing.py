@@ -1,10 +1,11 @@
 """Lists in the order that a person wants them: newest first."""
 
-from functools import partial
+from collections.abc import Callable
 from typing import Any
 
 from sqlalchemy import Select, select
 
+from app.errors import InvalidError
 from app.models.schemas import ModelReply
 from app.models.tables import Model
 from app.sample_sets.schemas import SampleSetReply
@@ -12,24 +13,25 @@ from app.sample_sets.tables import SampleSet
 from app.storage.database import Database
 from app.storage.paging import Page, Window, page
 from app.storage.schema import Resource
-from app.studies import trials
 from app.studies.schemas import StudyReply
-from app.studies.tables import Study, Trial
-from app.studies.trial_schemas import TrialReply
+from app.studies.tables import Study
+from app.web.place import ROWS, Place
+from limen.wording import first_free
 
 _KINDS: dict[str, tuple[Any, Any]] = {
-    "sample_sets": (SampleSet, SampleSetReply.model_validate),
+    "sets": (SampleSet, SampleSetReply.model_validate),
     "models": (Model, ModelReply.model_validate),
     "studies": (Study, StudyReply.model_validate),
 }
 
 
-def newest(database: Database, window: Window) -> dict[str, Page[Any]]:
+def newest(database: Database, place: Place) -> dict[str, Page[Any]]:
+    found = {}
     with database.read() as session:
-        return {
-            key: page(session, _newest_first(kind), window, describe)
-            for key, (kind, describe) in _KINDS.items()
-        }
+        for key, (kind, describe) in _KINDS.items():
+            window = Window(limit=ROWS, offset=place.offset if place.of == key else 0)
+            found[key] = page(session, _newest_first(kind), window, describe)
+    return found
 
 
 def users_of(database: Database, sample_set_id: str) -> dict[str, list[Any]]:
@@ -42,16 +44,19 @@ def users_of(database: Database, sample_set_id: str) -> dict[str, list[Any]]:
     return found
 
 
-def names(database: Database, key: str) -> set[str | None]:
+def free_name(database: Database, key: str, stem: str) -> str:
     kind, _ = _KINDS[key]
     with database.read() as session:
-        return set(session.scalars(select(kind.name)))
+        return first_free(stem, set(session.scalars(select(kind.name))))
 
 
-def newest_trials(database: Database, study_id: str, window: Window) -> Page[TrialReply]:
-    query = select(Trial).where(Trial.study_id == study_id).order_by(Trial.number.desc())
-    with database.read() as session:
-        return page(session, query, window, partial(trials.describe, Study.find(session, study_id)))
+def table(read: Callable[[Any], Page[Any]], chosen: Window) -> dict[str, Any]:
+    """A filter that cannot be read spoils only its table."""
+    try:
+        found, fault = read(chosen), None
+    except InvalidError as error:
+        found, fault = Page(items=[], total=0, next_offset=None), str(error).partition(": ")[2]
+    return {"page": found, "chosen": chosen, "fault": fault}
 
 
 def _newest_first(kind: type[Resource]) -> Select[Any]:

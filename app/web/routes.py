@@ -6,21 +6,27 @@ The shell at the root is open and holds no data. It fetches fragments with the b
 from importlib.resources import files
 from typing import Annotated
 
-from fastapi import FastAPI, Query, Response
+from fastapi import FastAPI, Query, Request, Response
 from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.types import Scope
 
 from app.http import routing
 from app.http.bodies import Content
-from app.http.offloading import Offload
-from app.http.parameters import Db, ReadyModelId
-from app.models.schemas import PredictionRequest
+from app.http.offloading import Offload, lane_for
+from app.http.parameters import Db, ReadyModelId, Room, StudyId
 from app.offload.pool import Lane
-from app.web import pages
+from app.sample_sets.schemas import FileOptions
+from app.studies.estimate_schemas import StudyPredictionRequest as Points
+from app.studies.routes import estimate
+from app.web import forms, pages, predictions
+from app.web.place import Place
 
 router = routing.router("Pages")
 
-_HTML = "text/html"
+_Place = Annotated[Place, Query()]
+_Options = Annotated[FileOptions, Query()]
+_HTML, _TEXT = "text/html", "text/plain"
 # Should a name ever get into a page as markup, it still could run nothing and send nothing.
 _POLICY = (
     "default-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'none'; "
@@ -29,22 +35,69 @@ _POLICY = (
 
 
 @router.get("/page")
-async def render_page(
-    database: Db, offload: Offload, place: Annotated[pages.Place, Query()]
+async def render_page(database: Db, offload: Offload, request: Request, place: _Place) -> Response:
+    can_edit = request.auth.role == "owner"
+    return await offload.whole(Lane.PAGES, _HTML, pages.page, database, place, can_edit)
+
+
+@router.get("/forms/{name}")
+async def render_form(database: Db, offload: Offload, name: pages.Form, place: _Place) -> Response:
+    return await offload.whole(Lane.PAGES, _HTML, pages.part, database, "forms", name, place)
+
+
+@router.get("/figures/{name}")
+async def render_figure(
+    database: Db, offload: Offload, name: pages.Figure, place: _Place
 ) -> Response:
-    return await offload.whole(Lane.PAGES, _HTML, pages.page, database, place)
+    return await offload.whole(Lane.PLOTS, _HTML, pages.part, database, "figures", name, place)
 
 
 @router.post("/preview")
-async def render_preview(database: Db, offload: Offload, content: Content, file: str) -> Response:
-    return await offload.whole(Lane.WRITES, _HTML, pages.preview, database, content, file)
+async def render_preview(
+    database: Db, offload: Offload, content: Content, dropped: Annotated[forms.DroppedFile, Query()]
+) -> Response:
+    return await offload.whole(Lane.WRITES, _HTML, forms.preview, database, content, dropped)
 
 
 @router.post("/models/{model_id}/prediction")
 async def render_prediction(
-    database: Db, offload: Offload, model_id: ReadyModelId, body: PredictionRequest
+    database: Db, offload: Offload, model_id: ReadyModelId, body: Points
 ) -> Response:
-    return await offload.whole(Lane.POINTS, _HTML, pages.prediction, database, model_id, body)
+    return await offload.whole(Lane.POINTS, _HTML, predictions.of_model, database, model_id, body.x)
+
+
+@router.post("/studies/{study_id}/prediction")
+async def render_verdict(
+    database: Db, room: Room, offload: Offload, study_id: StudyId, body: Points
+) -> Response:
+    if isinstance(pending := await estimate(database, room, study_id), Response):
+        return pending
+    return await offload.whole(Lane.POINTS, _HTML, predictions.of_study, database, study_id, body.x)
+
+
+@router.post("/models/{model_id}/remarks")
+async def remark_on_a_model_s_points(
+    database: Db, offload: Offload, model_id: ReadyModelId, content: Content, options: _Options
+) -> Response:
+    arguments = database, model_id, content, options
+    return await offload.whole(lane_for(content), _TEXT, predictions.model_remarks, *arguments)
+
+
+@router.post("/studies/{study_id}/remarks")
+async def remark_on_a_study_s_points(
+    database: Db, offload: Offload, study_id: StudyId, content: Content, options: _Options
+) -> Response:
+    arguments = database, study_id, content, options
+    return await offload.whole(lane_for(content), _TEXT, predictions.study_remarks, *arguments)
+
+
+class _Assets(StaticFiles):
+    """Checked at each visit, so that after an upgrade no old script meets a new page."""
+
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "no-cache"
+        return response
 
 
 def install(app: FastAPI) -> None:
@@ -55,4 +108,4 @@ def install(app: FastAPI) -> None:
     app.add_route("/docs", lambda _: HTMLResponse(docs))
     app.include_router(router, prefix="/fragments", include_in_schema=False)
     app.mount("/assets/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
-    app.mount("/assets", StaticFiles(packages=[("app.web", "assets")]))
+    app.mount("/assets", _Assets(packages=[("app.web", "assets")]))

@@ -24,7 +24,7 @@ def behind_prefix(target, prefix):
                 self.wfile.write(reply.content)
             return None
 
-        do_GET = do_POST = do_PATCH = forward  # noqa: N815
+        do_GET = do_POST = do_PATCH = do_DELETE = forward  # noqa: N815
 
     with (
         httpx.Client(base_url=target, timeout=120, trust_env=False) as upstream,

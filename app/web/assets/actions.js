@@ -1,84 +1,96 @@
-// What each form does, by its data-action. All of them go through the public API.
-import { download, request } from "./request.js";
+// What each form does, by its data-action. Every change goes through the public API.
+// An action may return a message for its form.
+import { read } from "./fields.js";
+import { fileActions } from "./files.js";
+import { dialog, go, root } from "./live.js";
+import { reportOnNextPage } from "./messages.js";
+import { question } from "./question.js";
+import { finished, request, write } from "./request.js";
+import { forgetToken } from "./sign-in.js";
 
-const dialog = document.querySelector("dialog");
-let previewed; // the file that the dialog describes
-
-const sending = (file) => ({ method: "POST", body: file, headers: { "Content-Type": "text/csv" } });
-const chosenFile = (form) => form.querySelector("input[type=file]").files[0];
-const value = (field) => (field.type === "number" ? field.valueAsNumber : field.value);
-
-function values(form) {
-  const filled = [...form.elements].filter((field) => field.name && !field.disabled && field.value);
-  return Object.fromEntries(filled.map((field) => [field.name, value(field)]));
-}
-
-async function send(form, body) {
-  const { path, method = "POST", opens } = form.dataset;
-  const reply = await (await request(path, { method, body: JSON.stringify(body) })).json();
+async function send(form, body = read(form)) {
+  const { path, method, opens, says } = form.dataset;
+  const reply = await write(form, path, body, method);
   if (opens) location.search = new URLSearchParams({ [opens]: reply.id });
+  else if (dialog.contains(form)) dialog.close();
+  return says;
 }
 
-function declaration(row) {
-  const bounds = [...row.querySelectorAll("input")].filter((field) => field.value);
-  const given = Object.fromEntries(bounds.map((field) => [field.dataset.bound, +field.value]));
-  return JSON.stringify({ name: row.dataset.column, ...given });
+async function tell(row) {
+  const { release, ...told } = read(row) ?? {};
+  if (!(told.y || told.failed || release)) return false;
+  const body = { attempt: Number(row.dataset.attempt), ...told };
+  await write(row, `v1/trials/${row.dataset.trial}/${release ? "release" : "tell"}`, body).catch((error) => {
+    throw new Error(`Trial ${row.dataset.number}: ${error.message}`);
+  });
+  return true;
 }
 
 export const actions = {
-  send: (form) => send(form, values(form)),
+  ...fileActions,
+  send: (form) => send(form),
+  study: (form) => send(form, question(read(form), form)),
 
-  study(form) {
-    const { aim, threshold, upper, ...body } = values(form);
-    if (threshold === undefined) return send(form, { ...body, goal: aim });
-    const limits = aim === "between" ? [threshold, upper] : threshold;
-    return send(form, { ...body, side: aim, threshold: limits });
+  changeQuestion(form) {
+    // What was taken out of the form must be taken out of the study.
+    return send(form, { ...JSON.parse(form.dataset.blank), ...question(read(form), form) });
   },
 
-  async preview(form) {
-    previewed = chosenFile(form);
-    const query = new URLSearchParams({ file: previewed.name });
-    dialog.innerHTML = await (await request(`fragments/preview?${query}`, sending(previewed))).text();
-    dialog.showModal();
+  async addRuns(form) {
+    const { runs, budget } = read(form);
+    await send(form, { budget: budget + runs });
+    form.reset();
   },
 
-  async create(form) {
-    const query = new URLSearchParams({ name: form.elements.name.value.trim() });
-    for (const row of form.querySelectorAll("[data-column]")) {
-      const role = row.querySelector("select").value;
-      if (role !== "ignore") query.append(role, row.dataset.column);
-      if (role === "inputs") query.append("declare", declaration(row));
+  async delete(form) {
+    await send(form);
+    reportOnNextPage(form.dataset.says);
+    location.replace(form.dataset.then);
+  },
+
+  async ask(form) {
+    let answer = await write(form, form.dataset.path, read(form));
+    if (answer.status === "queued") answer = await (await finished(`v1/asks/${answer.id}`)).json();
+    if (!answer.trials.length) throw new Error(answer.reason);
+    return answer.reason;
+  },
+
+  async tell(form) {
+    const rows = [...form.querySelectorAll("[data-attempt]")];
+    rows.forEach((row) => read(row)); // a typing error stops them all before any is sent
+    const saved = [];
+    try {
+      for (const row of rows) if (await tell(row)) saved.push(row.dataset.number);
+    } catch (error) {
+      throw new Error(`${error.message}${saved.length ? ` Saved: trial ${saved.join(", ")}.` : ""}`);
     }
-    if (!query.has("outputs") || !query.has("inputs")) {
-      throw new Error("Choose at least one input and one output.");
-    }
-    const made = await (await request(`v1/sample-sets/from-file?${query}`, sending(previewed))).json();
-    sessionStorage.setItem("limen-news", summary(made.upload));
-    location.search = new URLSearchParams({ set: made.id });
-  },
-
-  async append(form) {
-    const path = `${form.dataset.path}?repeats=skip`;
-    return summary(await (await request(path, sending(chosenFile(form)))).json());
+    if (!saved.length) throw new Error("Enter a result first, or mark a run as failed.");
+    return `Saved trial ${saved.join(", ")}.`;
   },
 
   async predict(form) {
-    // These fields have no names, because an input called "elements" would hide the form's own.
-    const x = [[...form.querySelectorAll("input, select")].map(value)];
-    const reply = await request(form.dataset.path, { method: "POST", body: JSON.stringify({ x }) });
-    form.querySelector(".answer").innerHTML = await reply.text();
+    const answer = form.querySelector(".answer");
+    answer.replaceChildren();
+    const body = JSON.stringify({ x: [read(form).x] });
+    answer.innerHTML = await (await finished(form.dataset.path, { method: "POST", body })).text();
   },
 
-  predictFile: (form) => download(form.dataset.path, "predictions.csv", sending(chosenFile(form))),
-};
+  filter(form) {
+    const [query, { column, sign, value = "" }] = [new URLSearchParams(location.search), read(form)];
+    query.append("where", column + sign + value);
+    for (const key of ["offset", "row"]) query.delete(key);
+    return void go(query);
+  },
 
-function summary(upload) {
-  const missing = Object.entries(upload.missing_results).filter(([, count]) => count);
-  return [
-    `Added ${upload.added} rows.`,
-    ...(upload.repeated_rows ? [`Skipped ${upload.repeated_rows} that the set already had.`] : []),
-    ...missing.map(([output, count]) => `Rows with no result for ${output}: ${count}.`),
-    ...(upload.ignored_columns.length ? [`Ignored: ${upload.ignored_columns.join(", ")}.`] : []),
-    ...upload.notes,
-  ].join(" ");
-}
+  async share(form) {
+    const { path } = await write(form, "v1/sign-in-links", { read_only: true });
+    form.querySelector("pre").textContent = root() + path.replace("#", `${location.search}#`);
+    form.querySelector(".made").hidden = false;
+  },
+
+  async signOut() {
+    await request("sign-out", { method: "POST" });
+    forgetToken();
+    location.replace("./");
+  },
+};

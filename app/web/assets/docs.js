@@ -9,13 +9,23 @@ const PLACEHOLDERS = {
   trial: "TRIAL_ID",
 };
 
-function remember(response) {
-  if (response.ok && /\/(sample-sets|models|studies|ask)(\?|$)/.test(response.url)) {
-    for (const id of [response.obj?.id, response.obj?.trials?.[0]?.id]) {
-      if (id) sessionStorage.setItem(PLACEHOLDERS[id.split("_")[0]], id);
-    }
+const notice = document.getElementById("notice");
+const warn = (text) => Object.assign(notice, { textContent: text, hidden: !text });
+const openTrials = () => JSON.parse(sessionStorage.getItem("open-trials") ?? "[]");
+
+function remember({ ok, url, obj }) {
+  if (ok && /\/(sample-sets|models|studies|ask)(\?|$)/.test(url) && obj?.id) {
+    sessionStorage.setItem(PLACEHOLDERS[obj.id.split("_")[0]], obj.id);
   }
-  return response;
+  if (!ok || !obj) return;
+  const seen = obj.trials ?? (obj.attempts ? [obj] : []);
+  const others = openTrials().filter((id) => seen.every((trial) => trial.id !== id));
+  const open = [...others, ...seen.filter(({ status }) => status === "running").map(({ id }) => id)];
+  sessionStorage.setItem("open-trials", JSON.stringify(open));
+  // With several open, a guess could store a result at the wrong point.
+  if (open.length > 1) sessionStorage.removeItem("TRIAL_ID");
+  else if (open.length && obj.trials) sessionStorage.setItem("TRIAL_ID", open[0]);
+  warn(open.length > 1 ? `Several trials are open. In place of TRIAL_ID, type one of ${open.join(", ")}.` : "");
 }
 
 function fill(request) {
@@ -26,9 +36,7 @@ function fill(request) {
   return request;
 }
 
-const token = await signIn("").catch((error) => {
-  Object.assign(document.getElementById("notice"), { textContent: error.message, hidden: false });
-});
+const token = await signIn().catch((error) => void warn(error.message));
 
 const ui = SwaggerUIBundle({
   url: "openapi.json",
@@ -39,7 +47,7 @@ const ui = SwaggerUIBundle({
   // Numbered steps come first, in order.
   operationsSorter: (a, b) => step(a) - step(b),
   requestInterceptor: fill,
-  responseInterceptor: remember,
+  responseInterceptor: (response) => (remember(response), response),
   onComplete: () => token && ui.preauthorizeApiKey("token", token),
 });
 

@@ -1,28 +1,37 @@
-// Fetches each figure's image, again whenever its view or the data behind it changes.
+// Fetches each figure's image, again whenever its view, its width or the data behind it changes.
 import { finished } from "./request.js";
 
-export function plotPath(figure, format) {
-  const query = new URLSearchParams(figure.dataset.query);
-  const view = document.getElementById(figure.dataset.view);
-  for (const [axis, input] of view ? new FormData(view) : []) query.set(axis, input);
-  for (const slider of view?.querySelectorAll("input[type=range]") ?? []) {
+export const VIEW_KEYS = ["x", "y", "at"];
+const held = (slider) => JSON.parse(slider.dataset.values)[slider.value];
+
+export function viewQuery(view, query = new URLSearchParams()) {
+  for (const axis of view.querySelectorAll("select")) query.set(axis.dataset.axis, axis.value);
+  const sliders = [...view.querySelectorAll("input[type=range]")];
+  if (sliders.length) query.delete("at");
+  for (const slider of sliders.filter(({ value, dataset }) => value !== dataset.middle)) {
     query.append("at", `${slider.dataset.input}=${held(slider)}`);
   }
+  return query;
+}
+
+export function plotPath(figure, format, width) {
+  const query = new URLSearchParams(figure.dataset.query);
+  const view = figure.querySelector("form.view");
+  if (view) viewQuery(view, query);
+  if (width) query.set("width", width);
   return `${figure.dataset.plot}.${format}?${query}`;
 }
 
-const held = (slider) => JSON.parse(slider.dataset.values)[slider.value];
-
 // Keeps a view's two axes different, and shows sliders only for the other inputs.
 export function adjustView(view, changed) {
-  const [x, y] = view.querySelectorAll("select");
-  if (x.value === y.value) {
-    const other = changed === x ? y : x;
-    other.value = [...other.options].find((option) => option.value !== x.value).value;
+  const axes = [...view.querySelectorAll("select")];
+  const other = axes.find((axis) => axis !== changed && axis.value === changed.value);
+  if (other && axes.includes(changed)) {
+    other.value = [...other.options].find((option) => option.value !== changed.value).value;
   }
   for (const slider of view.querySelectorAll("input[type=range]")) {
     slider.nextElementSibling.value = held(slider);
-    slider.parentElement.hidden = [x.value, y.value].includes(slider.dataset.input);
+    slider.parentElement.hidden = axes.some((axis) => axis.value === slider.dataset.input);
   }
 }
 
@@ -32,9 +41,11 @@ export function refreshPlots() {
 
 // One request at a time for each figure: a dragged slider skips to where it has got to.
 async function refresh(figure) {
-  const path = plotPath(figure, "svg");
+  if (!figure.isConnected || figure.closest("details:not([open])")) return;
+  const width = 20 * Math.floor(figure.querySelector("figcaption").clientWidth / 20);
+  const path = plotPath(figure, "svg", Math.max(width, 260));
   const wanted = `${path} ${document.querySelector("[data-version]")?.dataset.version}`;
-  if (figure.ariaBusy === "true" || figure.shown === wanted || !figure.isConnected) return;
+  if (figure.ariaBusy === "true" || figure.shown === wanted) return;
   const [image, fault] = [figure.querySelector("img"), figure.querySelector(".fault")];
   figure.ariaBusy = "true";
   try {

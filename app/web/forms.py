@@ -1,0 +1,76 @@
+"""What each form that comes on demand is filled from."""
+
+from functools import cache
+from pathlib import PurePath
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from app.errors import NotFoundError
+from app.models import service as models
+from app.sample_sets import service as sample_sets
+from app.sample_sets.columns import Law
+from app.sample_sets.files import preview as files
+from app.sample_sets.files.schemas import PreviewOptions
+from app.sample_sets.listing import numbered
+from app.storage.database import Database
+from app.studies import service as studies
+from app.web import listing
+from app.web.place import Place
+from app.web.rendering import render
+from core.criteria import CRITERIA
+
+
+class DroppedFile(PreviewOptions):
+    file: str
+
+
+def preview(database: Database, content: bytes, dropped: DroppedFile) -> str:
+    stem = PurePath(dropped.file).stem.strip()[:200] or "samples"
+    name = listing.free_name(database, "sets", stem)
+    found = files.preview(content, dropped)
+    return render("forms/preview", dropped=dropped, found=found, stem=stem, name=name)
+
+
+def new_set(database: Database, _: Place) -> dict[str, Any]:
+    return {"name": listing.free_name(database, "sets", "samples"), "laws": _laws()}
+
+
+def inputs(database: Database, place: Place) -> dict[str, Any]:
+    return {"set": sample_sets.read(database, place.set or "").model_dump(), "laws": _laws()}
+
+
+def new_study(database: Database, place: Place) -> dict[str, Any]:
+    found = inputs(database, place)
+    name = listing.free_name(database, "studies", found["set"]["name"])
+    return found | {"name": name, "criteria": {each: each for each in CRITERIA}}
+
+
+def question(database: Database, place: Place) -> dict[str, Any]:
+    study = studies.read(database, place.study or "")
+    return inputs(database, Place(set=study.sample_set_id)) | {"study": study.model_dump()}
+
+
+def subject(database: Database, place: Place) -> dict[str, Any]:
+    """The set, model or study that a page is about."""
+    if place.study:
+        return {"kind": "study", "folder": "studies", "it": studies.read(database, place.study)}
+    if place.model:
+        return {"kind": "model", "folder": "models", "it": models.read(database, place.model)}
+    found = sample_sets.read(database, place.set or "")
+    users = listing.users_of(database, found.id)
+    return {"kind": "sample set", "folder": "sample-sets", "it": found, "users": users}
+
+
+def reason(database: Database, place: Place) -> dict[str, Any]:
+    if not (found := numbered(database, place.set or "", [place.row or 0])):
+        raise NotFoundError(f"There is no row {place.row}.")
+    return {"sample": found[0]}
+
+
+@cache
+def _laws() -> dict[str, dict[str, Any]]:
+    """Each kind of distribution's JSON schema, so that a new one needs no change to the forms."""
+    schemas = TypeAdapter(Law).json_schema()["$defs"].values()
+    found = {schema["properties"].pop("kind")["const"]: schema for schema in schemas}
+    return {"normal": found["normal"]} | found

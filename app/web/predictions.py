@@ -1,0 +1,73 @@
+"""A model's or a study's word on one typed point, and on a file of them."""
+
+from typing import Any
+
+from app.errors import InvalidError
+from app.exports.service import _read_points as read_points
+from app.models import predictions
+from app.models import service as models
+from app.models.schemas import PredictionOptions
+from app.sample_sets import points
+from app.sample_sets import service as sample_sets
+from app.sample_sets.schemas import FileOptions
+from app.storage.database import Database
+from app.studies import analyses
+from app.studies import service as studies
+from app.web.model_page import worst_first
+from app.web.rendering import render
+from core.problem.space import Space
+from limen import answers
+from limen.wording import counted
+
+
+def of_model(database: Database, model_id: str, x: list[Any]) -> str:
+    query = predictions.Query.of(database, model_id, _one(x), PredictionOptions())
+    return render(
+        "prediction",
+        x=x[0],
+        reports=worst_first(models.read(database, model_id)),
+        outputs=dict(query.outputs()),
+        extrapolation=query.extrapolation[0],
+    )
+
+
+def of_study(database: Database, study_id: str, x: list[Any]) -> str:
+    study = studies.read(database, study_id)
+    return render(
+        "verdict",
+        x=x[0],
+        study=study,
+        found=analyses.predict(database, study_id, _one(x)),
+        requirement=answers.requirement(study.model_dump()),
+        event=answers.event(study.model_dump()),
+    )
+
+
+def model_remarks(database: Database, model_id: str, content: bytes, options: FileOptions) -> str:
+    """What a reader of the file of predictions might overlook."""
+    model = models.read(database, model_id)
+    doubts = [
+        f"{name}: {r.summary}" for name, r in worst_first(model).items() if r.verdict == "poor"
+    ]
+    space = sample_sets.space_of(database, model.sample_set_id)
+    return " ".join([_reach(content, space, options), *doubts])
+
+
+def study_remarks(database: Database, study_id: str, content: bytes, options: FileOptions) -> str:
+    return _reach(content, studies.space_of(database, study_id), options)
+
+
+def _reach(content: bytes, space: Space, options: FileOptions) -> str:
+    _, x = read_points(content, space, options)
+    outside = int(points.to_predict(x, space, 1)[1].sum())
+    saved = f"Saved predictions at {counted(len(x), 'point')}."
+    warning = (
+        f" {outside:,} of them lie outside the bounds, where a prediction is an extrapolation."
+    )
+    return saved + warning * bool(outside)
+
+
+def _one(x: list[Any]) -> list[Any]:
+    if len(x) != 1 or not isinstance(x[0], dict):
+        raise InvalidError("x: the page predicts at one point, given by name.")
+    return x

@@ -1,0 +1,37 @@
+"""The templates, and the words that they may call on."""
+
+from hashlib import sha256
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from app import wording
+from app.web.place import ROWS
+from limen import answers
+from limen.wording import counted, input_values, point_in_words, shares
+
+_templates = Environment(
+    loader=PackageLoader("app.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters |= {
+    "coordinate": wording.coordinate,
+    "counted": counted,
+    "digest": lambda value: sha256(repr(value).encode()).hexdigest()[:12],
+    "lost": wording.lost_trials,
+    "number": wording.number,
+    "plain": wording.plain,
+    "point": point_in_words,
+    "question": lambda study: answers.question(study.model_dump()),
+    "score": wording.score,
+    "status": wording.status,
+    "values": lambda column: input_values(column.model_dump()),
+}
+_templates.globals |= {"shares": shares, "ROWS": ROWS}
+
+
+def render(template: str, /, **content: Any) -> str:
+    return _templates.get_template(f"{template}.html").render(content)

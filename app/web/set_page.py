@@ -1,0 +1,32 @@
+"""What a sample set's page shows."""
+
+from functools import partial
+from typing import Any, get_args
+
+from app.models.schemas import Method
+from app.sample_sets import service as sample_sets
+from app.sample_sets.arrangement import Arrangement
+from app.sample_sets.listing import list_samples
+from app.sample_sets.tables import SampleSet
+from app.storage.database import Database
+from app.web import listing
+from app.web.place import Place
+
+
+def content(database: Database, place: Place) -> dict[str, Any]:
+    found = sample_sets.read(database, place.set or "")
+    with database.read() as session:
+        revision = SampleSet.find(session, found.id).revision
+    outputs = [output.name for output in found.outputs]
+    excluded = {"excluded": True, "used": False}.get(place.show or "")
+    chosen = Arrangement(**place.arrangement(), excluded=excluded)
+    return {
+        **listing.users_of(database, found.id),
+        "set": found,
+        "revision": revision,
+        "outputs": outputs,
+        "output": place.output if place.output in outputs else outputs[0],
+        "rows": listing.table(partial(list_samples, database, found.id), chosen),
+        "methods": get_args(Method),
+        "model_name": listing.free_name(database, "models", found.name),
+    }

@@ -1,0 +1,41 @@
+"""The controls that choose a plot's slice."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from app.errors import InvalidError
+from app.plots.schemas import View
+from app.plots.slices import Slice
+from app.plots.sliders import Slider, sliders
+from app.sample_sets import codec
+from app.web.place import Place
+from core.problem.space import Space
+
+
+@dataclass(frozen=True)
+class Controls:
+    names: list[str]
+    axes: list[str]
+    sliders: list[Slider]
+
+
+def controls(cut: Slice, first: Sequence[int] = ()) -> Controls:
+    """The sliders of the `first` inputs lead, in that order."""
+    found, names = sliders(cut), cut.space.names
+    order = dict.fromkeys([*first, *range(len(names))])
+    return Controls(names, [names[j] for j in cut.shown], [found[j] for j in order])
+
+
+def starting_point(space: Space) -> dict[str, Any]:
+    """What a form for a point is first filled with."""
+    (point,) = codec.to_points(Slice.of(space, View()).held[None], space)
+    return dict(zip(space.names, point, strict=True))
+
+
+def slice_or_default(choose: Callable[[View], Slice], place: Place) -> Slice:
+    """An old address may name a slice that no longer exists."""
+    try:
+        return choose(place.view)
+    except InvalidError:
+        return choose(View())
