@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from fastapi import FastAPI
+from starlette.types import Lifespan
 
 from app.access import routes as access
 from app.access.guard import Guard
@@ -54,6 +55,20 @@ def create_app(database: Database) -> FastAPI:
             async with pool.running():
                 yield
 
+    app = assemble(lifespan)
+    app.state.database, app.state.waiting_room, app.state.pool = database, room, pool
+    app.add_middleware(Guard, database=database)
+    app.add_middleware(RequestTimer)
+    app.add_middleware(Addresses, aliases=umbridge.ALIASES)
+    app.include_router(umbridge.router, prefix=umbridge.PREFIX)
+    app.include_router(status.router)
+    app.include_router(access.sign_in_router)
+    web.install(app)
+    return app
+
+
+def assemble(lifespan: Lifespan[FastAPI] | None = None) -> FastAPI:
+    """The routes under /v1, which the library shares. Nothing guards them yet."""
     app = _Api(
         title="Limen",
         version=__version__,
@@ -65,16 +80,8 @@ def create_app(database: Database) -> FastAPI:
         openapi_tags=[{"name": name} for name in ("Sample sets", "Models", "Studies")],
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.database, app.state.waiting_room, app.state.pool = database, room, pool
-    app.add_middleware(Guard, database=database)
-    app.add_middleware(RequestTimer)
-    app.add_middleware(Addresses, aliases=umbridge.ALIASES)
     problems.install(app)
     resources = models, sample_sets, scenarios, studies, explanations, reports, exports, plots
     for routes in (*resources, access):
         app.include_router(routes.router, prefix="/v1")
-    app.include_router(umbridge.router, prefix=umbridge.PREFIX)
-    app.include_router(status.router)
-    app.include_router(access.sign_in_router)
-    web.install(app)
     return app

@@ -22,6 +22,7 @@ VALUES_PER_REQUEST = 20_000_000
 PREDICTED_VALUES = 10_000_000  # points × outputs
 REPLY_VALUES = 120_000_000  # up to 3 GB of JSON, which only `components` can reach
 SAMPLES_PER_MODEL = 5_000
+MODEL_FILE_BYTES = 2**30  # of an exported model, unpacked
 POINTS_PER_ASK = 1_000
 QUEUED_MODELS = 1_000
 QUEUED_ASKS = 5_000  # on one study

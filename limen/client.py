@@ -11,6 +11,9 @@ from limen.resources import Model, SampleSet
 from limen.study import Study, Trial
 from limen.transport import Json, Transport, to_json
 
+Inputs = Mapping[str, tuple[float, float] | Mapping[str, Any]]
+Outputs = Sequence[str | Mapping[str, Any]]
+
 
 class Client:
     """A connection to a Limen service, safe to share between threads.
@@ -43,8 +46,8 @@ class Client:
     def create_sample_set(
         self,
         name: str,
-        inputs: Mapping[str, tuple[float, float] | Mapping[str, Any]],
-        outputs: Sequence[str | Mapping[str, Any]],
+        inputs: Inputs,
+        outputs: Outputs,
         **options: Any,
     ) -> SampleSet:
         """`inputs` maps each name to its bounds, or to its fields in POST /v1/sample-sets.

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Protocol, Self
 from urllib.parse import quote
 
+from limen.notebook import Plot
 from limen.transport import Json, Transport
 
 
@@ -49,12 +50,15 @@ class Handle:
 
     def download(self, part: str, query: Json | None = None) -> bytes:
         """A file under the resource's path, such as `plots/map.png`, once it is ready."""
-        given = {name: value for name, value in (query or {}).items() if value is not None}
-        return self.transport.download("GET", f"{self.path}/{part}", None, given)
+        return self.transport.download("GET", f"{self.path}/{part}", None, _given(query or {}))
 
     def read(self, part: str, query: Json) -> Json:
         """The same for JSON."""
         return dict(json.loads(self.download(part, query)))
+
+    def _plot(self, part: str, view: Json) -> Plot:
+        view = view | {"at": settings(view.get("at")) or None}
+        return Plot(self.transport, f"{self.path}/{part}", _given(view))
 
 
 class Deletable(Handle):
@@ -65,6 +69,14 @@ class Deletable(Handle):
 
     def delete(self) -> None:
         self.transport.call("DELETE", self.path)
+
+
+def settings(values: Mapping[str, Any] | None) -> list[str]:
+    return [f"{name}={value}" for name, value in (values or {}).items()]
+
+
+def _given(query: Json) -> Json:
+    return {name: value for name, value in query.items() if value is not None}
 
 
 def to_rows(points: Points) -> Any:

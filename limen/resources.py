@@ -1,15 +1,21 @@
 """Sample sets and models."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
+from limen import notebook
 from limen.errors import LimenError
 from limen.handle import Deletable, Points, to_rows
 from limen.study import Study
 from limen.transport import Json, to_json
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True)
@@ -24,19 +30,46 @@ class Prediction:
     components: dict[str, dict[str, list[float]]] | None = None
 
 
+class Predictions(dict[str, Prediction]):
+    """One for each output, by name."""
+
+    @classmethod
+    def of(cls, reply: Json) -> Self:
+        flags, outputs = reply["extrapolation"], reply["outputs"]
+        return cls({name: Prediction(**outputs[name], extrapolation=flags) for name in outputs})
+
+    def to_frame(self) -> DataFrame:
+        """A row for each point, with columns such as `stress_mean`, and `extrapolation`."""
+        outputs = {name: vars(found) | {"extrapolation": None} for name, found in self.items()}
+        flags = next(iter(self.values())).extrapolation
+        return notebook.Columns(outputs=outputs, extrapolation=flags).to_frame()
+
+
 class Model(Deletable):
     collection = "models"
 
+    def _repr_html_(self) -> str:
+        return notebook.model_card(self.refresh().info)
+
     def predict(
         self, x: Points, *, mean_only: bool = False, components: bool = False
-    ) -> dict[str, Prediction]:
+    ) -> Predictions:
         """A prediction for each output, by name."""
         body = {"x": to_rows(x), "mean_only": mean_only, "components": components}
-        reply = self.transport.call("POST", f"{self.path}/predictions", body)
-        return {
-            name: Prediction(**output, extrapolation=reply["extrapolation"])
-            for name, output in reply["outputs"].items()
-        }
+        return Predictions.of(self.transport.call("POST", f"{self.path}/predictions", body))
+
+    def save(self, file: str | PathLike[str]) -> None:
+        """Writes one file, with which `limen.load_model` predicts and needs no service."""
+        Path(file).write_bytes(self.download("model.limen"))
+
+    def plot(self, name: str = "fit", **view: Any) -> notebook.Plot:
+        """The "fit", "members", "response", "weights", "sensitivity", "histogram" or "shapley".
+
+        `view` is as for a study's plot. The last two take the arguments of `distribution`.
+        """
+        if name in ("histogram", "shapley"):
+            return self._plot(f"distribution/{name}", distribution_query(**view))
+        return self._plot(f"plots/{name}", view)
 
     def residuals(self) -> Json:
         """For each output, its rows' leave-one-out residuals and which look like outliers."""
@@ -65,7 +98,7 @@ class Model(Deletable):
         """Writes one HTML file for a reviewer, with `output` or the worst six in full."""
         Path(file).write_bytes(self.download("report.html", {"output": output}))
 
-    def score(self, samples: "SampleSet") -> Json:
+    def score(self, samples: SampleSet) -> Json:
         """For each output, the errors and the intervals' coverage on `samples`."""
         reply = self.transport.call("GET", f"{self.path}/scores", sample_set_id=samples.id)
         return dict(reply["outputs"])
@@ -73,6 +106,9 @@ class Model(Deletable):
 
 class SampleSet(Deletable):
     collection = "sample-sets"
+
+    def _repr_html_(self) -> str:
+        return notebook.sample_set_card(self.refresh().info)
 
     def upload(self, x: Points, y: Points, noise_sd: Points | None = None) -> Json:
         """Adds every row or none. NaN or None in `y` is a missing result."""
@@ -85,7 +121,7 @@ class SampleSet(Deletable):
         content = Path(file).read_bytes()
         return self.transport.call("POST", f"{self.path}/samples", content, **options)
 
-    def change(self, **fields: Any) -> "SampleSet":
+    def change(self, **fields: Any) -> SampleSet:
         """`fields` are those of PATCH /v1/sample-sets/{id}, such as `inputs` with new bounds."""
         self.info = self.transport.call("PATCH", self.path, fields)
         return self
@@ -93,6 +129,15 @@ class SampleSet(Deletable):
     def samples(self, **view: Any) -> list[Json]:
         """`view` may have `sort`, `descending`, `where` and `excluded`."""
         return list(self.transport.items(f"{self.path}/samples", **view))
+
+    def to_frame(self) -> DataFrame:
+        """The rows that are not excluded, by their numbers."""
+        names = [column["name"] for column in self.refresh().info["inputs"] + self.info["outputs"]]
+        return notebook.runs_frame(self.samples(excluded=False), "row", names, [])
+
+    def plot(self, **view: Any) -> notebook.Plot:
+        """An `output` against each input."""
+        return self._plot("plots/scatter", view)
 
     def exclude(self, row: int, reason: str | None = None) -> None:
         body = {"excluded": True, "reason": reason}
@@ -132,8 +177,11 @@ class SampleSet(Deletable):
 
 
 def distribution_query(
-    output: str | None, laws: Json | None, correlation: Any, quantiles: Sequence[float] | None
+    output: str | None = None,
+    distributions: Json | None = None,
+    correlation: Any = None,
+    quantiles: Sequence[float] | None = None,
 ) -> Json:
-    as_json = {"distributions": laws, "correlation": correlation}
+    as_json = {"distributions": distributions, "correlation": correlation}
     query = {name: to_json(value) for name, value in as_json.items() if value is not None}
     return query | {"output": output, "quantile": None if quantiles is None else list(quantiles)}

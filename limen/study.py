@@ -1,15 +1,22 @@
 """Studies and their trials."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from limen.handle import Deletable, Handle, Point, Points, to_rows
+from limen import notebook
+from limen.errors import RefusedError
+from limen.handle import Deletable, Handle, Point, Points, settings, to_rows
 from limen.runner.loop import Loop, Options, Tally
 from limen.runner.simulators import from_function
 from limen.transport import Json
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 # The label and lease of a run that a person does, and that sends no heartbeat.
 BY_HAND, BY_HAND_SECONDS = "by hand", 90 * 24 * 3600
@@ -67,7 +74,7 @@ class Answer:
     retry_after: float | None
 
     @classmethod
-    def of(cls, study: "Study", reply: Json) -> Self:
+    def of(cls, study: Study, reply: Json) -> Self:
         fields = {name: reply[name] for name in cls.__dataclass_fields__}
         fields["trials"] = [Trial(study.transport, info) for info in reply["trials"]]
         return cls(**fields)
@@ -75,6 +82,13 @@ class Answer:
 
 class Study(Deletable):
     collection = "studies"
+
+    def _repr_html_(self) -> str:
+        try:
+            estimate = self.estimate()
+        except RefusedError as refusal:
+            return notebook.study_card(self.refresh().info, str(refusal))
+        return notebook.study_card(self.refresh().info, estimate)
 
     def ask(self, count: int = 1, **options: Any) -> Answer:
         """`options` are `worker`, `key` and `lease_seconds`."""
@@ -88,8 +102,8 @@ class Study(Deletable):
         An input that has scenarios is given as its record's values.
         `options` are the other fields of `limen.runner.limits.Options`.
         """
-        simulator = from_function(function)
-        return Loop(self.transport, self.info, simulator, Options(parallel, **options)).run()
+        chosen = Options(parallel, **{**self.transport.run_options, **options})
+        return Loop(self.transport, self.info, from_function(function), chosen).run()
 
     def estimate(self) -> Json:
         return self.transport.finish("GET", f"{self.path}/estimate")
@@ -99,7 +113,7 @@ class Study(Deletable):
         self.transport.finish("GET", f"{self.path}/history")
         return list(self.transport.items(f"{self.path}/history"))
 
-    def predict(self, x: Points) -> Json:
+    def predict(self, x: Points) -> notebook.Columns:
         """`inside`, `probability`, `mean` and `sd` at each point.
 
         A robust study takes designs, and also gives each one's `event_probability`.
@@ -108,7 +122,7 @@ class Study(Deletable):
             reply = self.transport.finish("POST", f"{self.path}/predictions", {"x": to_rows(x)})
             # After a 202, polling ends at the estimate, and the points must be sent again.
             if "inside" in reply:
-                return reply
+                return notebook.Columns(reply)
 
     def explain(self, side: str | None = None) -> Json:
         """The failure's `regions`, `conditions`, inputs' `importance`, and the effect of `laws`.
@@ -119,8 +133,25 @@ class Study(Deletable):
 
     def window(self, nominal: Mapping[str, Any] | None = None, side: str = "inside") -> Json:
         """The widest `ranges` that are wholly on that side of the set, and hold `nominal`."""
-        at = [f"{name}={value}" for name, value in (nominal or {}).items()]
-        return self.read("window", {"at": at, "side": side})
+        return self.read("window", {"at": settings(nominal), "side": side})
+
+    def plot(self, name: str = "map", **view: Any) -> notebook.Plot:
+        """The "map", "overview", "history" or "window", or one of an explanation's plots.
+
+        `view` has the route's parameters, such as `x`, `y`, and `at` as values by name.
+        """
+        folder = {"map": "plots/", "overview": "plots/", "history": "plots/", "window": ""}
+        return self._plot(folder.get(name, "explanation/") + name, view)
+
+    def to_frame(self) -> DataFrame:
+        """A row for each trial."""
+        trials = [trial.info for trial in self.trials()]
+        names = self.refresh().info["input_names"] + self.info["output_names"]
+        return notebook.runs_frame(trials, "number", names, ["status", "excluded", "reason"])
+
+    def save(self, file: str | PathLike[str]) -> None:
+        """Writes a study of this process, with its rows, for `limen.load_study`."""
+        self.transport.save(file)
 
     def report(self, file: str | PathLike[str]) -> None:
         """Writes one HTML file for a reviewer."""

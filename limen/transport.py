@@ -6,6 +6,7 @@ import logging
 import re
 import uuid
 from collections.abc import Iterator, Mapping
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import pydantic_core
@@ -31,6 +32,8 @@ NO_PROXY = dict.fromkeys(["http://", "all://localhost", "all://127.0.0.1", "all:
 
 class Transport:
     """The requests of one client. With a `verifier`, only a proven service gets the token."""
+
+    run_options: Mapping[str, Any] = {}  # a runner's defaults, where they differ from the usual
 
     def __init__(
         self,
@@ -60,6 +63,9 @@ class Transport:
 
     def close(self) -> None:
         self._http.close()
+
+    def save(self, file: str | PathLike[str]) -> None:
+        raise LimenError("The service keeps this study. `limen backup FILE` copies all it holds.")
 
     def call(self, method: str, path: str, body: Json | bytes | None = None, **query: Any) -> Json:
         response = self.send(method, path, body, query)

@@ -9,6 +9,7 @@ from typing import Any
 from limen.transport import Json
 
 RARE = 1e-3  # below this, a probability is not written as a percentage
+WORST_FIRST = "poor", "unverified", "rough", "good"  # a model's verdicts
 
 
 def brief(value: Any) -> str:

@@ -4,9 +4,10 @@ from fastapi import Query, Response
 
 from app.exports import service
 from app.http import routing
-from app.http.bodies import Content, documented_file
+from app.http.bodies import BINARY, OCTETS, Content, documented_file
 from app.http.offloading import Offload, lane_for
 from app.http.parameters import Db, ReadyModelId, Room, SampleSetId, StudyId
+from app.models import portable
 from app.offload.pool import Lane
 from app.sample_sets.schemas import FileOptions
 from app.studies.routes import estimate
@@ -33,6 +34,16 @@ async def export_samples(database: Db, offload: Offload, sample_set_id: SampleSe
 @router.get("/studies/{study_id}/trials.csv", response_class=Csv)
 async def export_trials(database: Db, offload: Offload, study_id: StudyId) -> Response:
     return await offload.stream(Lane.BULK, _CSV, service.study_trials, database, study_id)
+
+
+@router.get(
+    "/models/{model_id}/model.limen",
+    response_class=Response,
+    responses={200: {"content": {OCTETS: BINARY}}},
+)
+async def export_model(database: Db, offload: Offload, model_id: ReadyModelId) -> Response:
+    """One file, with which `limen.load_model` predicts and needs no service."""
+    return await offload.whole(Lane.BULK, OCTETS, portable.export, database, model_id)
 
 
 @router.post("/models/{model_id}/predictions.csv", response_class=Csv, openapi_extra=_FILE)

@@ -6,7 +6,14 @@ import time
 from enum import StrEnum
 from functools import cache
 
-from dbos import DBOS, DBOSClient, DBOSConfig, DBOSPortableJSONSerializer, EnqueueOptions
+from dbos import (
+    DBOS,
+    DBOSClient,
+    DBOSConfig,
+    DBOSPortableJSONSerializer,
+    EnqueueOptions,
+    WorkflowStatus,
+)
 from sqlalchemy import text
 from sqlalchemy.orm import Session
 
@@ -17,6 +24,7 @@ APPLICATION = "limen"
 # DBOS runs a job only under the version that queued it, and its default changes with the code.
 APPLICATION_VERSION = "1"
 _POLL_SECONDS = 1.0  # signals wake a queue at once, so this only covers a lost one
+_STATES = {"ENQUEUED": "queued", "PENDING": "running"}
 _MIGRATION_LOCK = int.from_bytes(b"jobs")
 # DBOS keeps its tables in a schema of its own, unless the role may not have one.
 _SCHEMA = text("""
@@ -91,13 +99,25 @@ def subject_of(job_id: str) -> str:
 
 def depths(database: Database) -> dict[tuple[str, str], int]:
     """How many jobs of each kind are queued and running."""
-    states = {"ENQUEUED": "queued", "PENDING": "running"}
-    counts = {(kind.value, state): 0 for kind in JobKind for state in states.values()}
-    for job in _client(database).list_workflows(
-        status=list(states), load_input=False, load_output=False
-    ):
-        counts[job.name, states[job.status]] += 1
+    counts = {(kind.value, state): 0 for kind in JobKind for state in _STATES.values()}
+    for job in _unfinished(database):
+        counts[job.name, _STATES[job.status]] += 1
     return counts
+
+
+def unfinished(database: Database) -> list[tuple[JobKind, str]]:
+    """Each job's kind and id, oldest first."""
+    return [(JobKind(job.name), job.workflow_id) for job in _unfinished(database)]
+
+
+def forget(database: Database, job_id: str) -> None:
+    _client(database).delete_workflow(job_id)
+
+
+def _unfinished(database: Database) -> list[WorkflowStatus]:
+    return _client(database).list_workflows(
+        status=list(_STATES), load_input=False, load_output=False
+    )
 
 
 @cache

@@ -17,6 +17,7 @@ from app.models.tables import Model
 from app.sample_sets import points
 from app.storage.database import Database
 from core.arrays import Array, Mask
+from core.model import Model as Ensemble
 from core.problem.space import Space
 
 Columns = dict[str, Any]  # arrays by name, or more such columns
@@ -29,8 +30,8 @@ _RECORD_BYTES_AT_ONCE = 2**20
 class Query:
     """Checked points, and the model that is to predict at them."""
 
-    database: Database
     model: Model
+    ensemble: Callable[[str], Ensemble]  # of an output
     options: PredictionOptions
     x: Array
     extrapolation: Mask
@@ -44,14 +45,25 @@ class Query:
         options: PredictionOptions,
     ) -> Self:
         model = stored.ready_model(database, model_id)
+        return cls.over(model, partial(stored.ensemble, database, model), requested, options)
+
+    @classmethod
+    def over(
+        cls,
+        model: Model,
+        ensemble: Callable[[str], Ensemble],
+        requested: points.Points | Array,
+        options: PredictionOptions,
+    ) -> Self:
+        """For a model that may be in no database."""
         x, beyond = points.to_predict(requested, model.space, len(model.output_names))
-        query = cls(database, model, options, x, beyond)
+        query = cls(model, ensemble, options, x, beyond)
         if options.components:
             query._check_size_with_components()
         return query
 
     def _check_size_with_components(self) -> None:
-        ensembles = (stored.ensemble(self.database, self.model, o) for o in self.model.output_names)
+        ensembles = map(self.ensemble, self.model.output_names)
         statistics = 1 if self.options.mean_only else 4
         per_point = sum(statistics + 2 * len(ensemble.members) for ensemble in ensembles)
         if len(self.x) * per_point > limits.REPLY_VALUES:
@@ -60,13 +72,17 @@ class Query:
                 f"that is {limits.REPLY_VALUES // per_point:,} points of this model."
             )
 
+    def columns(self) -> Columns:
+        """The whole reply at once."""
+        return {"outputs": dict(self.outputs()), "extrapolation": self.extrapolation}
+
     def outputs(self) -> Iterator[tuple[str, Columns]]:
         """Each output's name and columns, computed as they are taken."""
         for name in self.model.output_names:
             yield name, in_blocks(partial(self._columns, name), self.x, self.model.space)
 
     def _columns(self, output: str, unit: Array) -> Columns:
-        ensemble = stored.ensemble(self.database, self.model, output)
+        ensemble = self.ensemble(output)
         found = ensemble.predict(unit, with_sd=not self.options.mean_only)
         columns: Columns = {"mean": found.mean}
         if found.sd is not None:
@@ -88,9 +104,9 @@ def predict_each(
         if len(requests) == 1:
             return [error]
         return [predict_each(database, model_id, [x], options)[0] for x in requests]
-    columns = {"outputs": dict(query.outputs()), "extrapolation": query.extrapolation}
+    columns = query.columns()
     parts = starmap(slice, pairwise(accumulate(map(len, requests), initial=0)))
-    return [documents.dump(_listed(columns, part)) for part in parts]
+    return [documents.dump(listed(columns, part)) for part in parts]
 
 
 def predict(
@@ -151,9 +167,9 @@ def _joined(blocks: list[Any]) -> Any:
     return np.concatenate(blocks)
 
 
-def _listed(columns: Columns, part: slice) -> dict[str, Any]:
+def listed(columns: Columns, part: slice = slice(None)) -> dict[str, Any]:
     """The same nest of names, with a part of each array as a list."""
     return {
-        name: _listed(column, part) if isinstance(column, dict) else column[part].tolist()
+        name: listed(column, part) if isinstance(column, dict) else column[part].tolist()
         for name, column in columns.items()
     }

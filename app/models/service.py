@@ -26,10 +26,7 @@ def create(database: Database, body: NewModel, key: RequestKey | None) -> str:
         sample_set = SampleSet.find(session, body.sample_set_id)
         excluded = rows.excluded_numbers(session, sample_set)
         seen = rows.load(session, sample_set, sample_set.row_count, excluded)
-    outputs = list(dict.fromkeys(body.outputs or sample_set.output_names))
-    for output in outputs:
-        _check_sample_count(seen, sample_set.output_index(output), output)
-    noticed = linear_relations(sample_set.space, seen.x)
+    model = draft(sample_set, seen, excluded, body)
 
     with database.write() as session:
 
@@ -37,18 +34,7 @@ def create(database: Database, body: NewModel, key: RequestKey | None) -> str:
             waiting = select(func.count()).where(Model.status.in_(UNFINISHED))
             if session.execute(waiting).scalar_one() >= limits.QUEUED_MODELS:
                 raise QueueFullError(f"At most {limits.QUEUED_MODELS:,} models may wait to train.")
-            model = Model(
-                name=body.name,
-                sample_set=SampleSet.find(session, sample_set.id, lock=True),
-                method=body.method,
-                components=body.components and list(dict.fromkeys(body.components)),
-                last_row=sample_set.row_count,
-                excluded_rows=excluded,
-                inputs=sample_set.inputs,
-                allowed=sample_set.allowed,
-                noticed=noticed,
-                output_names=outputs,
-            )
+            model.sample_set = SampleSet.find(session, sample_set.id, lock=True)
             if body.unique_name:
                 names.check_free(session, Model, body.name)
             session.add(model)
@@ -56,6 +42,24 @@ def create(database: Database, body: NewModel, key: RequestKey | None) -> str:
             return model.id
 
         return once(session, key, insert)
+
+
+def draft(sample_set: SampleSet, seen: rows.Rows, excluded: list[int], body: NewModel) -> Model:
+    """A model that is yet to be stored and trained. Refuses rows that are too few or too many."""
+    outputs = list(dict.fromkeys(body.outputs or sample_set.output_names))
+    for output in outputs:
+        _check_sample_count(seen, sample_set.output_index(output), output)
+    return Model(
+        name=body.name,
+        method=body.method,
+        components=body.components and list(dict.fromkeys(body.components)),
+        last_row=sample_set.row_count,
+        excluded_rows=excluded,
+        inputs=sample_set.inputs,
+        allowed=sample_set.allowed,
+        noticed=linear_relations(sample_set.space, seen.x),
+        output_names=outputs,
+    )
 
 
 def _check_sample_count(seen: rows.Rows, column: int, output: str) -> None:

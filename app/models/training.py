@@ -14,6 +14,7 @@ from app.models.schemas import UNFINISHED, OutputReport
 from app.models.service import finish
 from app.models.tables import FittedOutput, Model
 from app.sample_sets import rows
+from app.sample_sets.tables import SampleSet
 from app.storage.database import OUTAGES, Database, through_outages
 from core.progress import Progress
 
@@ -31,11 +32,15 @@ def train(run: Runner, database: Database, job_id: str) -> None:
             model.status, sample_set = "running", model.sample_set
         with database.read() as session:
             seen = rows.load(session, sample_set, model.last_row, model.excluded_rows)
-        columns = {name: sample_set.output_index(name) for name in model.output_names}
-        fit = partial(fit_outputs, model.space, seen, columns, model.method, model.components)
-        (fitted,) = run(partial(_once, fit), report)
+        (fitted,) = run(partial(_once, fitter(model, sample_set, seen)), report)
         # An outage at the end must not cost the training.
         through_outages(_store, database, job_id, fitted)
+
+
+def fitter(model: Model, sample_set: SampleSet, seen: rows.Rows) -> Callable[[Progress], _Fitted]:
+    """The whole training as one call, which needs no database."""
+    columns = {name: sample_set.output_index(name) for name in model.output_names}
+    return partial(fit_outputs, model.space, seen, columns, model.method, model.components)
 
 
 def _once(fit: Callable[[Progress], _Fitted], progress: Progress) -> Iterator[_Fitted]:

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
-import matplotlib
+import matplotlib.style
 import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
@@ -33,30 +33,28 @@ _LETTERS_PER_INCH = 14  # of small text
 _NARROW = 4.5  # inches, as on a phone
 _PANEL = 1.7  # the least width of one, in inches
 
-matplotlib.rcParams.update(
-    {
-        "text.parse_math": False,  # a name may hold dollar signs
-        "font.size": 9.5,
-        "text.color": INK,
-        "axes.labelcolor": INK,
-        "axes.edgecolor": RULE,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.axisbelow": True,
-        "axes.formatter.limits": (-4, 6),
-        "axes.formatter.useoffset": False,
-        "figure.constrained_layout.wspace": 0.05,
-        "figure.constrained_layout.hspace": 0.06,
-        "grid.color": "#edf1f5",
-        "xtick.color": RULE,
-        "ytick.color": RULE,
-        "xtick.labelcolor": MUTED,
-        "ytick.labelcolor": MUTED,
-        "legend.frameon": False,
-        "svg.fonttype": "none",  # the viewer's fonts cover more scripts than ours
-        "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
-    }
-)
+_STYLE: dict[str, Any] = {
+    "text.parse_math": False,  # a name may hold dollar signs
+    "font.size": 9.5,
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": RULE,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.formatter.limits": (-4, 6),
+    "axes.formatter.useoffset": False,
+    "figure.constrained_layout.wspace": 0.05,
+    "figure.constrained_layout.hspace": 0.06,
+    "grid.color": "#edf1f5",
+    "xtick.color": RULE,
+    "ytick.color": RULE,
+    "xtick.labelcolor": MUTED,
+    "ytick.labelcolor": MUTED,
+    "legend.frameon": False,
+    "svg.fonttype": "none",  # the viewer's fonts cover more scripts than ours
+    "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
+}
 
 
 class _Sheet(Figure):
@@ -65,6 +63,7 @@ class _Sheet(Figure):
     room: float | None = None
 
 
+@matplotlib.style.context(["default", _STYLE])  # a notebook's own style neither counts nor changes
 def render(draw: Drawing, format: Format, width: int | None = None) -> bytes:
     """At `width` CSS pixels, if given. For one thread at a time: fonts are not safe to share."""
     figure = _Sheet(figsize=(4.6, 4), layout="constrained")

@@ -21,10 +21,9 @@ from core.model import Model
 from core.normal import Z95
 from core.problem.space import Space
 from limen import explanations
-from limen.wording import input_values
+from limen.wording import WORST_FIRST, input_values
 
 _MOST_OUTPUTS = 6  # that get a section each
-_WORST_FIRST = "poor", "unverified", "rough", "good"
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,7 @@ def report(record: ModelRecord, output: str | None = None) -> str:
 
 
 def _rank(found: OutputReport) -> tuple[int, float]:
-    return _WORST_FIRST.index(found.verdict), found.r2 or 0
+    return WORST_FIRST.index(found.verdict), found.r2 or 0
 
 
 def _section(record: ModelRecord, output: str, found: OutputReport) -> dict[str, Any]:

@@ -6,6 +6,7 @@ each again after use. That thread also drops those whose owner any process has d
 
 import ctypes
 import gc
+import sys
 import threading
 import time
 from collections import OrderedDict, defaultdict
@@ -62,14 +63,14 @@ class ModelCache:
         """The model in the archive that `read` returns. A later `version` replaces it."""
         key = owner.id, part
         with self._lock:
-            if (entry := self._entries.get(key)) and entry.version == version:
+            if (entry := self._entry(database, key)) and entry.version == version:
                 entry.used_at = time.monotonic()
                 self._entries.move_to_end(key)
                 return entry.model
         model, now = unpack(read()), time.monotonic()
         fresh = _Entry(database, type(owner), version, model, footprint(model), now, now)
         with self._lock:
-            if (entry := self._entries.get(key)) and entry.version >= version:
+            if (entry := self._entry(database, key)) and entry.version >= version:
                 # Readers that arrived together share one model, and so the arrays that it builds.
                 return entry.model if entry.version == version else model
             self._drop(key)
@@ -82,6 +83,11 @@ class ModelCache:
 
     def holds(self, owner_id: str, part: str = "") -> bool:
         return (owner_id, part) in self._entries
+
+    def _entry(self, database: Database, key: tuple[str, str]) -> _Entry | None:
+        """Copies of a saved study have the same id, and may since have been told other results."""
+        entry = self._entries.get(key)
+        return entry if entry and entry.database is database else None
 
     def _tidy(self) -> None:
         """Runs for as long as the cache holds anything."""
@@ -105,8 +111,7 @@ class ModelCache:
             for (owner_id, _), entry in self._entries.items():
                 owners[entry.database, entry.table].add(owner_id)
         for (database, table), ids in owners.items():
-            with database.read() as session:
-                deleted = ids - set(session.scalars(select(table.id).where(table.id.in_(ids))))
+            deleted = ids - _stored(database, table, ids)
             with self._lock:
                 for key in [key for key in self._entries if key[0] in deleted]:
                     self._drop(key)
@@ -134,10 +139,17 @@ class ModelCache:
         return self._entries.pop(key).size
 
 
+def _stored(database: Database, table: type[Resource], ids: set[str]) -> set[str]:
+    if database.closed:
+        return set()
+    with database.read() as session:
+        return set(session.scalars(select(table.id).where(table.id.in_(ids))))
+
+
 def _return_free_memory() -> None:
     gc.collect()  # a model may be in a cycle, and the service otherwise seldom collects
     # glibc keeps freed arrays of up to 32 MiB in each thread's heap, until it is asked.
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
 
 

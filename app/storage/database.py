@@ -33,6 +33,7 @@ class Database:
         else:
             self.writer = postgresql.engine(self.url, pool)
             self.reader = self.writer.execution_options(isolation_level="REPEATABLE READ")
+        self.closed = False
         self._reads = sessionmaker(self.reader, expire_on_commit=False)
         self._writes = sessionmaker(self.writer, expire_on_commit=False)
 
@@ -55,6 +56,7 @@ class Database:
         return self._writes.begin()
 
     def close(self) -> None:
+        self.closed = True
         self.reader.dispose()
         self.writer.dispose()
 

@@ -17,7 +17,9 @@ _LISTS: dict[str, tuple[Callable[[Client], Sequence[Handle]], str, list[str]]] =
 }
 _OWNERS: dict[str, Callable[[Client, str], Handle]] = {
     **dict.fromkeys(["samples", "scatter"], Client.sample_set),
-    **dict.fromkeys(["fit", "members", "response", "weights", "sensitivity"], Client.model),
+    **dict.fromkeys(
+        ["model", "fit", "members", "response", "weights", "sensitivity"], Client.model
+    ),
     **dict.fromkeys(["trials", "map", "history"], Client.study),
 }
 _KINDS: dict[str, Callable[[Client, str], Deletable]] = {
@@ -77,8 +79,9 @@ def export(
     what: Annotated[
         str,
         typer.Argument(
-            help="As CSV: samples or trials. As a plot: a set's scatter; a model's fit, members, "
-            "response, weights or sensitivity; a study's map or history."
+            help="A model, for limen.load_model. As CSV: samples or trials. As a plot: a set's "
+            "scatter; a model's fit, members, response, weights or sensitivity; a study's map or "
+            "history."
         ),
     ],
     source: Annotated[str, typer.Argument(metavar="NAME", help="Of the set, model or study.")],
@@ -91,12 +94,14 @@ def export(
     ] = None,
     url: Url = None,
 ) -> None:
-    """Save a table or a plot. For example: limen export map wing --out map.png"""
+    """Save a model, a table or a plot. For example: limen export map wing --out map.png"""
     if what not in _OWNERS:
         fail(f"Cannot export {what!r}. Choose from {', '.join(_OWNERS)}.")
     query: dict[str, Any] = {}
     if what in ("samples", "trials"):
         file = f"{what}.csv"
+    elif what == "model":
+        file = "model.limen" if out else fail("A model needs --out FILE.")
     elif out and out.suffix.lower() in (".png", ".svg"):
         file = f"plots/{what}{out.suffix.lower()}"
         query = {k: v for k, v in {"output": output, "x": x, "y": y, "at": at}.items() if v}

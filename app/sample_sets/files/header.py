@@ -155,7 +155,7 @@ def _with_tiers(header: Header, lines: list[list[str]], wanted: Wanted) -> Heade
     ):
         pairs = list(zip_longest(above, header.names, fillvalue=""))
         uppers = [upper for upper, _ in pairs]
-        headings: list[str] = list(accumulate(uppers, lambda left, own: own or left))
+        headings = list(accumulate(uppers, _own_or_left))
         names = [
             upper if upper and (not name or are_units([name])) else name for upper, name in pairs
         ]
@@ -245,3 +245,8 @@ def log_advice(layouts: list[Layout]) -> str:
         "run's inputs and results side by side in one row of a table, or let `limen run` call "
         "the solver and collect them."
     )
+
+
+def _own_or_left(left: str, own: str) -> str:
+    """A merged cell has its text in its first column alone."""
+    return own or left

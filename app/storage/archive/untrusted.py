@@ -1,0 +1,84 @@
+"""Checks an archive that came from outside, before it can take memory or reach a compiled loop.
+
+Those loops trust the shapes of their arrays, so a wrong shape would read past an array's end.
+"""
+
+import io
+import math
+from collections.abc import Iterator
+from typing import Any
+from zipfile import ZipFile
+
+import numpy as np
+
+from app import limits
+from app.storage.archive.schema import TYPES
+from core.gp.trend import Trend
+from core.model import Model
+
+_HIGHEST_DEGREE = 50
+# The axes of each array: n samples, d coordinates, s members, and k of the record's own.
+_SHAPES = {
+    "samples": {"points": "nd", "values": "n", "counts": "n", "scatter": "n", "noise": "n"},
+    "kriging": {"alpha": "n"},
+    "hyperparameters": {"length_scales": "k", "input_warps": "k", "ridge": "d"},
+    "weights": {"overall": "s", "axes": "dn", "votes": "sn"},
+    "radial_basis": {"centres": "kd", "weights": "k"},
+    "support_vectors": {"centres": "kd", "weights": "k"},
+    "sparse_polynomial": {"degrees": "kd", "coefficients": "k"},
+}
+_KINDS = {stored.cls: name for name, stored in TYPES.items()}
+
+
+def check_arrays(archive: bytes) -> None:
+    """No array may claim more bytes than the archive has."""
+    with ZipFile(io.BytesIO(archive)) as file:
+        if sum(member.file_size for member in file.infolist()) > len(archive):
+            raise ValueError("its arrays are larger than their archive")
+        for member in file.infolist():
+            with file.open(member) as array:
+                if np.lib.format.read_magic(array) != (1, 0):
+                    raise ValueError(f"{member.filename} is in an unknown version of .npy")
+                shape, _, dtype = np.lib.format.read_array_header_1_0(array)
+            if max(math.prod(shape), *shape, 0) * max(dtype.itemsize, 1) > len(archive):
+                raise ValueError(f"{member.filename} is larger than its archive")
+
+
+def check_model(model: Any, dimension: int) -> None:
+    """That its parts fit each other and points of this dimension, and that it predicts."""
+    if not isinstance(model, Model):
+        raise ValueError("an output's archive holds no model")
+    for kind, record in _records(model, set()):
+        _check_shapes(kind, record, dimension)
+        if isinstance(record, Trend) and not (
+            record.degree in range(_HIGHEST_DEGREE) and record.pairs in (False, True)
+        ):
+            raise ValueError("its trend has no usable degree")
+    with np.errstate(all="ignore"):
+        if not np.isfinite(model.mean(np.full((1, dimension), 0.5))).all():
+            raise ValueError("it predicts no number")
+
+
+def _check_shapes(kind: str, record: Any, dimension: int) -> None:
+    sizes = {"d": dimension}
+    if kind == "kriging":
+        sizes["n"] = len(record.samples.points)
+    elif kind == "hyperparameters":
+        sizes["k"] = dimension + (record.ridge is not None) + len(record.changes)
+    for field, axes in _SHAPES.get(kind, {}).items():
+        if (array := getattr(record, field)) is not None:
+            expected = [sizes.setdefault(*pair) for pair in zip(axes, array.shape, strict=False)]
+            if array.ndim != len(axes) or list(array.shape) != expected:
+                raise ValueError(f"the field {field!r} of its {kind} has the shape {array.shape}")
+    if sizes.get("n", 0) > limits.SAMPLES_PER_MODEL:
+        raise ValueError(f"it has more than {limits.SAMPLES_PER_MODEL:,} samples")
+
+
+def _records(value: Any, seen: set[int]) -> Iterator[tuple[str, Any]]:
+    if (kind := _KINDS.get(type(value))) and id(value) not in seen:
+        seen.add(id(value))
+        yield kind, value
+        value = [getattr(value, name) for name in TYPES[kind].attributes.values()]
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _records(item, seen)
