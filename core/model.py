@@ -1,7 +1,7 @@
 """A trained model of one output: fit it, predict with it, and read its scores."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
@@ -13,10 +13,14 @@ from core.constants import NEGLIGIBLE_WEIGHT
 from core.ensembles.pool import AUTO_POOL, PUBLISHED_POOL, fit_members
 from core.ensembles.scores import Scores, optimism
 from core.ensembles.weights import PUBLISHED, Weights, error_and_evidence
+from core.gp.recognition import for_a_model
 from core.gp.tuning import Candidate
 from core.gp.warped import WarpedKriging
+from core.gp.warps import cautious_inverse
 from core.normal import Z95
+from core.problem.outputs import Output
 from core.problem.samples import Samples
+from core.problem.scales import LINEAR
 from core.progress import Progress, ignore
 from core.surrogates.surrogate import Surrogate
 
@@ -35,11 +39,12 @@ class Prediction:
     sd: Array | None  # (m,), of a new result
     member_means: Array  # (m, s)
     weights: Array  # (m, s)
+    ends: tuple[Array, Array] | None = None  # of the interval, where it is not symmetric
 
     def interval(self) -> tuple[Array, Array]:
         """Holds a new result with probability 95%."""
         assert self.sd is not None
-        return self.mean - Z95 * self.sd, self.mean + Z95 * self.sd
+        return self.ends or (self.mean - Z95 * self.sd, self.mean + Z95 * self.sd)
 
     def coverage(self, values: Array) -> float:
         lower, upper = self.interval()
@@ -53,6 +58,7 @@ class Model:
     One Kriging, the guide, shapes the uncertainty of every method. With its mean m and its variance
     v for a new result, a prediction ŷ misses that result by v + (m − ŷ)² in mean square. The
     members' weighted spread is added, and the sum is scaled to cover the leave-one-out errors.
+    All of that is done on the output's scale, as are `samples`, `errors` and `error_sd`.
     Source of the ensemble: Luo, Qiu and Zhang (2019).
     """
 
@@ -65,6 +71,7 @@ class Model:
     error_sd: Array  # (n,)
     optimism: float  # the factor by which those errors are taken to flatter
     sd_scale: float
+    output: Output
 
     @classmethod
     def fit(
@@ -77,8 +84,21 @@ class Model:
     ) -> Self:
         """`method` names a rule for blending `components`, or one component to use alone.
 
-        `rivals` are further members, which have been tuned to these samples already.
+        `rivals` are further members, already tuned to `for_a_model(samples).on_its_scale`.
         """
+        samples = for_a_model(samples)
+        scaled = cls._blend(samples.on_its_scale, method, progress, components, rivals)
+        return replace(scaled, output=samples.output)
+
+    @classmethod
+    def _blend(
+        cls,
+        samples: Samples,
+        method: str,
+        progress: Progress,
+        components: Sequence[str] | None = None,
+        rivals: Mapping[str, Candidate] | None = None,
+    ) -> Self:
         pool = AUTO_POOL if method == "auto" else PUBLISHED_POOL
         names = (components or pool) if method in BLENDS else [method]
         members, costs = fit_members(samples, names, method != "auto", progress)
@@ -97,16 +117,27 @@ class Model:
         shares, listed = held_out.mean(axis=0), list(members.values())
         krigings = (listed[k] for k in np.argsort(-shares, kind="stable"))
         guide = next((member for member in krigings if isinstance(member, WarpedKriging)), None)
-        guide = guide or cls.fit(samples, "kriging", lambda _: progress(1.0)).guide
+        guide = guide or cls._blend(samples, "kriging", lambda _: progress(1.0)).guide
         member_errors = _errors(members)
         errors = (held_out * member_errors).sum(axis=1)
         flattery = optimism(shares @ [member.parameter_count for member in listed], len(samples))
         sd = _spread(guide.errors, guide.error_sd**2, errors, member_errors, held_out)
         scale = flattery**_INTERVAL_POWER * _covering_scale(errors / sd)
-        return cls(samples, members, guide, weights, scores, errors, scale * sd, flattery, scale)
+        checked = errors, scale * sd, flattery, scale
+        return cls(samples, members, guide, weights, scores, *checked, samples.output)
+
+    @property
+    def left_out(self) -> Array:
+        """The prediction at each sample without it, in the output's own unit."""
+        return self._from_scale(self.samples.values - self.errors, self.error_sd)
 
     def scores(self) -> Scores:
-        return Scores.of(self.samples.values, self.optimism * self.errors)
+        """R² and NMAE are on the output's scale, and the RMSE is in its own unit."""
+        scores = Scores.of(self.samples.values, self.optimism * self.errors)
+        if (scale := self.output.scale) == LINEAR:
+            return scores
+        errors = scale.inverse(self.samples.values) - self.left_out
+        return replace(scores, rmse=self.optimism * float(np.sqrt(np.mean(errors**2))))
 
     def mean_weights(self) -> dict[str, float]:
         """Over the samples, each without its own vote."""
@@ -117,6 +148,36 @@ class Model:
         return self.predict(points, with_sd=False).mean
 
     def predict(self, points: Array, with_sd: bool = True) -> Prediction:
+        """In the output's own unit. On a logarithmic scale, the mean is really a median."""
+        scaled, output = self.predict_on_scale(points, with_sd), self.output
+        if output.scale == LINEAR and not output.is_limited:
+            return scaled
+        sd, low, high = np.zeros(len(points)), *self._range
+        if (beyond := (scaled.mean < low) | (scaled.mean > high)).any() and output.scale != LINEAR:
+            sd[beyond] = self.predict_on_scale(points[beyond]).sd
+        mean, members = self._from_scale(scaled.mean, sd), output.from_scale(scaled.member_means)
+        if scaled.sd is None:
+            return Prediction(mean, None, members, scaled.weights)
+        if output.is_two_valued:
+            high = (mean - output.floor) / output.step
+            sd = output.step * np.sqrt(np.maximum(high * (1 - high), 0))
+            lower, upper = (output.floor + output.step * (high > p) for p in (0.975, 0.025))
+        else:
+            lower, upper = map(output.from_scale, scaled.interval())
+            sd = (upper - lower) / (2 * Z95)
+        ends = np.minimum(lower, mean), np.maximum(upper, mean)
+        return Prediction(mean, sd, members, scaled.weights, ends)
+
+    def _from_scale(self, scaled: Array, sd: Array) -> Array:
+        """Past the samples' range, exponential growth is believed only as far as it is sure."""
+        inverse, overshoot = self.output.scale.inverse, Z95 * sd * (self.output.scale != LINEAR)
+        return self.output.limited(cautious_inverse(inverse, scaled, self._range, overshoot))
+
+    @property
+    def _range(self) -> Array:
+        return np.array([self.samples.values.min(), self.samples.values.max()])
+
+    def predict_on_scale(self, points: Array, with_sd: bool = True) -> Prediction:
         guided = self.guide.predict_result(points) if with_sd else None
         member_means = np.column_stack(
             [

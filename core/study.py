@@ -2,14 +2,14 @@
 
 From a tell to the next point:
 
-1. `samples` merges repeated rows and clips placeholders, for each output that the goal watches.
+1. `samples` merges repeated rows, and finds what kind of result each watched output gives.
 2. `selections` retunes each output's Gaussian processes, from the warm start in `state`.
 3. The most probable of them are conditioned on the samples, which gives a `Posterior`.
 4. The goal names its targets in that posterior.
 5. `Search` maximises the criterion over the domain, given the runs that are pending.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import repeat
 from typing import Self
@@ -21,6 +21,7 @@ from core.arrays import Array
 from core.criteria.criterion import Criterion
 from core.fast import cached_property
 from core.goals.goal import Estimate, Goal
+from core.gp.recognition import observed
 from core.gp.selection import Selection
 from core.gp.tuning import Candidate
 from core.posterior.crashes import CrashRegion
@@ -28,7 +29,7 @@ from core.posterior.output import OutputPosterior
 from core.posterior.study import Posterior
 from core.problem.domain import Domain
 from core.problem.history import History
-from core.problem.placeholders import clip_placeholders
+from core.problem.outputs import UNDECLARED, Output
 from core.problem.samples import FEWEST_SAMPLES, Samples
 from core.progress import Progress, ignore
 from core.search import Search
@@ -66,6 +67,7 @@ class Study:
     precision: float | None = None  # at which to stop
     seed: int = 0
     state: State = field(default_factory=State)
+    declared: Mapping[int, Output] = field(default_factory=dict)  # by column of y
 
     def ask(self, count: int = 1, progress: Progress = ignore) -> tuple[Array, Self]:
         """The next runs, and the study with those pending. There are none once it has stopped."""
@@ -125,8 +127,8 @@ class Study:
         goal, past, merged = self.goal, self.history, []
         points = self.domain.measure.space.to_points(past.x)
         for j, partition in zip(goal.outputs, goal.partitions, strict=True):
-            y = clip_placeholders(past.x, past.y[:, j], partition.thresholds, goal.placeholder_ends)
-            merged.append(Samples.merge(points, y, past.noise_sd[:, j]))
+            results = points, past.y[:, j], past.noise_sd[:, j], self.declared.get(j, UNDECLARED)
+            merged.append(observed(*results, partition.thresholds, goal.placeholder_ends))
         return merged
 
     @property

@@ -1,5 +1,6 @@
 """Fits every output of a model. This runs in a process of its own, with no database."""
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from app.models import reports
@@ -30,5 +31,6 @@ def fit_outputs(
             model = Model.fit(Samples.merge(*results), method, report, components)
             residuals = Residuals.of(model, seen.numbers, *results)
             archive = pack({"model": model, "residuals": residuals})
-            fitted[output] = reports.describe(model, residuals, space), archive
+            given = seen.numbers[~np.isnan(seen.y[:, column])]
+            fitted[output] = reports.describe(model, residuals, given, space), archive
     return fitted

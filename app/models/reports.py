@@ -5,24 +5,31 @@ from dataclasses import asdict
 import numpy as np
 
 from app.models.schemas import ComponentReport, KrigingReport, OutputReport, Verdict
+from core.arrays import Indices
 from core.ensembles.residuals import FEWEST_TO_JUDGE, Residuals
 from core.model import Model
-from core.problem.placeholders import clip_placeholders
 from core.problem.space import Space
 
 _GOOD_R2, _USABLE_R2 = 0.9, 0.5
-_SWAMPED = 0.5  # the typical error at the other results, as a share of their sd
+_NAMED_ROWS = 10
 
 
-def describe(model: Model, residuals: Residuals, space: Space) -> OutputReport:
+def describe(model: Model, residuals: Residuals, given: Indices, space: Space) -> OutputReport:
+    """`given` are the numbers of the rows that have a result."""
     scores, weights, guide = model.scores(), model.mean_weights(), model.guide
-    count, prior = len(model.samples), guide.latent.hyperparameters
+    count, prior, scale = len(model.samples), guide.latent.hyperparameters, model.output.scale
     verdict, summary = _judge(scores.r2, count, len(space.inputs))
-    if cause := _swamping(model, residuals):
-        verdict, summary = "poor", f"This model is too poor to use: {cause}"
+    if scale.form != "linear":
+        summary += " The output is modelled, and R² is measured, on a logarithmic scale."
+    if placeholders := np.setdiff1d(given, residuals.rows).tolist():
+        verdict = "poor" if verdict == "poor" else "unverified"
+        summary = (
+            f"This model leaves out {_listed(placeholders)}, far from all other results, as a "
+            "placeholder. Declare the output's `placeholders`, as none if every result is real, "
+            f"and train again. For the rest: {summary}"
+        )
     if outliers := residuals.rows[residuals.outliers].tolist():
-        rows = f"row{'s' * (len(outliers) > 1)} {', '.join(map(str, outliers))}"
-        summary += f" Check {rows}, which the other results do not explain."
+        summary += f" Check {_listed(outliers)}, which the other results do not explain."
     return OutputReport(
         **asdict(scores),
         verdict=verdict,
@@ -30,6 +37,8 @@ def describe(model: Model, residuals: Residuals, space: Space) -> OutputReport:
         sample_count=count,
         optimism=model.optimism,
         outlier_rows=outliers,
+        placeholder_rows=placeholders,
+        scale=scale.form,
         components={
             name: ComponentReport(**asdict(member), weight=weights.get(name, 0.0))
             for name, member in model.member_scores.items()
@@ -37,24 +46,15 @@ def describe(model: Model, residuals: Residuals, space: Space) -> OutputReport:
         kriging=KrigingReport(
             kernel=prior.kernel,
             length_scales=dict(zip(space.feature_names, prior.length_scales, strict=False)),
-            noise_sd=np.sqrt(guide.noise.mean()),
+            noise_sd=np.sqrt(np.mean(guide.noise / scale.slope(scale.inverse(guide.results)) ** 2)),
             jitter=guide.latent.jitter,
         ),
     )
 
 
-def _swamping(model: Model, residuals: Residuals) -> str | None:
-    """R² can be high from the step up to a placeholder alone."""
-    values = model.samples.values
-    far = clip_placeholders(model.samples.points, values, np.empty(0), ends=(-1, 1)) != values
-    if not far.any() or np.median(np.abs(model.errors[~far])) < _SWAMPED * values[~far].std():
-        return None
-    value = values[far][0]
-    row = residuals.rows[np.abs(residuals.observed - value).argmin()]
-    return (
-        f"{value:g}, first in row {row}, looks like a placeholder, and swamps the other results. "
-        "Exclude such rows and train again."
-    )
+def _listed(rows: list[int]) -> str:
+    more = f" and {len(rows) - _NAMED_ROWS:,} more" * (len(rows) > _NAMED_ROWS)
+    return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:_NAMED_ROWS]))}{more}"
 
 
 def _judge(r2: float | None, count: int, inputs: int) -> tuple[Verdict, str]:

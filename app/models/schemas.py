@@ -90,6 +90,10 @@ class OutputReport(Scores):
     summary: str = Field(description="The verdict in words.")
     optimism: float = Field(description="Allows for settings that were tuned on all samples.")
     outlier_rows: list[int] = Field(description="Rows that the other results do not explain.")
+    placeholder_rows: list[int] = Field([], description="Rows that the model left out as such.")
+    scale: Literal["linear", "log", "asinh"] = Field(
+        "linear", description="On which the output is modelled, and `r2` and `nmae` are measured."
+    )
     sample_count: int = Field(description="The distinct points that have a result.")
     components: dict[str, ComponentReport]
     kriging: KrigingReport

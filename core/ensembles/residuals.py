@@ -17,7 +17,7 @@ from core.gp.selection import Effort, select
 from core.gp.structures import NAMED
 from core.gp.warped import WarpedKriging
 from core.model import Model
-from core.problem.samples import Samples
+from core.problem.samples import Samples, is_constant
 
 _OUTLIER_SDS = 8.0  # a real peak is often implausible, but seldom this far out
 _SMALLEST_OUTLIER = 0.2  # as a share of the values' interquartile range
@@ -37,15 +37,19 @@ class Residuals:
 
     @classmethod
     def of(cls, model: Model, rows: Indices, points: Array, values: Array, noise_sd: Array) -> Self:
-        """For the rows that `model` was fitted to. Those with no result are left out."""
-        known = ~np.isnan(values)
+        """For the rows that `model` was given. Those that it did not use are left out."""
+        samples, scale = model.samples, model.output.scale
+        places = _groups(np.vstack([samples.points, points]))
+        known = np.isin(places[len(samples) :], places[: len(samples)]) & ~np.isnan(values)
         rows, points, values, noise_sd = rows[known], points[known], values[known], noise_sd[known]
-        samples, group = model.samples, _groups(points)
+        group, predicted = _groups(points), model.left_out
         # One row is noisier than the mean at its point.
         extra = model.guide.noise * (1 - 1 / samples.counts)
-        sd = np.sqrt(model.error_sd**2 + extra)[group]
-        outliers = _outliers(model.guide, points, values, noise_sd)
-        return cls(rows, values, (samples.values - model.errors)[group], sd, outliers)
+        sd = np.sqrt(model.error_sd**2 + extra) / scale.slope(predicted)
+        scaled = scale.forward(model.output.limited(values)), noise_sd * scale.slope(values)
+        return cls(
+            rows, values, predicted[group], sd[group], _outliers(model.guide, points, *scaled)
+        )
 
 
 def _groups(points: Array) -> Indices:
@@ -59,17 +63,18 @@ def _outliers(guide: WarpedKriging, points: Array, values: Array, noise_sd: Arra
     model, misses = guide, 0
     for _ in range(_MOST_SUSPECTS):
         # One outlier can hide another, so the search goes on past one cleared row.
-        if len(model.errors) < FEWEST_TO_JUDGE or misses > 1 or not np.ptp(values[~aside]):
+        if len(model.errors) < FEWEST_TO_JUDGE or misses > 1 or is_constant(values[~aside]):
             break
         x, y, warp = points[~aside], values[~aside], model.warp
         warped, warped_sd = warp.forward(y), noise_sd[~aside] * warp.slope(y)
         errors, sizes = _studentised(model.latent, _groups(x), warped, warped_sd)
+        sizes[model.latent.samples.bounded[_groups(x)]] = 0  # a site is no result to judge
         sizes[np.abs(y - warp.inverse(warped - errors)) <= least] = 0
         if sizes.max() < PLAUSIBLE_SDS:
             break
         aside |= (points == x[sizes.argmax()]).all(axis=1) & (values == y[sizes.argmax()])
 
-        rest = Samples.merge(points[~aside], values[~aside], noise_sd[~aside])
+        rest = Samples.merge(points[~aside], values[~aside], noise_sd[~aside], guide.output)
         (best,) = select(rest, [NAMED["kriging_warped"]], Effort(SUBSET, tuned_on=SUBSET))
         model = WarpedKriging.condition(rest, best)
         mean, variance = model.predict_result(points[aside])

@@ -11,6 +11,7 @@ from scipy.special import ndtri
 from core.arrays import Array
 from core.integration.integrand import affordable
 from core.problem.measure import Measure
+from core.problem.samples import is_constant
 from core.problem.space import Space
 
 _SLICES = 32
@@ -24,7 +25,8 @@ def sobol_indices(mean: Callable[[Array], Array], space: Space, samples: int) ->
         return _of_tied_inputs(mean, measure, size)
 
     def evaluate(uniform: Array) -> Array:
-        return mean(measure.points(ndtri(uniform.T)))
+        values = mean(measure.points(ndtri(uniform.T)))
+        return 0 * values if is_constant(values) else values
 
     if count == 1:
         return np.full((2, 1), float(np.ptp(evaluate(np.linspace(0, 1, size)[None])) > 0))

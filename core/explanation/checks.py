@@ -17,24 +17,25 @@ class Check:
 
     observed: Array  # (n,), in the output's own unit
     predicted: Array  # (n,)
-    scores: Scores  # which allow for settings that were tuned on all n
+    scores: Scores  # on the output's scale, allowing for settings that were tuned on all n
     covered: int  # results within their 95% intervals
     confidently_wrong: int  # results whose whole interval is on the other side of a threshold
 
     @classmethod
     def of(cls, output: OutputPosterior) -> Self:
         model = output.components[0]
-        values, (errors, sd) = model.latent.samples.values, model.latent.leave_one_out
-        observed = model.warp.inverse(values)
-        thresholds = model.warp.forward(output.partition.boundaries)
-        own, lowest, highest = (
-            np.searchsorted(thresholds, each)
-            for each in (values, values - errors - Z95 * sd, values - errors + Z95 * sd)
+        observed, scale, (mean, sd) = model.results, model.output.scale, model.left_out
+        predicted, thresholds = observed - model.errors, output.partition.boundaries
+        lowest, highest = mean - Z95 * sd, mean + Z95 * sd
+        first, last = (
+            np.searchsorted(model.latent_levels(thresholds), end) for end in (lowest, highest)
         )
+        own, (lower, upper) = np.searchsorted(thresholds, observed), model.latent.samples.ranges.T
+        values, flattery = scale.forward(observed), optimism(model.parameter_count, len(observed))
         return cls(
             observed,
-            observed - model.errors,
-            Scores.of(observed, optimism(model.parameter_count, len(values)) * model.errors),
-            int((np.abs(errors) <= Z95 * sd).sum()),
-            int(((own < lowest) | (own > highest)).sum()),
+            predicted,
+            Scores.of(values, flattery * (values - scale.forward(predicted))),
+            int(((lowest <= upper) & (lower <= highest)).sum()),
+            int(((own < first) | (own > last)).sum()),
         )

@@ -98,10 +98,11 @@ def _departures(
     """Of joint draws' figures (k, q) from the mean's. The guide gives the draws' correlation, and
     the model's own sd, less its noise, gives their size.
     """
-    prediction, guide = model.predict(points), model.guide.latent
+    prediction, guide = model.predict_on_scale(points), model.guide.latent
     assert prediction.sd is not None
     mean, sd = guide.predict(points)
     errors = (guide.draw(points, np.ones(DRAWS), rng) - mean) / np.sqrt(
         sd**2 + guide.noise_variance
     )
-    return figures(prediction.mean + prediction.sd * errors) - figures(prediction.mean[None])
+    drawn = model.output.from_scale(prediction.mean + prediction.sd * errors)
+    return figures(drawn) - figures(model.output.from_scale(prediction.mean)[None])

@@ -88,6 +88,7 @@ def negative_log_likelihood(
         by_declared = half_diagonal * np.nan_to_num(samples.noise) / variance
         by_repeats = 0.5 * samples.repeats - by_scatter.sum()
         by_nugget = (half_diagonal * system.noise)[~samples.declared].sum() + by_repeats
+        by_nugget += eta * half_diagonal[samples.bounded].sum()
         by_amplitude += by_repeats - by_declared.sum()
     by_variance = 0.0
     if prior.variance:

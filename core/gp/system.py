@@ -42,7 +42,9 @@ class System:
         noise = nugget / samples.counts
         if prior.variance is not None:
             floor = smallest_nugget(len(samples)) * prior.amplitude
-            noise = np.where(samples.declared, samples.noise / prior.variance + floor, noise)
+            # The noise of a bounded result is its site's, which the nugget is no part of.
+            declared = samples.noise / prior.variance + floor + nugget * samples.bounded
+            noise = np.where(samples.declared, declared, noise)
         factor, jitter = _cholesky(correlation, noise, prior.amplitude)
         # Centring first keeps the digits of outputs that sit far from zero.
         ones = blas.dtrsv(factor, np.ones(len(samples)), lower=1)

@@ -12,6 +12,7 @@ from core.arrays import Array
 from core.gp.hyperparameters import Hyperparameters
 from core.gp.kriging import Kriging
 from core.gp.likelihood import negative_log_likelihood
+from core.gp.propagation import Propagation
 from core.gp.structures import Structure
 from core.gp.system import smallest_nugget
 from core.gp.trend import variance_prior
@@ -24,6 +25,7 @@ _FIRST_NUGGET = 1e-3  # large enough that the likelihood can tell which way the 
 _NOISE_COST = 0.08  # for each e-fold of the nugget: about 2 units of log likelihood for 1% noise
 _WARP_SD = 1.3  # of an output warp's strength, which can span more decades than an input's
 _LOG_BOUND = 7.0  # a thousandfold either way, which only keeps the arithmetic finite
+_ROUNDS = 2  # of finding the sites of bounded results, and tuning to them
 # L-BFGS-B stops once predictions would no longer change.
 _STOP: Any = {"ftol": 2e-4, "gtol": 0.025, "maxfun": 100, "maxls": 6}
 # A sharp change makes a narrow valley, along which progress is slow at first.
@@ -63,12 +65,21 @@ class Candidate:
 
     def condition(self, samples: Samples) -> Kriging:
         """The posterior of the warped output."""
-        return Kriging.condition(self.warp.apply(samples), self.hyperparameters)
+        warped = self.warp.apply(samples)
+        if warped.bounds is None:
+            return Kriging.condition(warped, self.hyperparameters)
+        return Propagation.of(warped, self.hyperparameters).kriging
 
     def tuned(
         self, samples: Samples, threshold: float | None = None, progress: Progress = ignore
     ) -> Self:
         """The local optimum from here. A log warp's strength is tuned with the rest."""
+        if self.warp.base.form != samples.output.scale.form:
+            fresh = self.having(variance=None)  # which was in another unit
+            warp = OutputWarp(base=samples.output.scale)
+            return replace(fresh, warp=warp).tuned(samples, threshold, progress)
+        if samples.bounds is not None:
+            return self._tuned_to_bounds(samples, threshold, progress)
         warp = replace(self.warp, form=self.structure.output_warp).over(samples, threshold)
         start = replace(self, warp=warp).having(variance=None)
         if not (np.ptp(samples.values) or samples.scatter.any() or (samples.noise > 0).any()):
@@ -76,7 +87,7 @@ class Candidate:
 
         # The objective sees values that span [0, 1], and applies a log warp itself.
         strength = warp.strength if warp.form == "log" else None
-        fixed = warp if strength is None else OutputWarp()
+        fixed = warp if strength is None else OutputWarp(base=warp.base)
         given = fixed.apply(samples)
         unit = given.span**2 if strength is None else 1.0
         log_jacobian = samples.jacobian_weights @ np.log(fixed.slope(samples.values) / given.span)
@@ -90,6 +101,41 @@ class Candidate:
         prior = replace(prior, variance=prior.variance and prior.variance * unit)
         warp = replace(warp, strength=strength or 0.0)
         return type(self)(self.structure, prior, warp, cost - log_jacobian)
+
+    def _tuned_to_bounds(
+        self, samples: Samples, threshold: float | None, progress: Progress
+    ) -> Self:
+        """The measured results set the warp. Then the sites and the rest are found in turn."""
+        measured, warp = samples.measured, OutputWarp(base=samples.output.scale)
+        if self.structure.output_warp != "identity" and len(measured) > samples.dimension + 2:
+            warp = self.tuned(measured, threshold, progress).warp
+        warped, prior = warp.apply(samples), self.hyperparameters
+        if (warp.form, warp.base.form) != (self.warp.form, self.warp.base.form):
+            prior = replace(prior, variance=None)
+        for rounds_left in range(_ROUNDS, -1, -1):
+            if samples.output.is_two_valued:  # which says nothing of the size of f
+                prior = replace(prior, variance=warped.span**2 / prior.amplitude)
+            found = Propagation.of(warped, prior)
+            # The evidence holds only at the hyperparameters that the sites were found with.
+            cost, prior = _fitted_to_sites(found.kriging, progress, tune=rounds_left > 0)
+        log_slopes = np.log(warp.slope(samples.values))
+        log_jacobian = samples.counts @ (log_slopes * ~samples.bounded) - log_slopes.mean()
+        return type(self)(self.structure, prior, warp, cost - found.log_normaliser - log_jacobian)
+
+
+def _fitted_to_sites(
+    kriging: Kriging, progress: Progress, tune: bool
+) -> tuple[float, Hyperparameters]:
+    """The cost and the hyperparameters, with the sites among the samples held fixed."""
+    sites, unit = kriging.samples, kriging.samples.span**2
+    start = replace(kriging.hyperparameters, variance=kriging.variance / unit)
+    objective = Objective(sites.standardised(), start)
+    theta = objective.first
+    cost, theta = objective.minimise(progress) if tune else (objective(theta)[0], theta)
+    prior, _ = objective.decode(theta)
+    assert prior.variance
+    cost += sites.jacobian_weights.sum() * np.log(sites.span)
+    return cost, replace(prior, variance=prior.variance * unit)
 
 
 class _Block(NamedTuple):

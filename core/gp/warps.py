@@ -1,14 +1,15 @@
 """Increasing maps of inputs and outputs, under which a function may be easier to model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
 
 from core.arrays import Array
-from core.constants import RESOLUTION
 from core.fast import cached_property
 from core.problem.samples import Samples
+from core.problem.scales import LINEAR, Scale
 
 WarpForm = Literal["identity", "log", "asinh"]
 
@@ -57,34 +58,33 @@ class ShiftedLog:
 
 @dataclass(frozen=True)
 class OutputWarp:
-    """An increasing map of one output y, as a function of u = (y − centre) / scale.
+    """An increasing map of one output y, as a function of u = (base(y) − centre) / scale.
 
-    It is defined from the data's own range, so that no result depends on the output's unit or
-    zero. Source: Snelson, Rasmussen and Ghahramani (2004).
+    The base is the output's scale, which all of its models share. The rest is defined from the
+    data's own range, so that no result depends on the output's unit or zero.
+    Source: Snelson, Rasmussen and Ghahramani (2004).
     """
 
     form: WarpForm = "identity"
     centre: float = 0.0
     scale: float = 1.0
     strength: float = 0.0  # c, for the log form. For positive y, c = log(max / min) gives log y.
+    base: Scale = LINEAR
 
     def over(self, samples: Samples, threshold: float | None = None) -> Self:
         """The same form, laid over these samples. asinh is centred on any `threshold`."""
-        values, span = samples.values, samples.span
+        base, scaled = samples.output.scale, samples.on_its_scale
+        values, span = scaled.values, scaled.span
         # Stretching tied values would raise the likelihood without end.
         if self.form == "identity" or len(samples.plateaus) or not np.ptp(values):
-            return type(self)()
+            return type(self)(base=base)
         if self.form == "log":
-            return type(self)("log", float(values.min()), span, self.strength)
-        for end in (values.min(), values.max()):
-            near, typical = np.quantile(np.abs(values - end), [0.1, 0.5])
-            if near > 0 and typical < RESOLUTION * span:  # the values span many decades from here
-                return type(self)("asinh", float(end), float(near))
-        centre = float(np.median(values)) if threshold is None else threshold
-        return type(self)("asinh", centre, _LINEAR_WIDTH * span)
+            return type(self)("log", float(values.min()), span, self.strength, base)
+        centre = np.median(values) if threshold is None else base.forward(np.array(threshold))
+        return type(self)("asinh", float(centre), _LINEAR_WIDTH * span, base=base)
 
     def forward(self, values: Array) -> Array:
-        u = (values - self.centre) / self.scale
+        u = self._unit(values)
         if self.form == "log":
             return self._log.forward(u)
         return np.arcsinh(u) if self.form == "asinh" else u
@@ -94,17 +94,40 @@ class OutputWarp:
             warped = self._log.inverse(warped)
         elif self.form == "asinh":
             warped = np.sinh(np.clip(warped, -200, 200))  # finite, even times the largest scale
-        return self.centre + self.scale * warped
+        return self.base.inverse(self.centre + self.scale * warped)
 
     def slope(self, values: Array) -> Array:
-        u = (values - self.centre) / self.scale
+        u, inner = self._unit(values), self.base.slope(values) / self.scale
         if self.form == "log":
-            return self._log.slope(u) / self.scale
-        return (1 / np.hypot(1, u) if self.form == "asinh" else np.ones_like(u)) / self.scale
+            return self._log.slope(u) * inner
+        return (1 / np.hypot(1, u) if self.form == "asinh" else np.ones_like(u)) * inner
 
     def apply(self, samples: Samples) -> Samples:
-        return samples.mapped(self.forward(samples.values), self.slope(samples.values))
+        return samples.through(self.forward, self.slope)
+
+    def _unit(self, values: Array) -> Array:
+        return (self.base.forward(values) - self.centre) / self.scale
 
     @cached_property
     def _log(self) -> ShiftedLog:
         return ShiftedLog(self.strength)
+
+
+def cautious_inverse(
+    inverse: Callable[[Array], Array], warped: Array, ends: Array, overshoot: Array | float
+) -> Array:
+    """Past `ends`, the warped samples' range, an inverse magnifies an error exponentially.
+
+    So it acts only on what exceeds `overshoot`. Until that gives more, the values go on as they
+    would with no warp.
+    """
+    values = inverse(warped)
+    if not (beyond := ((warped < ends[0]) | (warped > ends[1])) & (overshoot > 0)).any():
+        return values
+    edge, overshoot = warped[beyond].clip(*ends), np.broadcast_to(overshoot, warped.shape)[beyond]
+    excess, at_edge = warped[beyond] - edge, inverse(edge)
+    trusted = excess - excess.clip(-overshoot, overshoot)
+    linear = np.abs(excess) * np.ptp(inverse(ends)) / np.ptp(ends)
+    reach = np.maximum(np.abs(inverse(edge + trusted) - at_edge), linear)
+    values[beyond] = values[beyond].clip(at_edge - reach, at_edge + reach)
+    return values

@@ -56,27 +56,14 @@ class Excursion:
         Such a result has a side, and the model's jitter must not say otherwise.
         """
         samples = self.kriging.samples
-        thresholds = self.model.warp.forward(self.partition.thresholds)
+        thresholds = self.model.latent_levels(self.partition.thresholds)
         gaps = samples.values - thresholds[:, None]
         nearest = gaps[np.arange(len(gaps)), np.abs(gaps).argmin(axis=1)]
         away = np.where(nearest > 0, -1, 1) * (np.abs(nearest) < 1e-8 * samples.span)
         if away.any() and not samples.noisy:
             clearance = min(4 * self.kriging.noise_variance**0.5, RESOLUTION * samples.span)
-            thresholds = thresholds + away * np.maximum(clearance, self._half_step(away))
+            thresholds = thresholds + away * clearance
         return Partition(thresholds, self.partition.passes)
-
-    def _half_step(self, away: Array) -> Array:
-        """Where results are rounded to a threshold, its boundary lies half a step further on.
-
-        Exact results come in steps too if the points do, or if the model predicts them far closer.
-        """
-        warp, thresholds, samples = self.model.warp, self.partition.thresholds, self.kriging.samples
-        steps = np.diff(warp.inverse(np.unique(samples.values)))
-        if samples.on_a_grid or not len(steps):
-            return np.zeros(len(thresholds))
-        halfway = warp.forward(thresholds + away * steps.min() / 2)
-        error = np.median(np.abs(self.kriging.leave_one_out[0]))
-        return np.asarray(np.abs(halfway - warp.forward(thresholds)).clip(max=8 * error))
 
     @cached_property
     def crossed(self) -> bool:
@@ -128,7 +115,8 @@ class Excursion:
         values = self.kriging.draw(points, self.sd_factor * sd_factors**self._has_a_scale, rng)
         return self.latent_partition.holds(values)
 
-    @property
+    @cached_property
     def _has_a_scale(self) -> bool:
         """Sides alone say nothing of σ, so there is no estimate of it to doubt."""
-        return self.kriging.new_noise is None
+        samples = self.kriging.samples
+        return not samples.output.is_two_valued and 2 * len(samples.measured) > len(samples)

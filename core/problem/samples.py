@@ -1,17 +1,25 @@
 """One output's results, with repeated inputs merged."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
 from core.arrays import Array, Indices, Mask
 from core.fast import cached_property
+from core.problem.outputs import UNDECLARED, Output
+from core.problem.scales import LINEAR
 
 # Leaving one out must leave a model that has a spread to estimate.
 FEWEST_SAMPLES = 3
 # A continuous output never ties, so this share of ties is a feature of the function.
 TIED_SHARE = 0.1
+
+
+def is_constant(values: Array) -> bool:
+    """Whether the values differ by no more than the rounding in a few dozen operations."""
+    return bool(np.ptp(values) <= 32 * np.finfo(float).eps * np.abs(values).max())
 
 
 @dataclass(frozen=True)
@@ -23,16 +31,26 @@ class Samples:
     counts: Array  # (n,), how many results that mean stands for
     scatter: Array  # (n,), their sum of squares about it, or 0 where the noise is declared
     noise: Array  # (n,), the declared variance of that mean, or NaN
+    bounds: Array | None = None  # (n, 2), if any result says only that lower ≤ f ≤ upper
+    output: Output = field(default_factory=Output)
 
     @classmethod
-    def merge(cls, points: Array, values: Array, noise_sd: Array | None = None) -> Self:
+    def merge(
+        cls,
+        points: Array,
+        values: Array,
+        noise_sd: Array | None = None,
+        output: Output = UNDECLARED,
+    ) -> Self:
         """Rows whose value is NaN have no result, and are left out.
 
         `noise_sd` is NaN where none is declared. Such a row takes the mean variance declared at
         its point, if there is one. Results of declared noise are weighted by their precision.
         """
         known = ~np.isnan(values)
-        points, values = points[known], values[known]
+        points, values = points[known], values[known].clip(output.floor, output.ceiling)
+        if len(values) and is_constant(values):
+            values = np.full_like(values, np.quantile(values, 0.5, method="lower"))
         distinct, first, group, counts = np.unique(
             points, axis=0, return_index=True, return_inverse=True, return_counts=True
         )
@@ -47,7 +65,17 @@ class Samples:
         scatter = np.bincount(group, (shifts - mean_shifts[group]) ** 2) * np.isnan(least)
         # A result that only repeats itself is a copy, and no evidence about the noise.
         results = np.where((scatter > 0) | (least > 0), counts, 1.0)
-        return cls(distinct, values[first] + mean_shifts, results, scatter * 1.0, least / totals)
+        merged = cls(distinct, values[first] + mean_shifts, results, scatter * 1.0, least / totals)
+        return merged.of_output(output)
+
+    def of_output(self, output: Output) -> Self:
+        """With the bounds that its results imply. Equal results have no spread to set them in."""
+        bounds = output.bounds(self.values)
+        # The mean of differing results is no result, and noise may hide the rounding.
+        exact = (self.scatter > 0) | (self.noise > (bounds[:, 1] - bounds[:, 0]) ** 2 / 12)
+        bounds[exact] = self.values[exact, None]
+        informative = (bounds[:, 0] < bounds[:, 1]).any() and np.ptp(self.values)
+        return replace(self, bounds=bounds if informative else None, output=output)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -59,6 +87,24 @@ class Samples:
     @cached_property
     def declared(self) -> Mask:
         return ~np.isnan(self.noise)
+
+    @cached_property
+    def bounded(self) -> Mask:
+        if self.bounds is None:
+            return np.zeros(len(self), dtype=bool)
+        return np.asarray(self.bounds[:, 0] < self.bounds[:, 1])
+
+    @property
+    def ranges(self) -> Array:
+        """The bounds (n, 2), which are equal for an exact result."""
+        return np.c_[self.values, self.values] if self.bounds is None else self.bounds
+
+    @property
+    def measured(self) -> Self:
+        """The samples whose results are exact or merely rounded, taken as exact."""
+        if self.bounds is None:
+            return self
+        return replace(self.take(np.flatnonzero(np.isfinite(self.bounds).all(axis=1))), bounds=None)
 
     @cached_property
     def repeats(self) -> float:
@@ -78,7 +124,7 @@ class Samples:
     @property
     def noisy(self) -> bool:
         """Whether noise is declared, or repeats have shown it."""
-        return bool(self.repeats or (self.noise > 0).any())
+        return bool(self.repeats or (self.noise[~self.bounded] > 0).any())
 
     @property
     def on_a_grid(self) -> bool:
@@ -108,7 +154,9 @@ class Samples:
 
     def take(self, rows: Indices) -> Self:
         columns = self.points, self.values, self.counts, self.scatter, self.noise
-        return type(self)(*(column[rows] for column in columns))
+        bounds = self.bounds[rows] if self.bounds is not None and self.bounded[rows].any() else None
+        points, values, counts, scatter, noise = (column[rows] for column in columns)
+        return type(self)(points, values, counts, scatter, noise, bounds, self.output)
 
     def thinned(self, size: int) -> Self:
         """At most `size` samples, always the same ones."""
@@ -120,9 +168,27 @@ class Samples:
     def mapped(self, values: Array, slopes: Array | float) -> Self:
         """The samples under a map that gives these values, and has these slopes at them."""
         scatter, noise = self.scatter * slopes * slopes, self.noise * slopes * slopes
-        mapped = type(self)(self.points, values, self.counts, scatter, noise)
-        vars(mapped).update(declared=self.declared, repeats=self.repeats)  # tuning maps often
+        mapped = type(self)(self.points, values, self.counts, scatter, noise, None, self.output)
+        # Tuning maps often.
+        vars(mapped).update(declared=self.declared, repeats=self.repeats, bounded=self.bounded)
         return mapped
+
+    def through(
+        self, forward: Callable[[Array], Array], slope: Callable[[Array], Array | float]
+    ) -> Self:
+        """The same under an increasing function, which maps the bounds too."""
+        mapped = self.mapped(forward(self.values), slope(self.values))
+        if self.bounds is None:
+            return mapped
+        bounds, finite = self.bounds.copy(), np.isfinite(self.bounds)
+        bounds[finite] = forward(bounds[finite])
+        return replace(mapped, bounds=bounds)
+
+    @cached_property
+    def on_its_scale(self) -> Self:
+        scale = self.output.scale
+        scaled = self if scale == LINEAR else self.through(scale.forward, scale.slope)
+        return replace(scaled, output=self.output.on_its_scale())
 
     def standardised(self) -> Self:
         """The same samples with values that span [0, 1], whatever their unit and zero."""

@@ -55,12 +55,14 @@ def test_mixed_inputs_are_fitted_scored_by_name_and_ranked(http, client):
     assert "no output 'g'" in refusal(http.get(f"{model.path}/sensitivity?output=g"), 422)
 
 
-def test_a_placeholder_that_swamps_the_results_is_named(client):
+def test_placeholders_are_left_out_and_named(client):
     samples, x = branin_set(client, 0), design(60)
     samples.upload(x, np.where(x[:, 0] > 0.6, 1e30, branin(x)))
     report = samples.train().info["outputs"]["f"]
-    assert report["verdict"] == "poor"
-    assert f"1e+30, first in row {np.argmax(x[:, 0] > 0.6) + 1}," in report["summary"]
+    assert report["verdict"] == "unverified"
+    assert report["placeholder_rows"] == (np.flatnonzero(x[:, 0] > 0.6) + 1).tolist()
+    assert f"leaves out rows {report['placeholder_rows'][0]}," in report["summary"]
+    assert report["r2"] > 0.99
 
 
 def test_residuals_keep_their_row_numbers_and_name_the_outlier(client):

@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist
 from core.goals.optimum import Optimum
 from core.model import Model
 from core.problem.designs import sobol
-from core.problem.placeholders import clip_placeholders
+from core.problem.placeholders import find_placeholders
 from core.problem.samples import Samples
 from core.problem.space import Input
 from testbed.functions import branin
@@ -45,24 +45,26 @@ def test_a_placeholder_does_not_flatten_the_other_results(placeholder):
 
 
 @pytest.mark.parametrize(
-    ("values", "expected"),
+    ("ordinary", "placeholders"),
     [
-        ([2, 4, 7, 1e30, -999], [2, 4, 7, 7.5, 1.5]),
-        ([2, 4, 7, 1e30, 9999], [2, 4, 7, 7.5, 7.5]),
-        ([2, 4, 7, 512, 512], [2, 4, 7, 7.5, 7.5]),
-        ([2, 3, 4, 7, 1e30, 2e30, 3e30], [2, 3, 4, 7, 7.5, 7.5, 7.5]),
-        ([2, 4, 7, np.nan, 1e30], [2, 4, 7, np.nan, 7.5]),
-        ([2, 2, 4, 4, 8, 8, 16, 64, 64], None),
-        ([2, 4, 7, 10, 10], None),
-        ([2, 4, 7, 3.4028235e38, -999.25], [2, 4, 7, 7.5, 1.5]),
-        ([2, 4, 7, 40, 100], None),
-        ([1, 2, 4, 7, 30, 500, 2e4, 1e7], None),
-        ([0, 0, 0, 1000, 1000], None),
+        ([2, 4, 7], [1e30, -999]),
+        ([2, 4, 7], [1e30, 9999]),
+        ([2, 4, 7], [512, 512]),
+        ([2, 3, 4, 7], [1e30, 2e30, 3e30]),
+        ([2, 4, 7, np.nan], [2e30]),
+        ([2, 4, 7], [3.4028235e38, -999.25]),
+        ([2, 2, 4, 4, 8, 8, 16, 64, 64], []),
+        ([2, 4, 7, 10, 10], []),
+        ([2, 4, 7, 40, 100], []),
+        ([120, 340, 410, 560, 1000], []),
+        ([1, 2, 4, 7, 30, 500, 2e4, 1e7], []),
+        ([0, 0, 0, 1000, 1000], []),
     ],
 )
-def test_only_values_that_lie_far_apart_are_clipped_whatever_their_digits(values, expected):
-    rows = np.arange(len(values))[:, None], np.array(values, dtype=float)
-    assert_allclose(clip_placeholders(*rows, np.array([3.0]), (-1, 1)), expected or values)
+def test_only_values_that_lie_far_apart_are_placeholders(ordinary, placeholders):
+    values = np.array(ordinary + placeholders, dtype=float)
+    found = find_placeholders(np.arange(len(values))[:, None], values, np.array([3.0]))
+    assert values[found].tolist() == placeholders
 
 
 def test_a_placeholder_spoils_neither_its_points_other_result_nor_the_declared_noise():
@@ -97,7 +99,7 @@ def test_exact_results_on_a_grid_are_not_taken_as_rounded():
 def test_the_posterior_given_signs_matches_rejection_sampling():
     x, rng = np.array([[0.1], [0.3], [0.6], [0.9]]), np.random.default_rng(0)
     study = study_of(lambda x: 1.0 * (x > 0.5), below(0.5), unit_cube(1), x)
-    prior, grid = study.posterior.outputs[0].sides.hyperparameters, np.linspace(0, 1, 11)[:, None]
+    prior, grid = study.posterior.outputs[0].leader.hyperparameters, np.linspace(0, 1, 11)[:, None]
     r = 5**0.5 * np.abs(grid - grid.T) / prior.length_scales[0]
     draws = rng.multivariate_normal(np.zeros(11), (1 + r + r**2 / 3) * np.exp(-r), 200_000)
     draws += rng.uniform(-5, 5, (len(draws), 1))  # the level has a flat prior

@@ -22,8 +22,10 @@ from core.model import Model
 from core.posterior.crashes import CrashRegion
 from core.posterior.output import OutputPosterior
 from core.posterior.study import Posterior
+from core.problem.outputs import Output
 from core.problem.partition import Partition
 from core.problem.samples import Samples
+from core.problem.scales import Scale
 from core.surrogates.polynomial import Quadratic
 from core.surrogates.rbf import RadialBasis
 from core.surrogates.sparse_polynomial import SparsePolynomial
@@ -45,7 +47,11 @@ class Stored:
 
 
 TYPES = {
-    "samples": Stored(Samples, "points values counts scatter noise"),
+    "samples": Stored(Samples, "points values counts scatter noise bounds output"),
+    "output": Stored(
+        Output, "floor ceiling step origin least scale finds_scale finds_placeholders"
+    ),
+    "scale": Stored(Scale, "form centre width"),
     # Gaussian processes
     "trend": Stored(Trend, "degree pairs"),
     "change": Stored(Change, "kind sharpness surfaces effect spread"),
@@ -53,12 +59,13 @@ TYPES = {
         Hyperparameters,
         "kernel length_scales nugget trend trend_variances input_warps ridge variance changes",
     ),
-    "warp": Stored(OutputWarp, "form centre scale strength"),
+    "warp": Stored(OutputWarp, "form centre scale strength base"),
     "kriging": Stored(Kriging, "samples hyperparameters level alpha variance jitter new_noise"),
     "warped_kriging": Stored(WarpedKriging, "latent warp overshoot"),
     # A trained model is {"model": model, "residuals": residuals}.
     "model": Stored(
-        Model, "samples members guide weights member_scores errors error_sd optimism sd_scale"
+        Model,
+        "samples members guide weights member_scores errors error_sd optimism sd_scale output",
     ),
     "weights": Stored(Weights, "overall local_share axes votes"),
     "scores": Stored(Scores, "r2 rmse nmae"),

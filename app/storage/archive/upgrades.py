@@ -21,12 +21,19 @@ _RENAMED = {
     "Quadratic": "quadratic",
     "RadialBasis": "radial_basis",
     "Residuals": "residuals",
-    "Samples": "samples",
     "Scores": "scores",
     "SparsePolynomial": "sparse_polynomial",
     "SupportVectors": "support_vectors",
-    "Warp": "warp",
 }
+_LINEAR = Record("scale", {"form": "linear", "centre": 0.0, "width": 1.0})
+_EXACT = Record(
+    "output",
+    {"floor": -np.inf, "ceiling": np.inf, "step": 0.0, "origin": 0.0, "least": -np.inf}
+    | {"scale": _LINEAR, "finds_scale": False, "finds_placeholders": False},
+)
+_SIGNS = Record(
+    "output", _EXACT.fields | {"floor": -1.0, "ceiling": 1.0, "step": 2.0, "origin": -1.0}
+)
 
 
 def _from_version_1(root: Any) -> Any:
@@ -38,11 +45,18 @@ def _from_version_1(root: Any) -> Any:
 
 def _record_from_version_1(kind: str, old: Fields) -> Record:
     match kind:
+        case "Samples":
+            return Record("samples", old | {"bounds": None, "output": _EXACT})
+        case "Warp":
+            return Record("warp", old | {"base": _LINEAR})
         case "Hyperparameters":
             return _hyperparameters(old)
-        case "Kriging" | "SideKriging":
-            new_noise = 1e-5 if kind == "SideKriging" else None
-            return Record("kriging", old | {"level": old["trend"], "new_noise": new_noise})
+        case "Kriging":
+            return Record("kriging", old | {"level": old["trend"], "new_noise": None})
+        case "SideKriging":
+            signs = Record("samples", old["samples"].fields | {"output": _SIGNS})
+            fields: Fields = {"samples": signs, "level": old["trend"], "new_noise": 1e-5}
+            return Record("kriging", old | fields)
         case "WarpedKriging" | "Response":
             latent = _with_ridge(old["kriging"], old.get("direction"))
             fields = {"latent": latent, "warp": old["warp"], "overshoot": old.get("doubt", 0.0)}
@@ -50,7 +64,7 @@ def _record_from_version_1(kind: str, old: Fields) -> Record:
         case "Weighting" | "AdaptiveWeighting":
             return _weights(old)
         case "Ensemble":
-            return Record("model", old | {"weights": old["weighting"]})
+            return Record("model", old | {"weights": old["weighting"], "output": _EXACT})
         case "ExcursionModel" | "OptimumModel":
             return _posterior(old)
     return Record(_RENAMED.get(kind, kind), old)
