@@ -57,6 +57,7 @@ SAME_AS_CLEAN = {
     "order, case, index": ",F,B,A\n0,3.5,2,0.001\n1,NA,-5,4\n",
     "named index": "Run no.,a,b,f\nR7,0.001,2,3.5\n#8,0,0,0\nR9,4,-5,\n",
     "quoted": '"a", "b", "f"\n"0.001", "2", "3.5"\n"4", "-5", ""\n',
+    "invisible marks": "\u200ea,b\u200b,f\u200d\n0.001,2,3.5\n4,-5,\n",
     "tabs": "a\tb\tf\n0.001\t2\t3.5\n4\t-5\t\n",
     "savetxt": saved_by_numpy(header="the f runs\na b f", footer="a remark"),
     "savetxt with commas": saved_by_numpy(header="a,b,f", delimiter=","),
@@ -237,3 +238,8 @@ def test_a_doubtful_column_is_neither_guessed_at_nor_left_out(column, words):
 def test_quantities_with_units_are_not_taken_for_a_row_of_units():
     with pytest.raises(InvalidError, match="'3mm' is not a number"):
         read("a,b,f\n3mm,4mm,5 MPa\n1,2,3\n")
+
+
+def test_a_misspelt_output_is_shown_the_header_and_not_a_row():
+    with pytest.raises(InvalidError, match=r"closest line has \['a', 'b', 'g'\]"):
+        inferred("Title;;\na;b;g\n1,5;2,5;3,5\n2,5;1,5;4,5\n")

@@ -222,12 +222,17 @@ def _names(cells: list[str], layout: Layout, wanted: Wanted | None = None) -> li
 
 
 def _why_none(layouts: list[Layout], wanted: Wanted) -> str:
-    lines = [_names(cells, layout, wanted) for layout in layouts for cells in layout.head[:20]]
+    lines = [
+        Header(layout, names, index, index + 1)
+        for layout in layouts
+        for index, cells in enumerate(layout.head[:20])
+        if any(names := _names(cells, layout, wanted))
+    ]
 
-    def distance(names: list[str]) -> tuple[int, bool]:
-        return len(wanted.lacking(names)), len(names) < 2
+    def distance(line: Header) -> tuple[int, bool, int]:
+        return len(wanted.lacking(line.names)), len(line.names) < 2, -line.numbers_below()
 
-    closest = min(filter(any, lines), key=distance, default=[])
+    closest = min(lines, key=distance).names if lines else []
     lacking = ", ".join(wanted.lacking(closest)) or "each input and output"
     return (
         f"The table needs a header line that has a column for {lacking}. The closest line has "

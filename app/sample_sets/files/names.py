@@ -9,7 +9,8 @@ from app.errors import InvalidError
 def as_text(cell: str) -> str:
     """On one line, and without the apostrophe by which an export keeps it from being a formula."""
     if not cell.isprintable():
-        cell = " ".join(cell.split())
+        # Pasted text brings invisible joiners, soft hyphens and marks of direction.
+        cell = " ".join("".join(c for c in cell if unicodedata.category(c) != "Cf").split())
     return unicodedata.normalize("NFC", re.sub(r"^'(?=[=+@-])", "", cell.strip()))
 
 
