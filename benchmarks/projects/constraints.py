@@ -6,10 +6,12 @@ Each problem's truth comes from plain NumPy draws of its own, which share no cod
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.stats import norm
 
+from benchmarks.cache import SCRATCH, cached
 from benchmarks.markdown import heading, row
 from core.problem.constrained import ConstrainedDomain
 from core.problem.distributions import Distribution
@@ -17,6 +19,7 @@ from core.problem.measure import Measure
 from core.problem.space import Input, Space
 from testbed import studies
 
+_CACHE = SCRATCH / "constraints.json"
 _TRUTH = 1_000_000  # allowed points, which give a measure to 0.0005
 _PARTS = " + ".join(f"x{j}" for j in range(10)) + " == 1"
 _LIMITS = np.array([[0.2, 0.6], [0.1, 0.4], *[[0, 0.15]] * 6, *[[0.005, 0.02]] * 2])
@@ -132,25 +135,22 @@ def run(options):
         f"Constraints, {options.seeds} seeds", [*columns, "Intervals that hold", "CPU s an ask"]
     )
     for name, problem in PROBLEMS.items():
-        truth, error = _truth(problem)
-        start = time.process_time()
-        asked, estimates = zip(
-            *(_study(problem, seed) for seed in range(options.seeds)), strict=True
-        )
-        seconds, x = time.process_time() - start, np.vstack(asked)
-        lower, found, upper = np.array(
-            [[e["lower"], e["probability"], e["upper"]] for e in estimates]
-        ).T
+        truth, error = cached(_CACHE, name, partial(_truth, problem))
+        each = [
+            cached(_CACHE, f"{name}, seed {seed}", partial(_study, problem, seed))
+            for seed in range(options.seeds)
+        ]
+        lower, found, upper, forbidden, runs, seconds = np.transpose(each)
         held = (lower <= truth + 2 * error) & (truth - 2 * error <= upper)
         row(
             name,
             problem.budget,
-            f"{np.sum(~problem.holds(x))} of {len(x)}",
+            f"{forbidden.sum():.0f} of {runs.sum():.0f}",
             f"{truth:.4g} ± {2 * error:.1g}",
             f"{found[np.abs(found - truth).argmax()]:.4g}",
             f"{np.median(upper - lower) / 2:.2g}",
             f"{held.sum()} of {len(held)}",
-            seconds / len(x),
+            seconds.sum() / runs.sum(),
         )
 
 
@@ -165,9 +165,11 @@ def _truth(problem):
 
 
 def _study(problem, seed):
+    start = time.process_time()
     domain = ConstrainedDomain(Measure(Space(tuple(problem.inputs)).allowing(problem.allowed)))
     free = len(problem.inputs) - (_PARTS in problem.allowed)
     design = domain.rounded(domain.design(max(10, 5 * free), seed))
     goal = studies.below(problem.threshold)
     study = studies.run(problem.function, goal, domain, design, problem.budget, seed=seed)
-    return study.history.x, study.estimate
+    x, answer = study.history.x, [study.estimate[k] for k in ("lower", "probability", "upper")]
+    return *answer, np.sum(~problem.holds(x)), len(x), time.process_time() - start
