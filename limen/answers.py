@@ -6,7 +6,7 @@ The command line, the pages and the plots all use these, so that they never diff
 from collections.abc import Iterator
 
 from limen.transport import Json
-from limen.wording import brief, input_values, law_in_words, point_in_words, shares
+from limen.wording import brief, counted, input_values, law_in_words, point_in_words, shares
 
 _SUPERLATIVES = {"minimise": "lowest", "maximise": "highest"}
 
@@ -80,6 +80,7 @@ def answer(study: Json, estimate: Json) -> str:
 def caveats(study: Json, estimate: Json) -> Iterator[str]:
     """What a reader must know beside the answer."""
     yield from filter(None, (estimate.get(key) for key in ("stale_reason", "meaning")))
+    yield from dict.fromkeys([*estimate.get("notes", []), *study["notes"]])
     if estimate.get("unknown"):
         _, share = shares(estimate["probability"], estimate["unknown"])
         side = study["failure_side"]
@@ -93,7 +94,14 @@ def assumptions(study: Json) -> Iterator[tuple[str, str]]:
     for item in study["inputs"]:
         name = item["name"]
         values = law_in_words(random[name]) if name in random else input_values(item)
+        values = f"held at {brief(study['fixed'][name])}" if name in study["fixed"] else values
         yield name, values + (_tolerance(tolerances[name]) if name in tolerances else "")
+    for rule in study["allowed"] + study["noticed"] * study["keep_relations"]:
+        yield "Allowed only where", rule
+    if study["candidates"]:
+        yield "Runs only at", counted(len(study["candidates"]), "candidate")
+    for name, formula in study["formulas"].items():
+        yield name, f"= {formula}"
     names = study["input_names"]
     for i, row in enumerate(study["correlation"] or []):
         for j, value in enumerate(row[:i]):

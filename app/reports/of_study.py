@@ -20,9 +20,11 @@ from app.reports.runs import Runs, reach
 from app.sample_sets import codec
 from app.studies.estimate_schemas import EstimateReply
 from app.studies.schemas import StudyReply
+from app.studies.scope_schemas import EditReply
 from core.explanation.checks import Check
 from core.slices import middle
 from limen import answers, explanations
+from limen.wording import counted
 
 _MOST_FITS = 6  # plots of the outputs that are predicted worst
 _POOR_R2 = 0.5
@@ -38,6 +40,7 @@ class StudyRecord:
     fitted: FittedStudy
     runs: Runs
     steps: list[EstimateReply]  # the earlier estimates that are known
+    changes: list[EditReply]
     overtaken: bool = False  # whether rows, exclusions or crashes changed after the estimate
 
 
@@ -69,6 +72,7 @@ def report(record: StudyRecord) -> str:
         promise=window and explanations.promise(window.model_dump()),
         windowless=windowless,
         checks=checks,
+        changes=[(change, list(_differences(change))) for change in record.changes],
         notes=_notes(fitted, study),
         settings=list(document.flattened(_settings(study))),
         figures=list(document.flattened(estimate)),
@@ -101,12 +105,22 @@ def _cautions(record: StudyRecord, checks: dict[str, Check]) -> Iterator[str]:
     if record.overtaken:
         yield "Results, exclusions or crashes changed after this answer was computed."
     yield from record.runs.cautions()
+    if late := sum(change.last_row > 0 for change in record.changes):
+        yield f"The question was changed {counted(late, 'time')} after results had come in."
     for name, check in checks.items():
         if (r2 := check.scores.r2) is not None and r2 < _POOR_R2:
             yield f"The model predicts {name} poorly: its cross-validated R² is {r2:.2f}."
         if check.covered < _POOR_COVERAGE * len(check.observed):
             held = f"{check.covered} of {len(check.observed)}"
             yield f"The model's 95% intervals for {name} hold only {held} left-out results."
+
+
+def _differences(change: EditReply) -> Iterator[tuple[str, str, str]]:
+    """Each setting's name, and its values before and after."""
+    before, after = (dict(document.flattened(each)) for each in (change.before, change.after))
+    for name in before | after:
+        if before.get(name) != after.get(name):
+            yield name, before.get(name, "none"), after.get(name, "none")
 
 
 def _notes(fitted: FittedStudy, study: dict[str, Any]) -> dict[int, str]:

@@ -16,9 +16,10 @@ from app.sample_sets import listing, rows
 from app.sample_sets.schemas import SampleSetReply
 from app.sample_sets.tables import Sample, SampleSet
 from app.storage.database import Database
-from app.studies import trials
+from app.studies import edits, trials
 from app.studies.estimate_schemas import EstimateReply
 from app.studies.schemas import StudyReply
+from app.studies.scope_schemas import EditReply
 from app.studies.tables import Analysis, PastEstimate, Study, Trial
 
 
@@ -38,6 +39,7 @@ def study_report(database: Database, study_id: str) -> str:
             fitted,
             _runs(session, study.sample_set, set(fitted.rows.numbers.tolist()), study.id),
             list(map(EstimateReply.model_validate, steps)),
+            list(map(EditReply.model_validate, edits.of(session, study))),
             session.get_one(Analysis, study.id).revision != study.revision,
         )
     return report(record)

@@ -178,6 +178,7 @@ class StudyReply(ResourceReply):
     input_names: list[str]
     output_names: list[str]
     result_names: list[str] = Field(description="The outputs that a simulator is to give.")
+    formulas: dict[str, str] = Field(description="By name, of the outputs that are computed.")
     goal: StudyGoal
     output: str = Field(description="The objective, or with the next two the first condition.")
     threshold: Threshold | None

@@ -120,8 +120,12 @@ class Study(HasSpace, Resource):
         return self.sample_set.output_names
 
     @property
+    def formulas(self) -> dict[str, str]:
+        return self.sample_set.formulas
+
+    @property
     def result_names(self) -> list[str]:
-        return [name for name in self.output_names if name not in self.sample_set.formulas]
+        return [name for name in self.output_names if name not in self.formulas]
 
     @property
     def open_trials(self) -> int:
