@@ -86,9 +86,19 @@ class Model:
 
         `rivals` are further members, already tuned to `for_a_model(samples).on_its_scale`.
         """
+        if samples.output.known:
+            return cls._known(samples)
         samples = for_a_model(samples)
         scaled = cls._blend(samples.on_its_scale, method, progress, components, rivals)
         return replace(scaled, output=samples.output)
+
+    @classmethod
+    def _known(cls, samples: Samples) -> Self:
+        guide, errors = WarpedKriging.known(samples), np.zeros(len(samples))
+        weights, _ = Weights.fit(*PUBLISHED["eg"], samples.points, errors[:, None])
+        scores = {"formula": Scores.of(samples.values, errors)}
+        checked = errors, errors + guide.latent.variance**0.5, 1.0, 1.0
+        return cls(samples, {"formula": guide}, guide, weights, scores, *checked, samples.output)
 
     @classmethod
     def _blend(

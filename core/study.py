@@ -86,7 +86,10 @@ class Study:
 
     def tell(self, x: Array, y: Array, noise_sd: Array | float = np.nan) -> Self:
         """With these results, asked for or not. A watched output that is not finite is a crash."""
-        y = y.reshape(len(x), self.history.y.shape[1])
+        y = y.reshape(len(x), self.history.y.shape[1]).astype(float)
+        for j, output in self.declared.items():
+            if output.known:
+                y[:, j] = output.known(self.domain.measure.space.to_points(x))
         ran = np.asarray(np.isfinite(y[:, self.goal.outputs]).all(axis=1))
         noise = np.full(y.T.shape, np.transpose(noise_sd)).T
         return replace(self, history=self.history.finished(x, y, noise, ran))

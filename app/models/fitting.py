@@ -9,6 +9,7 @@ from app.sample_sets.rows import Rows
 from app.storage.archive import pack
 from core.ensembles.residuals import Residuals
 from core.model import Model
+from core.problem.outputs import Output
 from core.problem.samples import Samples
 from core.problem.space import Space
 from core.progress import Progress, stage
@@ -18,6 +19,7 @@ def fit_outputs(
     space: Space,
     seen: Rows,
     columns: dict[str, int],
+    declared: dict[int, Output],
     method: Method,
     components: list[str] | None,
     progress: Progress,
@@ -28,7 +30,7 @@ def fit_outputs(
         for index, (output, column) in enumerate(columns.items()):
             results = points, seen.y[:, column], seen.noise_sd[:, column]
             report = stage(progress, index, len(columns))
-            model = Model.fit(Samples.merge(*results), method, report, components)
+            model = Model.fit(Samples.merge(*results, declared[column]), method, report, components)
             residuals = Residuals.of(model, seen.numbers, *results)
             archive = pack({"model": model, "residuals": residuals})
             given = seen.numbers[~np.isnan(seen.y[:, column])]

@@ -19,6 +19,8 @@ def describe(model: Model, residuals: Residuals, given: Indices, space: Space) -
     scores, weights, guide = model.scores(), model.mean_weights(), model.guide
     count, prior, scale = len(model.samples), guide.latent.hyperparameters, model.output.scale
     verdict, summary = _judge(scores.r2, count, len(space.inputs))
+    if known := model.output.known:
+        verdict, summary = "good", f"This output is exact: it is the formula {known.text}."
     if scale.form != "linear":
         summary += " The output is modelled, and R² is measured, on a logarithmic scale."
     if placeholders := np.setdiff1d(given, residuals.rows).tolist():
@@ -44,7 +46,7 @@ def describe(model: Model, residuals: Residuals, given: Indices, space: Space) -
             for name, member in model.member_scores.items()
         },
         kriging=KrigingReport(
-            kernel=prior.kernel,
+            kernel="formula" if known else prior.kernel,
             length_scales=dict(zip(space.feature_names, prior.length_scales, strict=False)),
             noise_sd=np.sqrt(np.mean(guide.noise / scale.slope(scale.inverse(guide.results)) ** 2)),
             jitter=guide.latent.jitter,

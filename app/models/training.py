@@ -14,6 +14,7 @@ from app.models.schemas import UNFINISHED, OutputReport
 from app.models.service import finish
 from app.models.tables import FittedOutput, Model
 from app.sample_sets import rows
+from app.sample_sets.spaces import declared_outputs
 from app.sample_sets.tables import SampleSet
 from app.storage.database import OUTAGES, Database, through_outages
 from core.progress import Progress
@@ -40,7 +41,8 @@ def train(run: Runner, database: Database, job_id: str) -> None:
 def fitter(model: Model, sample_set: SampleSet, seen: rows.Rows) -> Callable[[Progress], _Fitted]:
     """The whole training as one call, which needs no database."""
     columns = {name: sample_set.output_index(name) for name in model.output_names}
-    return partial(fit_outputs, model.space, seen, columns, model.method, model.components)
+    asked = columns, declared_outputs(sample_set.outputs, model.space)
+    return partial(fit_outputs, model.space, seen, *asked, model.method, model.components)
 
 
 def _once(fit: Callable[[Progress], _Fitted], progress: Progress) -> Iterator[_Fitted]:

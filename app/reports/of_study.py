@@ -94,7 +94,8 @@ def _window(fitted: FittedStudy, random: bool) -> OperatingWindow:
 def _checks(fitted: FittedStudy) -> dict[str, Check]:
     """By output, the worst first."""
     names = (fitted.question.output_names[j] for j in fitted.question.to_goal().outputs)
-    checks = zip(names, map(Check.of, fitted.posterior.outputs), strict=True)
+    outputs = zip(names, fitted.posterior.outputs, strict=True)
+    checks = [(name, Check.of(output)) for name, output in outputs if not output.is_known]
     return dict(sorted(checks, key=lambda pair: pair[1].scores.r2 or 0))
 
 

@@ -1,12 +1,20 @@
 """Changing what a sample set declares. Its rows stay, as do its models' and studies' boxes."""
 
+import numpy as np
+
 from app.errors import ConflictError, InvalidError, explained
-from app.sample_sets import bounds, rows, spaces
+from app.sample_sets import bounds, codec, rows, spaces
 from app.sample_sets.schemas import NewSampleSet, SampleSetChange, SampleSetReply
 from app.sample_sets.tables import SampleSet
 from app.storage import names
 from app.storage.database import Database
 from app.storage.schema import Document
+from core.constants import NODES
+from core.problem.formula import FormulaError
+from core.problem.known import KnownOutput
+from core.problem.measure import Measure
+from core.problem.space import Space
+from limen.wording import point_in_words
 
 
 def change(database: Database, sample_set_id: str, body: SampleSetChange) -> SampleSetReply:
@@ -44,7 +52,16 @@ def check(inputs: list[Document], outputs: list[Document], allowed: list[str]) -
     for output in outputs:
         if text := output.get("formula"):
             with spaces.naming(f"The formula of {output['name']!r}"):
-                space.formula(text)
+                _check_formula(space.allowing(allowed), text)
+
+
+def _check_formula(space: Space, text: str) -> None:
+    KnownOutput.of(space, text)
+    measure = Measure(space)
+    x = measure.from_normal(measure.draw(NODES, np.random.default_rng(0)))
+    if len(undefined := x[~np.isfinite(space.formula(text)(space.names, x))]):
+        point = codec.coordinates(codec.to_bytes(undefined[0]), space)
+        raise FormulaError(f"it has no value at {point_in_words(point)}")
 
 
 def _outputs(sample_set: SampleSet, body: SampleSetChange) -> list[Document]:

@@ -9,11 +9,12 @@ from functools import cached_property, lru_cache
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.errors import InvalidError
-from app.sample_sets.columns import InputColumn
+from app.sample_sets.columns import InputColumn, OutputColumn
 from app.storage.schema import Document
 from core.arrays import Array
 from core.problem.formula import FormulaError
 from core.problem.measure import Measure
+from core.problem.outputs import Output
 from core.problem.region import ConstraintError
 from core.problem.space import Input, Space
 
@@ -49,6 +50,11 @@ def _build(declared: str) -> Space:
     inputs = (InputColumn(**column).to_core() for column in columns)
     held = (_held(item, fixed[item.name]) if item.name in fixed else item for item in inputs)
     return Space(tuple(held)).allowing(allowed)
+
+
+def declared_outputs(outputs: list[Document], space: Space) -> dict[int, Output]:
+    """By their columns of y."""
+    return {j: OutputColumn(**column).to_core(space) for j, column in enumerate(outputs)}
 
 
 def _held(item: Input, value: float | str) -> Input:

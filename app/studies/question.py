@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from app.errors import InvalidError
+from app.sample_sets.spaces import declared_outputs
 from app.sample_sets.tables import SampleSet
 from app.storage.schema import Document
 from app.studies import robust, scope
@@ -57,21 +58,24 @@ class Question:
     keep_relations: bool = False
     fixed: Document = field(default_factory=dict)
     candidates: list[Document] | None = None
+    outputs: list[Document] = field(default_factory=list)
 
     @classmethod
     def of(cls, study: Study) -> Self:
         return cls(*(getattr(study, item.name) for item in fields(cls)))
 
     def to_study(self, history: History, state: State) -> CoreStudy:
+        domain = self.to_domain().after(history)
         return CoreStudy(
             self.to_goal(),
-            self.to_domain().after(history),
+            domain,
             history,
             CRITERIA[self.criterion],
             self.initial_size - self.starting_rows,
             self.precision,
             self.seed,
             state,
+            declared_outputs(self.outputs, domain.measure.space),
         )
 
     def to_goal(self) -> Goal:

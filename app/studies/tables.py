@@ -120,6 +120,10 @@ class Study(HasSpace, Resource):
         return self.sample_set.output_names
 
     @property
+    def outputs(self) -> list[Document]:
+        return self.sample_set.outputs
+
+    @property
     def formulas(self) -> dict[str, str]:
         return self.sample_set.formulas
 

@@ -61,7 +61,7 @@ def _outliers(guide: WarpedKriging, points: Array, values: Array, noise_sd: Arra
     aside, found = np.zeros((2, len(values)), dtype=bool)
     least = _SMALLEST_OUTLIER * np.ptp(np.quantile(values, [0.25, 0.75]))
     model, misses = guide, 0
-    for _ in range(_MOST_SUSPECTS):
+    for _ in range(0 if guide.output.known else _MOST_SUSPECTS):
         # One outlier can hide another, so the search goes on past one cleared row.
         if len(model.errors) < FEWEST_TO_JUDGE or misses > 1 or is_constant(values[~aside]):
             break

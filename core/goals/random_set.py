@@ -65,8 +65,9 @@ class RandomSet:
 
     @property
     def crossed(self) -> bool:
-        """Whether a threshold lies between any two results."""
-        return any(part.crossed for out in self.posterior.outputs for _, part in out.excursions)
+        """Whether a threshold lies between any two results, or no output needs results."""
+        modelled = [output for output in self.posterior.outputs if not output.is_known]
+        return not modelled or any(part.crossed for out in modelled for _, part in out.excursions)
 
     def coverage(self, points: Array) -> Coverage:
         outputs, crashes = self.posterior.outputs, self.posterior.crashes
@@ -113,6 +114,7 @@ class RandomSet:
                 for level in part.latent_partition.boundaries
             ]
             for weight, part in output.excursions
+            if not output.is_known
         ]
 
     @property

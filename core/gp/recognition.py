@@ -30,6 +30,8 @@ def observed(
 
     `ends` has −1 if the study may take low results as no more than bounds, and 1 if high ones.
     """
+    if output.known:
+        return Samples.merge(points, values, None, output)
     values = values.clip(output.floor, output.ceiling)
     codes = find_placeholders(points, values, thresholds) & output.finds_placeholders
     if not codes.any():

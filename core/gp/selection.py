@@ -86,6 +86,8 @@ class Selection:
     @classmethod
     def updated(cls, last: Self | None, samples: Samples, threshold: float | None) -> Self:
         """Among the structures of `auto`, with the effort that suits one step of a study."""
+        if samples.output.known:
+            return cls([], 0, 0)
         size, effort = int(samples.counts.sum()), Effort(tuned_on=SUBSET)
         if last and last.tuned_at <= size < _RETUNE_GROWTH * last.tuned_at:
             return last

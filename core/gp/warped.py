@@ -10,6 +10,7 @@ from scipy.special import ndtr
 from core.arrays import TINY, Array, blocks
 from core.constants import PLAUSIBLE_SDS, SUBSET
 from core.fast import cached_property
+from core.gp.known import KnownKriging
 from core.gp.kriging import Kriging
 from core.gp.trend import variance_prior
 from core.gp.tuning import Candidate
@@ -40,6 +41,11 @@ class WarpedKriging:
         if candidate.warp != OutputWarp():
             overshoot = PLAUSIBLE_SDS * float(np.sqrt(np.mean(latent.leave_one_out[0] ** 2)))
         return cls(latent, candidate.warp, overshoot)
+
+    @classmethod
+    def known(cls, samples: Samples) -> Self:
+        """Of an output that is a formula."""
+        return cls(KnownKriging.of(samples), OutputWarp())
 
     @property
     def parameter_count(self) -> int:

@@ -57,6 +57,8 @@ class Excursion:
         """
         samples = self.kriging.samples
         thresholds = self.model.latent_levels(self.partition.thresholds)
+        if samples.output.known:  # any point may lie right on one
+            return Partition(thresholds + 10 * self.kriging.variance**0.5, self.partition.passes)
         gaps = samples.values - thresholds[:, None]
         nearest = gaps[np.arange(len(gaps)), np.abs(gaps).argmin(axis=1)]
         away = np.where(nearest > 0, -1, 1) * (np.abs(nearest) < 1e-8 * samples.span)
@@ -79,7 +81,7 @@ class Excursion:
         grows until that much has a chance of 1 in 100.
         """
         samples, thresholds = self.kriging.samples, self.latent_partition.thresholds
-        if self.crossed or not len(thresholds):
+        if self.crossed or samples.output.known or not len(thresholds):
             return 1.0
         points = sobol(POPULATION, samples.dimension, np.random.default_rng(0))
         mean, sd = self.kriging.predict(points)
@@ -118,5 +120,7 @@ class Excursion:
     @cached_property
     def _has_a_scale(self) -> bool:
         """Sides alone say nothing of σ, so there is no estimate of it to doubt."""
-        samples = self.kriging.samples
-        return not samples.output.is_two_valued and 2 * len(samples.measured) > len(samples)
+        samples, output = self.kriging.samples, self.model.output
+        return not (output.is_two_valued or output.known) and 2 * len(samples.measured) > len(
+            samples
+        )

@@ -36,6 +36,8 @@ class OutputPosterior:
 
     @classmethod
     def of(cls, samples: Samples, candidates: Sequence[Candidate], partition: Partition) -> Self:
+        if samples.output.known:  # a few samples show its size and spread
+            return cls([WarpedKriging.known(samples.thinned(32))], np.ones(1), partition)
         # Runs are placed where the leader wants them, and so seldom test it. The weights are
         # tempered for that: a decisive lead in likelihood counts as odds of e to 1.
         weights = softmax([-candidate.cost / DECISIVE for candidate in candidates])
@@ -43,6 +45,11 @@ class OutputPosterior:
         components = [WarpedKriging.condition(samples, candidates[k]) for k in kept]
         sides = fit_sides(samples, Excursion(components[0], partition))
         return cls(components, weights[kept] / weights[kept].sum(), partition, sides)
+
+    @property
+    def is_known(self) -> bool:
+        """Whether it is a formula, of which runs teach nothing."""
+        return bool(self.components[0].output.known)
 
     @property
     def leader(self) -> Kriging:

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from core.arrays import Array
+from core.problem.known import KnownOutput
 from core.problem.scales import LINEAR, Scale
 
 
@@ -25,6 +26,7 @@ class Output:
     scale: Scale = LINEAR
     finds_scale: bool = True  # false once it has been declared or found
     finds_placeholders: bool = True  # false if every result is real, however far out
+    known: KnownOutput | None = None  # f itself, if it is a formula of the inputs
 
     @classmethod
     def two_valued(cls, low: float, high: float) -> Self:

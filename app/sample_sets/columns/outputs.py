@@ -6,6 +6,9 @@ from pydantic import Field
 
 from app import limits
 from app.schemas import Body, FormulaText, Name
+from core.problem.known import KnownOutput
+from core.problem.outputs import Output
+from core.problem.space import Space
 
 
 class OutputColumn(Body):
@@ -17,3 +20,6 @@ class OutputColumn(Body):
     noise_sd: Annotated[float, Field(ge=0, le=limits.MAGNITUDE)] | None = Field(
         None, description="Of every result that gives none of its own. By default it is estimated."
     )
+
+    def to_core(self, space: Space) -> Output:
+        return Output(known=KnownOutput.of(space, self.formula) if self.formula else None)

@@ -11,6 +11,7 @@ from core.ensembles.scores import Scores
 from core.ensembles.weights import Weights
 from core.gp.changes import Change
 from core.gp.hyperparameters import Hyperparameters
+from core.gp.known import KnownKriging
 from core.gp.kriging import Kriging
 from core.gp.selection import Selection
 from core.gp.structures import Structure
@@ -22,6 +23,7 @@ from core.model import Model
 from core.posterior.crashes import CrashRegion
 from core.posterior.output import OutputPosterior
 from core.posterior.study import Posterior
+from core.problem.known import KnownOutput
 from core.problem.outputs import Output
 from core.problem.partition import Partition
 from core.problem.samples import Samples
@@ -46,11 +48,14 @@ class Stored:
         return self.cls(**{name: fields[field] for field, name in self.attributes.items()})
 
 
+_KRIGING = "samples hyperparameters level alpha variance jitter new_noise"
+
 TYPES = {
     "samples": Stored(Samples, "points values counts scatter noise bounds output"),
     "output": Stored(
-        Output, "floor ceiling step origin least scale finds_scale finds_placeholders"
+        Output, "floor ceiling step origin least scale finds_scale finds_placeholders known"
     ),
+    "known_output": Stored(KnownOutput, "text categories columns bounds logarithmic"),
     "scale": Stored(Scale, "form centre width"),
     # Gaussian processes
     "trend": Stored(Trend, "degree pairs"),
@@ -60,7 +65,8 @@ TYPES = {
         "kernel length_scales nugget trend trend_variances input_warps ridge variance changes",
     ),
     "warp": Stored(OutputWarp, "form centre scale strength base"),
-    "kriging": Stored(Kriging, "samples hyperparameters level alpha variance jitter new_noise"),
+    "kriging": Stored(Kriging, _KRIGING),
+    "known_kriging": Stored(KnownKriging, _KRIGING),
     "warped_kriging": Stored(WarpedKriging, "latent warp overshoot"),
     # A trained model is {"model": model, "residuals": residuals}.
     "model": Stored(

@@ -21,6 +21,7 @@ _HIGHEST_DEGREE = 50
 _SHAPES = {
     "samples": {"points": "nd", "values": "n", "counts": "n", "scatter": "n", "noise": "n"},
     "kriging": {"alpha": "n"},
+    "known_kriging": {"alpha": "n"},
     "hyperparameters": {"length_scales": "k", "input_warps": "k", "ridge": "d"},
     "weights": {"overall": "s", "axes": "dn", "votes": "sn"},
     "radial_basis": {"centres": "kd", "weights": "k"},
@@ -61,7 +62,7 @@ def check_model(model: Any, dimension: int) -> None:
 
 def _check_shapes(kind: str, record: Any, dimension: int) -> None:
     sizes = {"d": dimension}
-    if kind == "kriging":
+    if kind.removeprefix("known_") == "kriging":
         sizes["n"] = len(record.samples.points)
     elif kind == "hyperparameters":
         sizes["k"] = dimension + (record.ridge is not None) + len(record.changes)

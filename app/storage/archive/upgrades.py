@@ -29,7 +29,7 @@ _LINEAR = Record("scale", {"form": "linear", "centre": 0.0, "width": 1.0})
 _EXACT = Record(
     "output",
     {"floor": -np.inf, "ceiling": np.inf, "step": 0.0, "origin": 0.0, "least": -np.inf}
-    | {"scale": _LINEAR, "finds_scale": False, "finds_placeholders": False},
+    | {"scale": _LINEAR, "finds_scale": False, "finds_placeholders": False, "known": None},
 )
 _SIGNS = Record(
     "output", _EXACT.fields | {"floor": -1.0, "ceiling": 1.0, "step": 2.0, "origin": -1.0}
