@@ -33,11 +33,15 @@ def read(content: bytes, schema: type[Schema]) -> Schema:
     """A body of points, which FastAPI does not see. In a large one, the lists are `PackedRows`."""
     sizes.check_json(content)
     rest, packed = take_rows(content, parse) if len(content) > _PARSED_WHOLE else (content, {})
+    body = validate(parse(rest), schema)
+    return body.model_copy(update={n: rows for n, rows in packed.items() if getattr(body, n) == []})
+
+
+def validate(fields: object, schema: type[Schema]) -> Schema:
     try:
-        body = schema.model_validate(parse(rest))
+        return schema.model_validate(fields)
     except ValidationError as error:
         raise InvalidError(describe(error.errors())) from error
-    return body.model_copy(update={n: rows for n, rows in packed.items() if getattr(body, n) == []})
 
 
 def describe(faults: Iterable[Mapping[str, Any]]) -> str:

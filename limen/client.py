@@ -53,7 +53,7 @@ class Client:
         """`inputs` maps each name to its bounds, or to its fields in POST /v1/sample-sets.
 
         `options` are that request's other fields, such as `allowed`. An input that is one of
-        several scenarios is `{"records": ...}`, with values by name or a record in each row.
+        several scenarios is `{"records": ...}`, with values by name or in rows, or a file's path.
         """
         body = {
             **options,
@@ -70,10 +70,9 @@ class Client:
         if not isinstance(given, Mapping):
             return {"lower": given[0], "upper": given[1]}
         if (records := (fields := dict(given)).pop("records", None)) is not None:
-            if not isinstance(records, Mapping):
-                records = {f"row-{number}": row for number, row in enumerate(records, 1)}
-            table = self.transport.call("POST", "/v1/scenarios", {"records": records})
-            fields["scenarios"] = table["id"]
+            fields["scenarios"] = self.transport.call("POST", "/v1/scenarios", _table(records))[
+                "id"
+            ]
         return fields
 
     def create_sample_set_from_file(
@@ -147,3 +146,12 @@ class Client:
         """A link that signs one browser in, and opens the dashboard or a study's page."""
         path = self.transport.call("POST", "/v1/sign-in-links", {"read_only": read_only})["path"]
         return self.transport.url + str(path).replace("#", f"?study={study.id}#" if study else "#")
+
+
+def _table(records: Any) -> Json | bytes:
+    """The body of POST /v1/scenarios."""
+    if isinstance(records, str | PathLike):
+        return Path(records).read_bytes()
+    if isinstance(records, Mapping):
+        return {"records": records}
+    return {"records": {f"row-{number}": row for number, row in enumerate(records, 1)}}

@@ -88,6 +88,13 @@ OCTETS = "application/octet-stream"
 BINARY = {"schema": {"type": "string", "format": "binary"}}
 
 
+async def _is_labelled_a_file(request: Request) -> bool:
+    return request.headers.get("content-type", "").lower().startswith(("text/", OCTETS))
+
+
+LabelledAFile = Annotated[bool, Depends(_is_labelled_a_file)]
+
+
 def json_type(schema: type[BaseModel], **details: Any) -> dict[str, Any]:
     return {documents.JSON: {"schema": schema.model_json_schema(), **details}}
 

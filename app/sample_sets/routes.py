@@ -1,11 +1,11 @@
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
-from fastapi import Path, Query, Request, Response
+from fastapi import Path, Query, Response
 from starlette.concurrency import run_in_threadpool
 
 from app.http import routing
-from app.http.bodies import OCTETS, Content, documented_file, json_type
+from app.http.bodies import Content, LabelledAFile, documented_file, json_type
 from app.http.offloading import Offload, Offloader
 from app.http.parameters import ContentKey, Db, Key, Paging, SampleSetId, locate
 from app.offload.pool import Lane
@@ -79,10 +79,9 @@ async def upload_samples(
     sample_set_id: SampleSetId,
     content: Content,
     options: Annotated[UploadOptions, Query()],
-    request: Request,
+    labelled: LabelledAFile,
 ) -> UploadReply:
     """Every row is added, or none. A table's header names its columns, in any order."""
-    labelled = request.headers.get("content-type", "").lower().startswith(("text/", OCTETS))
     if content.size <= _FEW_BYTES and not uploads.is_file(few := content.read(), labelled):
         arguments = database, sample_set_id, few, labelled, options, key
         return await run_in_threadpool(uploads.upload, *arguments)

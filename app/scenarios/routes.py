@@ -1,7 +1,7 @@
 from fastapi import Response
 
 from app.http import routing
-from app.http.bodies import Content, documented, json_type
+from app.http.bodies import BINARY, OCTETS, Content, LabelledAFile, documented, json_type
 from app.http.offloading import Offload
 from app.http.parameters import ContentKey, Db, Paging, TrialId, locate
 from app.offload.pool import Lane
@@ -12,12 +12,23 @@ from app.storage.paging import Page
 router = routing.router("Scenarios")
 
 
-@router.post("/scenarios", status_code=201, openapi_extra=documented(json_type(NewScenarios)))
+_BODY = documented(
+    json_type(NewScenarios) | {OCTETS: {**BINARY, "example": "calm,2,3,2\nstorm,9,24,17\n"}},
+    description="In a file, each line is a record: an optional name, and then its values.",
+)
+
+
+@router.post("/scenarios", status_code=201, openapi_extra=_BODY)
 async def create_scenarios(
-    database: Db, offload: Offload, key: ContentKey, content: Content, response: Response
+    database: Db,
+    offload: Offload,
+    key: ContentKey,
+    content: Content,
+    labelled: LabelledAFile,
+    response: Response,
 ) -> ScenariosReply:
     """Give the id as an input's `scenarios`. A trial's value for that input is a record's name."""
-    table = await offload.value(Lane.WRITES, service.create, database, content, key)
+    table = await offload.value(Lane.WRITES, service.create, database, content, labelled, key)
     locate(response, f"/v1/scenarios/{table.id}")
     return table
 

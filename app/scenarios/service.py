@@ -1,64 +1,40 @@
 """Storing tables of scenarios, declaring inputs with them, and handing out their records."""
 
-import numpy as np
 from sqlalchemy import Text, cast, select
 from sqlalchemy.orm import Session
 
-from app import documents, limits
-from app.errors import ConflictError, InvalidError, TooLargeError
-from app.sample_sets import codec, points
+from app.errors import ConflictError
+from app.sample_sets import codec
 from app.sample_sets.tables import SampleSet
-from app.scenarios.schemas import NewScenarios, ScenariosReply
+from app.scenarios import records
+from app.scenarios.schemas import ScenariosReply
 from app.scenarios.tables import Record, Scenarios
 from app.storage.database import Database
 from app.storage.idempotency import RequestKey, once
 from app.storage.paging import Page, Window, page
 from app.storage.schema import Document
 from app.studies.tables import Study, Trial
-from core.arrays import Array
 from core.problem.scenarios import coordinates_of
 
 
-def create(database: Database, content: bytes, key: RequestKey | None) -> ScenariosReply:
-    given = documents.read(content, NewScenarios).records
-    records = _checked(given)
-    coordinates, explained = coordinates_of(records)
+def create(
+    database: Database, content: bytes, labelled: bool, key: RequestKey | None
+) -> ScenariosReply:
+    given, values = records.read(content, labelled)
+    coordinates, explained = coordinates_of(values)
     with database.write() as session:
 
         def insert() -> str:
             summary = {"coordinates": coordinates.round(6).tolist(), "explained": explained}
-            session.add(table := Scenarios(names=list(given), length=records.shape[1], **summary))
+            session.add(table := Scenarios(names=given, length=values.shape[1], **summary))
             session.flush()
             session.add_all(
                 Record(scenarios_id=table.id, name=name, content=content)
-                for name, content in zip(given, codec.encode(records), strict=True)
+                for name, content in zip(given, codec.encode(values), strict=True)
             )
             return table.id
 
         return ScenariosReply.model_validate(Scenarios.find(session, once(session, key, insert)))
-
-
-def _checked(given: dict[str, list[object]]) -> Array:
-    names, rows = list(given), list(given.values())
-
-    def label(index: int) -> str:
-        return f"The record {names[index]!r}"
-
-    for index, row in enumerate(rows):
-        if len(row) > limits.RECORD_VALUES:
-            raise TooLargeError(f"A record may have at most {limits.RECORD_VALUES:,} values.")
-        if len(row) != len(rows[0]):
-            raise InvalidError(
-                f"{label(index)} has {len(row)} values, but the first has {len(rows[0])}."
-            )
-    records = points.to_matrix(rows, list(map(str, range(1, len(rows[0]) + 1))), label)
-    if (unusable := ~(np.abs(records) <= limits.MAGNITUDE).all(axis=1)).any():
-        raise InvalidError(
-            f"{label(int(unusable.argmax()))} has a value that is not finite or too large."
-        )
-    if not (np.ptp(records, axis=0) > 1e-8 * np.abs(records).max(axis=0)).any():
-        raise InvalidError("records: these are all the same, so there is nothing uncertain.")
-    return records
 
 
 def read(database: Database, scenarios_id: str) -> ScenariosReply:

@@ -18,9 +18,8 @@ from scipy.special import chdtrc, log_ndtr
 
 from core.arrays import Array, Mask, blocks
 from core.constants import NODES
-from core.goals.random_set import RandomSet
+from core.goals.random_set import Coverage
 from core.problem.domain import Domain
-from core.problem.history import History
 from core.problem.measure import Measure
 from core.problem.space import REACH
 
@@ -37,18 +36,20 @@ def extrapolated_measure(measure: Measure, runs: Array, rng: Generator) -> float
     return float(chdtrc(free.sum(), reach.clip(min=0) ** 2).mean())
 
 
-def probe(random_set: RandomSet, history: History, domain: Domain, rng: Generator) -> Array | None:
-    """The best probe x (1, inputs), unless none is worth a run."""
+def probe(
+    coverage: Callable[[Array], Coverage], runs: Array, domain: Domain, rng: Generator
+) -> Array | None:
+    """The best probe (1, inputs), unless none is worth a run. Like `runs`, all points are x."""
     measure, dimension = domain.measure, domain.measure.dimension
-    usual = random_set.coverage(measure.points(np.zeros((1, dimension)))).inside >= 0.5
+    usual = coverage(measure.from_normal(np.zeros((1, dimension)))).inside >= 0.5
 
     def is_unusual(z: Array) -> Mask:
-        return np.asarray((random_set.coverage(measure.points(z)).inside >= 0.5) != usual)
+        return np.asarray((coverage(measure.from_normal(z)).inside >= 0.5) != usual)
 
     # A mode usually depends on a few inputs, and often on one.
     drawn = rng.standard_normal((NODES // 2, dimension)) * rng.random((NODES // 2, dimension)) ** 2
     directions = _unit(np.vstack([np.eye(dimension), -np.eye(dimension), drawn]))
-    taken = measure.to_normal(history.taken)
+    taken = measure.to_normal(runs)
     index = _reliability_index(is_unusual, directions[: 2 * dimension + 16], taken)
     radius = index + _OVERSHOOT
     # The directions multiply with the inputs, but probes are to be few.
@@ -58,7 +59,7 @@ def probe(random_set: RandomSet, history: History, domain: Domain, rng: Generato
     z = radius * directions / np.abs(directions).max(axis=1, keepdims=True).clip(min=0.75)
     safe = ~is_unusual(radius * directions)
     x = domain.nearest(measure.from_normal(z[safe]))
-    if not len(x := x[random_set.coverage(measure.space.to_points(x)).crashing < 0.25]):
+    if not len(x := x[coverage(x).crashing < 0.25]):
         return None
 
     def risk(reach: Array) -> Array:

@@ -51,7 +51,8 @@ class LevelSet(Goal):
     def probe(
         self, posterior: Posterior, history: History, domain: Domain, rng: Generator
     ) -> Array | None:
-        return probe(self.random_set(posterior), history, domain, rng)
+        coverage, to_points = self.random_set(posterior).coverage, domain.measure.space.to_points
+        return probe(lambda x: coverage(to_points(x)), history.taken, domain, rng)
 
     def estimate(
         self, posterior: Posterior, history: History, measure: Measure, rng: Generator

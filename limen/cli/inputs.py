@@ -6,7 +6,6 @@ from typing import Any
 
 import typer
 
-from limen.cli.records import read_records
 from limen.transport import Json
 
 FORMS = (
@@ -27,7 +26,7 @@ def parse_input(text: str) -> Json:
 
 def _fields(description: str) -> Json:
     if description.startswith("@") and ("," not in description or Path(description[1:]).exists()):
-        return {"records": read_records(Path(description[1:]))}
+        return {"records": description[1:]}
     if law := re.fullmatch(r"(\w+)\((.*)\)", description):
         pairs = (pair.split("=") for pair in law[2].split(","))
         return {"distribution": {"kind": law[1], **{k.strip(): _parameter(v) for k, v in pairs}}}

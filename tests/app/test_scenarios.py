@@ -85,6 +85,24 @@ def test_scenarios_stay_while_a_set_uses_them(service):
 
 
 @pytest.mark.parametrize(
+    ("text", "outcome"),
+    [
+        ("calm;1,5;2\n\nstorm;9;30,25\n", "['calm', 'storm']"),
+        ("# m/s\n1.5 2\n9 30\n", "['line-2', 'line-3']"),
+        ("name,t1,t2\ncalm,1,2\nstorm,9,30\n", "Give no header"),
+        (",0,1\n0,1,2\n1,9,30\n", "Give no header"),
+        ("calm,1,2\ncalm,9,30\n", "Line 2: the name 'calm' is used again"),
+        ("calm,1,2\nstorm,9,gale\n", "Line 2, value 2"),
+        ("calm,1,2\nstorm,9,\n", "'storm'"),
+    ],
+)
+def test_a_file_has_a_record_on_each_line(sqlite_service, text, outcome):
+    headers = {"Content-Type": "text/csv"}
+    reply = sqlite_service.http.post("/v1/scenarios", content=text, headers=headers).json()
+    assert outcome in str(reply.get("names") or reply["detail"])
+
+
+@pytest.mark.parametrize(
     ("records", "cause"),
     [
         ([[1, 2], [3]], "'row-2' has 1 values, but the first has 2"),
