@@ -11,7 +11,7 @@ from limen.resources import Model, SampleSet
 from limen.study import Study, Trial
 from limen.transport import Json, Transport, to_json
 
-Inputs = Mapping[str, tuple[float, float] | Mapping[str, Any]]
+Inputs = Mapping[str, tuple[float, float] | Mapping[str, Any]] | Sequence[Mapping[str, Any]]
 Outputs = Sequence[str | Mapping[str, Any]]
 
 
@@ -50,15 +50,17 @@ class Client:
         outputs: Outputs,
         **options: Any,
     ) -> SampleSet:
-        """`inputs` maps each name to its bounds, or to its fields in POST /v1/sample-sets.
+        """`inputs` is as in POST /v1/sample-sets, or maps each name to its bounds or its fields.
 
         `options` are that request's other fields, such as `allowed`. An input that is one of
         several scenarios is `{"records": ...}`, with values by name or in rows, or a file's path.
         """
+        if isinstance(inputs, Mapping):
+            inputs = [{"name": key, **self._fields(given)} for key, given in inputs.items()]
         body = {
             **options,
             "name": name,
-            "inputs": [{"name": key, **self._fields(given)} for key, given in inputs.items()],
+            "inputs": inputs,
             "outputs": [
                 {"name": output} if isinstance(output, str) else output
                 for output in ([outputs] if isinstance(outputs, str) else outputs)

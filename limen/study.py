@@ -18,6 +18,8 @@ from limen.transport import Json
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from limen.resources import SampleSet
+
 # The label and lease of a run that a person does, and that sends no heartbeat.
 BY_HAND, BY_HAND_SECONDS = "by hand", 90 * 24 * 3600
 
@@ -89,6 +91,12 @@ class Study(Deletable):
         except RefusedError as refusal:
             return notebook.study_card(self.refresh().info, str(refusal))
         return notebook.study_card(self.refresh().info, estimate)
+
+    def sample_set(self) -> SampleSet:
+        """The set that holds its rows, to add more or to train a model on them."""
+        from limen.resources import SampleSet  # which makes studies
+
+        return SampleSet.fetch(self.transport, self.info["sample_set_id"])
 
     def ask(self, count: int = 1, **options: Any) -> Answer:
         """`options` are `worker`, `key` and `lease_seconds`."""

@@ -1,7 +1,8 @@
 """Runs queued jobs on the calling thread, for a process that has no worker."""
 
 import time
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 from app.jobs.engine import Handler
 from app.jobs.isolation import Computation, Result, describe
@@ -27,7 +28,7 @@ def run_here(compute: Computation[Result], watch: Progress) -> Generator[Result,
 
 def drain(database: Database, handlers: Mapping[JobKind, Handler]) -> None:
     """Until none is left. A job that is interrupted stays queued, and starts again next time."""
-    while jobs := unfinished(database):
+    while jobs := off_the_loop(unfinished, database):
         for kind, job_id in jobs:
             try:
                 handlers[kind].run(database, job_id)
@@ -35,4 +36,10 @@ def drain(database: Database, handlers: Mapping[JobKind, Handler]) -> None:
                 raise
             except Exception as error:
                 handlers[kind].give_up(database, job_id, describe(error))
-            forget(database, job_id)
+            off_the_loop(forget, database, job_id)
+
+
+def off_the_loop(function: Callable[..., Result], *arguments: object) -> Result:
+    """A notebook runs an event loop on the caller's thread, which DBOS and asyncio object to."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(function, *arguments).result()

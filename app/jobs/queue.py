@@ -4,7 +4,7 @@ import logging
 import secrets
 import time
 from enum import StrEnum
-from functools import cache
+from functools import lru_cache
 
 from dbos import (
     DBOS,
@@ -24,6 +24,7 @@ APPLICATION = "limen"
 # DBOS runs a job only under the version that queued it, and its default changes with the code.
 APPLICATION_VERSION = "1"
 _POLL_SECONDS = 1.0  # signals wake a queue at once, so this only covers a lost one
+_DATABASES = 4  # remembered. A service has one, and the library one for each study.
 _STATES = {"ENQUEUED": "queued", "PENDING": "running"}
 _MIGRATION_LOCK = int.from_bytes(b"jobs")
 # DBOS keeps its tables in a schema of its own, unless the role may not have one.
@@ -120,7 +121,7 @@ def _unfinished(database: Database) -> list[WorkflowStatus]:
     )
 
 
-@cache
+@lru_cache(_DATABASES)
 def _schema(database: Database) -> str:
     if database.file:
         return "dbos"
@@ -128,7 +129,7 @@ def _schema(database: Database) -> str:
         return str(session.scalar(_SCHEMA))
 
 
-@cache
+@lru_cache(_DATABASES)
 def _client(database: Database) -> DBOSClient:
     return DBOSClient(
         system_database_engine=database.writer,

@@ -3,7 +3,6 @@
 import asyncio
 import re
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import httpx
@@ -33,9 +32,7 @@ class Embedded(httpx.BaseTransport):
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         with _turn, one_thread():
-            # A notebook's own event loop may be running on this thread.
-            with ThreadPoolExecutor(1) as thread:
-                response = thread.submit(asyncio.run, self._respond(request)).result()
+            response: httpx.Response = inline.off_the_loop(asyncio.run, self._respond(request))
             # On this thread, Ctrl-C stops the work. The client's next poll finds it done.
             if response.status_code == httpx.codes.ACCEPTED:
                 self._work(response.headers.get("Location", ""))

@@ -15,6 +15,7 @@ from psutil import pid_exists
 from app import backups
 from app.errors import SetupError
 from app.library.embedded import Embedded
+from app.storage import checksums
 from app.storage.startup import open_database
 from app.storage.urls import sqlite_url
 from limen.client import Client, Inputs, Outputs
@@ -34,6 +35,12 @@ class Local(Client):
     """
 
     def __init__(self, file: File | None = None) -> None:
+        # Writing to a saved study would spoil its checksum.
+        if file and (path := Path(file).expanduser()).is_file() and checksums.is_expected(path):
+            raise LimenError(
+                f"{file} is no database to work in. If `save` or `limen backup` wrote it, open it "
+                "with limen.load_study."
+            )
         self.transport = _InProcess(file)
         for study in self.studies() if file else []:
             _release_orphans(study)
@@ -111,7 +118,7 @@ class _InProcess(Transport):
         target = Path(file).expanduser().resolve()
         if target == self._database.file:
             return
-        with _explained(), TemporaryDirectory(dir=target.parent) as folder:
+        with _explained(), TemporaryDirectory(dir=target.parent.resolve(strict=True)) as folder:
             backups.backup(self.url, draft := Path(folder) / target.name)
             draft.replace(target)
 

@@ -58,7 +58,7 @@ def test_a_study_gives_the_points_and_the_answer_that_the_service_gives(sqlite_s
 
 def test_a_mistake_gets_the_words_of_the_service():
     with pytest.raises(limen.RefusedError, match="treshold: there is no such field"):
-        limen.create_study(INPUTS, treshold=1)
+        limen.create_study([{"name": "a", "lower": 0, "upper": 1}], treshold=1)
     with pytest.raises(limen.RefusedError, match=r"Row 1 .* column 'a': 2 is outside"):
         disc(x=[[2, 0]], y=[4])
 
@@ -70,6 +70,8 @@ def test_a_saved_study_goes_on_as_the_original_does_and_copies_stay_apart(tmp_pa
     (asked,) = original.ask().trials
     original.save(file := tmp_path / "disc.limen")
     original.save(file)
+    with pytest.raises(limen.LimenError, match="load_study"):
+        limen.Local(file)
     copy, other = limen.load_study(file), limen.load_study(file)
     for study, value in ((original, radius(**asked.x)), (copy, radius(**asked.x)), (other, 9)):
         study.trials("running")[0].tell(value)
@@ -129,7 +131,7 @@ def test_everything_shows_itself_as_text_and_gives_frames():
     study = limen.create_study({odd: (0, 1), "status": (0, 1)}, threshold=1, budget=8)
     assert "no answer yet" in study._repr_html_()
     study.run(lambda **x: sum(x.values()), parallel=2)
-    samples = limen.SampleSet.fetch(study.transport, study.info["sample_set_id"])
+    samples = study.sample_set()
     model = samples.train("kriging")
     for shown in (study, samples, model):
         assert "&lt;b&gt;status" in shown._repr_html_()

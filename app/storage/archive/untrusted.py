@@ -19,7 +19,14 @@ from core.model import Model
 _HIGHEST_DEGREE = 50
 # The axes of each array: n samples, d coordinates, s members, and k of the record's own.
 _SHAPES = {
-    "samples": {"points": "nd", "values": "n", "counts": "n", "scatter": "n", "noise": "n"},
+    "samples": {
+        "points": "nd",
+        "values": "n",
+        "counts": "n",
+        "scatter": "n",
+        "noise": "n",
+        "bounds": "n2",
+    },
     "kriging": {"alpha": "n"},
     "known_kriging": {"alpha": "n"},
     "hyperparameters": {"length_scales": "k", "input_warps": "k", "ridge": "d"},
@@ -56,12 +63,13 @@ def check_model(model: Any, dimension: int) -> None:
         ):
             raise ValueError("its trend has no usable degree")
     with np.errstate(all="ignore"):
-        if not np.isfinite(model.mean(np.full((1, dimension), 0.5))).all():
+        found = model.predict(np.full((2, dimension), 0.5))
+        if found.mean.shape != (2,) or not np.isfinite([found.mean, *found.interval()]).all():
             raise ValueError("it predicts no number")
 
 
 def _check_shapes(kind: str, record: Any, dimension: int) -> None:
-    sizes = {"d": dimension}
+    sizes = {"d": dimension, "2": 2}
     if kind.removeprefix("known_") == "kriging":
         sizes["n"] = len(record.samples.points)
     elif kind == "hyperparameters":
