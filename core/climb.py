@@ -22,6 +22,7 @@ _CLIMBERS, _TRIES, _ELITE = (
 )  # the tries of each climber in a round, and those that it keeps
 _LEARNING_RATE = 0.6
 _STEPS = 1e-5, 0.2  # the least and the largest at the start, as shares of the inputs' ranges
+_ROUNDING = 1e-6, 1e-4  # likewise, the distances at which rounded neighbours are tried
 
 
 def climb(value: Callable[[Array], Array], domain: Domain, known: Array, rng: Generator) -> Array:
@@ -44,7 +45,11 @@ def climb(value: Callable[[Array], Array], domain: Domain, known: Array, rng: Ge
         better = tried.max(axis=1) > values
         x[better], values = tries[elite[better, 0]], np.maximum(values, tried.max(axis=1))
         shapes[~better] /= 2
-    return np.asarray(x[values.argmax()])
+    # Rounding may step off a sharp peak, so the answer is the best of its rounded neighbours.
+    shifts = np.r_[0, np.geomspace(*_ROUNDING, 2 * _TRIES - 1)][:, None]
+    shifts = shifts * rng.standard_normal((len(shifts), dimension))
+    x = domain.rounded(domain.moved(x[[values.argmax()] * len(shifts)], shifts))
+    return np.asarray(x[value(x).argmax()])
 
 
 def _starts(
@@ -52,7 +57,7 @@ def _starts(
 ) -> tuple[Array, Array, Array]:
     """Good points that lie well apart, their values, and the size of their first steps."""
     near = known[rng.integers(len(known), size=POPULATION // 4)]
-    scales = np.exp(rng.uniform(*np.log(_STEPS), (len(near), 1)))
+    scales = np.exp(rng.uniform(np.log(_STEPS[0]), np.log(_STEPS[1]), (len(near), 1)))
     near = domain.moved(near, scales * rng.standard_normal(near.shape))
     x = np.vstack([near, domain.sample(POPULATION // 2, rng)])
     values, box = value(x), domain.measure.space.to_box(x)

@@ -1,6 +1,6 @@
 """A trained model of one output: fit it, predict with it, and read its scores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
@@ -80,16 +80,16 @@ class Model:
         method: str = "auto",
         progress: Progress = ignore,
         components: Sequence[str] | None = None,
-        rivals: Mapping[str, Candidate] | None = None,
+        rivals: Callable[[Samples], Mapping[str, Candidate]] = lambda _: {},
     ) -> Self:
         """`method` names a rule for blending `components`, or one component to use alone.
 
-        `rivals` are further members, already tuned to `for_a_model(samples).on_its_scale`.
+        `rivals` is given the samples once their scale is found, and tunes further members on it.
         """
         if samples.output.known:
             return cls._known(samples)
         samples = for_a_model(samples)
-        scaled = cls._blend(samples.on_its_scale, method, progress, components, rivals)
+        scaled = cls._blend(samples.on_its_scale, method, progress, components, rivals(samples))
         return replace(scaled, output=samples.output)
 
     @classmethod

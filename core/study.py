@@ -100,12 +100,17 @@ class Study:
         if self.sample_count < FEWEST_SAMPLES:
             return None
         rng = np.random.default_rng(self.seed)
-        return self.goal.estimate(self.posterior, self.history, self.domain.measure, rng)
+        return self.goal.estimate(self.answer, self.history, self.domain.measure, rng)
 
     @cached_property
     def posterior(self) -> Posterior:
         """With every plausible model of each output."""
         return self._condition([selection.candidates for selection in self.selections])
+
+    @cached_property
+    def answer(self) -> Posterior:
+        """The posterior that the estimate and predictions come from."""
+        return self._answer_from(self.history)
 
     @cached_property
     def judged_state(self) -> State:
@@ -149,6 +154,9 @@ class Study:
         """For each output, the value around which a warp may spread the results out."""
         each = (partition.thresholds for partition in self.goal.partitions)
         return [float(thresholds.mean()) if len(thresholds) else None for thresholds in each]
+
+    def _answer_from(self, runs: History) -> Posterior:
+        return self.goal.answering(self.posterior, runs, self.domain.measure.space, self.declared)
 
     def _condition(self, candidates: Sequence[Sequence[Candidate]]) -> Posterior:
         outputs = list(map(OutputPosterior.of, self.samples, candidates, self.goal.partitions))

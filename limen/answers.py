@@ -34,9 +34,7 @@ def requirement(study: Json) -> str:
 
 def question(study: Json) -> str:
     if study["goal"] == "accuracy":
-        return (
-            f"What is {study['output'] or 'each output'} everywhere, as closely as runs can tell?"
-        )
+        return f"What is {' and '.join(study['watched_outputs'])} everywhere?"
     if superlative := _SUPERLATIVES.get(study["goal"]):
         subject = "design" if study.get("robust") else "point"
         mean = "mean " if study.get("robust") else ""
@@ -63,7 +61,9 @@ def measure(study: Json) -> str:
 def answer(study: Json, estimate: Json) -> str:
     """One sentence."""
     if errors := estimate.get("accuracy"):
-        name, worst = max(errors.items(), key=lambda item: item[1]["relative_error"])
+        name, worst = max(errors.items(), key=lambda item: item[1]["relative_error"] or 0)
+        if worst["relative_error"] is None:
+            return f"Every result for {name} is the same so far."
         share = shares(worst["relative_error"])[0]
         return f"The typical error in {name} is {worst['rmse']:.3g}, or {share} of its spread."
     if study["goal"] != "threshold":

@@ -51,6 +51,9 @@ def input_values(item: Json) -> str:
     """The values that an input may take."""
     if item.get("scenarios"):
         return f"{len(item['categories']):,} scenarios of {item['record_length']:,} values"
+    if costs := item.get("costs"):
+        levels = (f"{c} (cost {brief(k)})" for c, k in zip(item["categories"], costs, strict=True))
+        return f"{', '.join(levels)}; answers are about {item['categories'][-1]}"
     if item["categories"]:
         return ", ".join(item["categories"])
     if law := item["distribution"]:

@@ -80,3 +80,13 @@ def run(*arguments, **settings):
 def probability(study, points):
     """Of being inside a study's set."""
     return study.goal.classify(study.posterior, study.estimate, points)["probability"]
+
+
+def two_levels(domain, costs=(1, 20)):
+    """The same box, with a fidelity input after the others."""
+    return box(*domain.measure.space.inputs, Input.fidelity("level", ("cheap", "fine"), costs))
+
+
+def at_its_level(*functions):
+    """A function of points that end with their level, from one function for each level."""
+    return lambda x: np.array([functions[int(row[-1])](row[None, :-1])[0] for row in x])

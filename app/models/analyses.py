@@ -65,9 +65,10 @@ def validate(database: Database, model_id: str, sample_set_id: str) -> Validatio
     reordered = [[point[j] for j in order] for point in codec.to_points(found.x, other.space)]
     x = points.to_x(reordered, space, label)
     points.check_predictable(x, space, label)
+    counts = space.at_last_level(x)
     unit, outside, outputs = space.to_points(x), space.excludes(x), {}
     for name, values in zip(other.output_names, found.y.T, strict=True):
-        if name in model.output_names and (known := ~np.isnan(values)).any():
+        if name in model.output_names and (known := ~np.isnan(values) & counts).any():
             prediction = stored.ensemble(database, model, name).predict(unit[known])
             outputs[name] = HeldOutScores(
                 **asdict(Scores.of(values[known], values[known] - prediction.mean)),

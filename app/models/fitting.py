@@ -8,9 +8,8 @@ from app.models.schemas import Method, OutputReport
 from app.sample_sets.rows import Rows
 from app.storage.archive import pack
 from core.ensembles.residuals import Residuals
-from core.model import Model
+from core.fidelity.model import fit_levels, samples_by_level
 from core.problem.outputs import Output
-from core.problem.samples import Samples
 from core.problem.space import Space
 from core.progress import Progress, stage
 
@@ -28,11 +27,13 @@ def fit_outputs(
     fitted, points = {}, space.to_points(seen.x)
     with threadpool_limits(1):
         for index, (output, column) in enumerate(columns.items()):
-            results = points, seen.y[:, column], seen.noise_sd[:, column]
+            y, noise_sd = seen.y[:, column], seen.noise_sd[:, column]
+            levels = samples_by_level(space, seen.x, y, noise_sd, declared[column])
             report = stage(progress, index, len(columns))
-            model = Model.fit(Samples.merge(*results, declared[column]), method, report, components)
-            residuals = Residuals.of(model, seen.numbers, *results)
+            model = fit_levels(levels, method, report, components)
+            counted = np.where(space.at_last_level(seen.x), y, np.nan)
+            residuals = Residuals.of(model, seen.numbers, points, counted, noise_sd)
             archive = pack({"model": model, "residuals": residuals})
-            given = seen.numbers[~np.isnan(seen.y[:, column])]
+            given = seen.numbers[~np.isnan(counted)]
             fitted[output] = reports.describe(model, residuals, given, space), archive
     return fitted

@@ -17,6 +17,7 @@ from app.models.tables import Model
 from app.sample_sets import points
 from app.storage.database import Database
 from core.arrays import Array, Mask
+from core.fidelity.model import at_each_level
 from core.model import Model as Ensemble
 from core.problem.space import Space
 
@@ -58,6 +59,8 @@ class Query:
         """For a model that may be in no database."""
         x, beyond = points.to_predict(requested, model.space, len(model.output_names))
         query = cls(model, ensemble, options, x, beyond)
+        if not model.space.at_last_level(x).all():
+            query._check_cheaper_levels()
         if options.components:
             query._check_size_with_components()
         return query
@@ -79,10 +82,32 @@ class Query:
     def outputs(self) -> Iterator[tuple[str, Columns]]:
         """Each output's name and columns, computed as they are taken."""
         for name in self.model.output_names:
-            yield name, in_blocks(partial(self._columns, name), self.x, self.model.space)
+            yield name, self._by_level(at_each_level(self.ensemble(name)))
 
-    def _columns(self, output: str, unit: Array) -> Columns:
-        ensemble = self.ensemble(output)
+    def _by_level(self, ensembles: list[Any]) -> Columns:
+        """Each point is answered by the model of its own level of fidelity."""
+        x, space = self.x, self.model.space
+        if space.at_last_level(x).all():
+            return in_blocks(partial(self._columns, ensembles[-1]), x, space)
+        columns: Columns = {}
+        for level in np.unique(levels := space.levels(x)):
+            rows = levels == level
+            found = in_blocks(partial(self._columns, ensembles[level]), x[rows], space)
+            for statistic, values in found.items():
+                columns.setdefault(statistic, np.empty(len(x)))[rows] = values
+        return columns
+
+    def _check_cheaper_levels(self) -> None:
+        if self.options.components:
+            raise InvalidError("components: these are given only at the last level of fidelity.")
+        names = next(item.categories for item in self.model.space.inputs if item.costs)
+        for output in self.model.output_names:
+            ensembles = at_each_level(self.ensemble(output))
+            for level in np.unique(self.model.space.levels(self.x)):
+                if not ensembles[level]:
+                    raise InvalidError(f"{output!r} has too few runs to predict {names[level]!r}.")
+
+    def _columns(self, ensemble: Ensemble, unit: Array) -> Columns:
         found = ensemble.predict(unit, with_sd=not self.options.mean_only)
         columns: Columns = {"mean": found.mean}
         if found.sd is not None:

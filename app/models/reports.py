@@ -7,6 +7,7 @@ import numpy as np
 from app.models.schemas import ComponentReport, KrigingReport, OutputReport, Verdict
 from core.arrays import Indices
 from core.ensembles.residuals import FEWEST_TO_JUDGE, Residuals
+from core.fidelity.model import at_each_level
 from core.model import Model
 from core.problem.space import Space
 
@@ -32,11 +33,16 @@ def describe(model: Model, residuals: Residuals, given: Indices, space: Space) -
         )
     if outliers := residuals.rows[residuals.outliers].tolist():
         summary += f" Check {_listed(outliers)}, which the other results do not explain."
+    names = next((item.categories for item in space.inputs if item.costs), ())
+    levels = {n: len(m.samples) for n, m in zip(names, at_each_level(model), strict=False) if m}
+    if names and not any(name.startswith("cokriging") for name in weights):
+        summary += f" It rests on the runs of {names[-1]!r} alone."
     return OutputReport(
         **asdict(scores),
         verdict=verdict,
         summary=summary,
         sample_count=count,
+        level_counts=levels,
         optimism=model.optimism,
         outlier_rows=outliers,
         placeholder_rows=placeholders,

@@ -95,6 +95,7 @@ class OutputReport(Scores):
         "linear", description="On which the output is modelled, and `r2` and `nmae` are measured."
     )
     sample_count: int = Field(description="The distinct points that have a result.")
+    level_counts: dict[str, int] = Field({}, description="The same for each modelled fidelity.")
     components: dict[str, ComponentReport]
     kriging: KrigingReport
 

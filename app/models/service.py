@@ -48,7 +48,7 @@ def draft(sample_set: SampleSet, seen: rows.Rows, excluded: list[int], body: New
     """A model that is yet to be stored and trained. Refuses rows that are too few or too many."""
     outputs = list(dict.fromkeys(body.outputs or sample_set.output_names))
     for output in outputs:
-        _check_sample_count(seen, sample_set.output_index(output), output)
+        _check_sample_count(seen, sample_set.space, sample_set.output_index(output), output)
     return Model(
         name=body.name,
         method=body.method,
@@ -62,12 +62,17 @@ def draft(sample_set: SampleSet, seen: rows.Rows, excluded: list[int], body: New
     )
 
 
-def _check_sample_count(seen: rows.Rows, column: int, output: str) -> None:
+def _check_sample_count(seen: rows.Rows, space: Space, column: int, output: str) -> None:
     count = seen.distinct_points(column)
     if not FEWEST_SAMPLES <= count <= limits.SAMPLES_PER_MODEL:
         raise InvalidError(
             f"A model needs at least {FEWEST_SAMPLES} samples and takes at most "
             f"{limits.SAMPLES_PER_MODEL:,}, but {output!r} has {count:,} at distinct points."
+        )
+    if (count := seen.take(space.at_last_level(seen.x)).distinct_points(column)) < FEWEST_SAMPLES:
+        raise InvalidError(
+            f"A model needs at least {FEWEST_SAMPLES} samples at the last level of fidelity, "
+            f"but {output!r} has {count} there."
         )
 
 

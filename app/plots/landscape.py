@@ -13,6 +13,7 @@ from app.plots.slices import Slice
 from app.sample_sets import codec, points
 from app.sample_sets import service as sample_sets
 from app.sample_sets.rows import Rows
+from app.sample_sets.spaces import build
 from app.storage.database import Database
 from app.studies import analyses, trials
 from app.studies import service as studies
@@ -120,7 +121,11 @@ class Landscape:
 
     @property
     def _column(self) -> Array:
-        return self.rows.y[:, self.study.output_names.index(self.study.output)]
+        """Answers are about the last level of fidelity, so the others' results are left out."""
+        y = self.rows.y[:, self.study.output_names.index(self.study.output)]
+        return np.where(
+            build(self.study.model_dump()["inputs"], []).at_last_level(self.rows.x), y, np.nan
+        )
 
     def _to_x(self, named: list[dict[str, Any]]) -> Array:
         return points.to_x([[x[name] for name in self.space.names] for x in named], self.space, str)

@@ -28,12 +28,14 @@ class Slice:
         chosen = [None if name is None else _index(space, name) for name in (view.x, view.y)]
         if view.x is not None and view.x == view.y:
             raise InvalidError("x and y must be different inputs.")
-        spare = (j for j in range(len(space.inputs)) if j not in chosen)
+        spare = (j for j in range(len(space.inputs)) if j not in (*chosen, space.fidelity))
         shown = [next(spare, None) if j is None else j for j in chosen]
         usual = codec.to_points(cls.tidy(space, [], middle(space)).held[None], space)[0]
         point = dict(zip(space.names, usual, strict=True)) | settings(space, view.at)
         held = points.to_x([point], space, lambda _: "at")
         points.check_predictable(held, space, lambda _: "at")
+        if not space.at_last_level(held).all():
+            raise InvalidError("at: a plot shows only the last level of fidelity.")
         return cls(space, [j for j in shown if j is not None], held[0])
 
     @classmethod

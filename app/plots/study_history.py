@@ -37,6 +37,10 @@ def history_of(study: StudyReply, steps: list[EstimateReply]) -> canvas.Drawing:
         if study.goal == "threshold":
             _measure(axes, counts, steps)
             axes.set_ylabel(answers.measure(study.model_dump()))
+        elif study.goal == "accuracy":
+            axes.semilogy(counts, list(map(_worst_error, steps)), ".-", c=canvas.BLUE)
+            canvas.plain_log_ticks(axes, "y")
+            axes.set_ylabel("Error, as a share of the sd")
         else:
             axes.plot(counts, list(map(_best, steps)), ".-", c=canvas.BLUE, drawstyle="steps-post")
             axes.set_ylabel(f"Best {canvas.short(study.output, 22)}")
@@ -44,6 +48,10 @@ def history_of(study: StudyReply, steps: list[EstimateReply]) -> canvas.Drawing:
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
 
     return draw
+
+
+def _worst_error(step: EstimateReply) -> float:
+    return max(each.relative_error or 0 for each in (step.accuracy or {}).values()) or np.nan
 
 
 def _best(step: EstimateReply) -> float:

@@ -160,13 +160,20 @@ def to_predict(points: Points | Array, space: Space, outputs: int) -> tuple[Arra
     elif isinstance(next(iter(points), None), QueryPoint):
         x = to_x([_split(text, space) for text in points], space, label)
     else:
-        x = to_x(points, space, label)
+        x = to_x(with_last_level(points, space), space, label)
     if len(x) * outputs > limits.PREDICTED_VALUES:
         raise TooLargeError(f"Points times outputs may be at most {limits.PREDICTED_VALUES:,}.")
     # Within the bounds, a value is finite, positive where it must be, and not too far.
     if (beyond := space.excludes(x)).any():
         check_predictable(x, space, label)
     return x, beyond
+
+
+def with_last_level(points: Points, space: Space) -> Points:
+    """A point that is given by name may leave out the fidelity."""
+    if not (last := {item.name: item.categories[-1] for item in space.inputs if item.costs}):
+        return points
+    return [last | point if isinstance(point, dict) else point for point in points]
 
 
 def _from_array(array: Array, space: Space, label: RowLabel) -> Array:

@@ -22,7 +22,7 @@ from sqlalchemy.orm import Session
 
 from app.sample_sets import bounds, codec
 from app.sample_sets.tables import Sample, SampleSet
-from core.arrays import Array, Indices
+from core.arrays import Array, Indices, Mask
 
 AT_ONCE = 10_000  # rows to fetch
 _FEW = 100  # rows, which are read in no time
@@ -34,6 +34,9 @@ class Rows:
     x: Array
     y: Array
     noise_sd: Array  # shaped like y, with NaN where none is declared
+
+    def take(self, kept: Mask) -> "Rows":
+        return Rows(*(column[kept] for column in vars(self).values()))
 
     def distinct_points(self, column: int) -> int:
         """Among the rows that have a result in this column."""

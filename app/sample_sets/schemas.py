@@ -53,6 +53,10 @@ class NewSampleSet(Body):
 
     @model_validator(mode="after")
     def _columns_fit_together(self) -> Self:
+        if len(levels := [column.name for column in self.inputs if column.costs]) > 1:
+            raise ValueError(f"only one input may be a fidelity, and {levels} all are")
+        if levels and len(self.inputs) == 1:
+            raise ValueError(f"there must be another input beside the fidelity {levels[0]!r}")
         names = [item.name for item in self.inputs] + [item.name for item in self.outputs]
         ((name, count),) = Counter(names).most_common(1)
         if count > 1:

@@ -67,6 +67,8 @@ def check_allowed(space: Space, allowed: Sequence[str], correlation: Array | Non
     for index, text in enumerate(allowed):
         with naming(f"allowed[{index}], {text[:200]!r}"):
             space = space.allowing([text])
+            if levels := [i.name for i in space.inputs if i.costs and i.name in space.tied]:
+                raise ConstraintError(f"a constraint cannot depend on the fidelity {levels[0]!r}")
     with naming("allowed"):
         _ = Measure(space, correlation).share
 

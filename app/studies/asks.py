@@ -102,7 +102,7 @@ def _answer(
     if study.pause_reason:
         return close(session, ask, "ready", study.pause_reason)
     trials = waiting[: ask.count]
-    needed = min(ask.count - len(trials), study.budget_left)
+    needed = ledger.due(study, ask.count - len(trials), points)
     if needed > len(points):
         return None
     del waiting[: ask.count]

@@ -3,6 +3,7 @@
 from itertools import compress
 from typing import Any
 
+import numpy as np
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
@@ -46,7 +47,8 @@ def _asked(study: Study, given: Document) -> Document:
     asked = StudyReply.model_validate(study).model_dump(include=fields)
     asked["conditions"] = asked["conditions"] or None
     if study.goal != "threshold":
-        asked["output"] = study.output
+        of_all = study.goal == "accuracy" and len(study.comparisons) > 1
+        asked["output"] = None if of_all else study.output
     elif given.keys() & _COMPARISON and "conditions" not in given:
         if len(study.conditions) > 1:
             raise InvalidError("This study has several conditions, so give them all as conditions.")
@@ -92,10 +94,11 @@ def bring_within(study: Study, trials: list[Trial]) -> None:
     if trials and study.question_changes:
         domain = question.Question.of(study).to_domain()
         x = codec.decode([trial.x for trial in trials], len(study.inputs))
-        stray = (domain.nearest(x) != x).any(axis=1)
-        moved = codec.encode(domain.rounded(domain.nearest(x[stray]))) if stray.any() else []
-        for trial, point in zip(compress(trials, stray), moved, strict=True):
-            ledger.move(trial, point)
+        nearest, free = domain.nearest(x), [not item.costs for item in study.space.inputs]
+        stray = (nearest != x)[:, free].any(axis=1)
+        moved = np.where(free, domain.rounded(nearest), x)[stray]  # each at its own fidelity
+        for trial, point in zip(compress(trials, stray), codec.encode(moved), strict=True):
+            ledger.move(study, trial, point)
 
 
 def of(session: Session, study: Study) -> list[Edit]:

@@ -47,8 +47,17 @@ class BestPoint(Reply):
     event_probability: EventProbability | None = Field(None, description="Of a design.")
 
 
+class ModelError(Reply):
+    """Of the model that training on the same rows gives, by cross-validation."""
+
+    rmse: float
+    relative_error: float | None = Field(
+        description="Over the output's standard deviation. Null if every result is the same."
+    )
+
+
 class EstimateReply(Reply):
-    """A study that minimises or maximises has `best`, and any other has the rest."""
+    """An optimum has `best`, a study of accuracy has `accuracy`, and a threshold has the rest."""
 
     sample_count: int
     last_row: int = Field(description="It reflects the set's rows up to this one.")
@@ -75,6 +84,7 @@ class EstimateReply(Reply):
     changed: list[str] = Field([], description="In a history, the fields that were changed here.")
     vorobev: VorobevSet | None = None
     conservative: ConservativeSet | None = None
+    accuracy: dict[str, ModelError] | None = Field(None, description="By output.")
     best: BestPoint | None = Field(None, description="Meets the conditions. Null if no run does.")
     nearest: BestPoint | None = Field(None, description="Then, the run that misses them by least.")
     reason: str | None = Field(None, description="Why there is no `best`.")

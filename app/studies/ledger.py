@@ -10,9 +10,11 @@ from bisect import insort
 from sqlalchemy import Select, delete, exists, select
 from sqlalchemy.orm import Session
 
+from app.sample_sets import codec
 from app.storage.schema import Now
 from app.studies.tables import Ask, Attempt, Study, Trial
 from app.studies.trial_schemas import AttemptStatus, TrialStatus
+from core.fidelity.levels import most_runs
 
 logger = logging.getLogger(__name__)
 
@@ -25,12 +27,22 @@ _FIRST_STREAK, _LATER_STREAK = 5, 10
 
 
 def open_trial(session: Session, study: Study, x: bytes) -> Trial:
+    _charge(study, x)
     study.trial_count += 1
     study.waiting_trials += 1
     trial = Trial(study_id=study.id, number=study.trial_count, x=x, status="waiting")
     trial.attempts, trial.forgiven_attempts = [], 0
     session.add(trial)
     return trial
+
+
+def due(study: Study, wanted: int, points: list[bytes]) -> int:
+    """How many new trials an ask is to get. Dear `points` may use up a budget of cost sooner."""
+    most, space, left = min(wanted, study.budget_left), study.space, study.budget - study.spent
+    for count, level in enumerate(space.levels(codec.decode(points[:most], len(space.inputs))), 1):
+        if not most_runs(space.costs, left := left - space.costs[level]):
+            return count
+    return most
 
 
 def start_attempt(session: Session, study: Study, trial: Trial, ask: Ask, time: float) -> None:
@@ -85,12 +97,19 @@ def end_attempt(
     _update(study, trial)
 
 
-def move(trial: Trial, x: bytes) -> None:
+def move(study: Study, trial: Trial, x: bytes) -> None:
     """Gives the trial the point that was really run. Each attempt keeps the one that it had."""
     if x != trial.x:
         for attempt in trial.attempts:
             attempt.x = trial.point_of(attempt)
+        _charge(study, trial.x, times=-1)
+        _charge(study, x)
         trial.x = x
+
+
+def _charge(study: Study, x: bytes, times: int = 1) -> None:
+    if study.cost_spent is not None:
+        study.cost_spent += times * study.space.cost(codec.decode([x], len(study.inputs)))
 
 
 def expire_leases(session: Session, study: Study) -> None:

@@ -1,11 +1,14 @@
 """What a study asks: checked against its sample set, and put in the terms of `core`."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
+from app import limits
 from app.errors import InvalidError
 from app.sample_sets.spaces import declared_outputs
 from app.sample_sets.tables import SampleSet
@@ -15,6 +18,8 @@ from app.studies.robust_schemas import Robust
 from app.studies.schemas import FailureSide, NewStudy, StudyGoal
 from app.studies.tables import Study
 from core.criteria import CRITERIA
+from core.fidelity.study import MultiFidelityStudy
+from core.goals.accuracy import Accuracy
 from core.goals.event import Condition, Event
 from core.goals.goal import Goal
 from core.goals.level_set import LevelSet
@@ -31,7 +36,7 @@ from core.problem.uncertainty import Uncertainty
 from core.study import State
 from core.study import Study as CoreStudy
 
-_TRIED = 8192  # points, which show every one of a few hundred
+_USUAL_CRITERIA = {"threshold": "sur_bichon", "accuracy": "imse"}
 
 
 @dataclass(frozen=True)
@@ -64,9 +69,13 @@ class Question:
     def of(cls, study: Study) -> Self:
         return cls(*(getattr(study, item.name) for item in fields(cls)))
 
-    def to_study(self, history: History, state: State) -> CoreStudy:
+    def to_study(self, history: History, state: State, cost_left: float = math.inf) -> CoreStudy:
         domain = self.to_domain().after(history)
-        return CoreStudy(
+        kind: Callable[..., CoreStudy] = CoreStudy
+        if (column := domain.measure.space.fidelity) is not None:
+            free = self.inputs[column]["name"] not in self.fixed
+            kind = partial(MultiFidelityStudy, cost_left=cost_left, runs_cheaper=free)
+        return kind(
             self.to_goal(),
             domain,
             history,
@@ -79,6 +88,8 @@ class Question:
         )
 
     def to_goal(self) -> Goal:
+        if self.goal == "accuracy":
+            return Accuracy([self.output_names.index(c["output"]) for c in self.comparisons])
         event = self.to_event()
         objective = self.output_names.index(self.comparisons[0]["output"])
         sign = 1 if self.goal == "minimise" else -1
@@ -124,19 +135,23 @@ class Question:
 
 
 def columns_of(body: NewStudy, sample_set: SampleSet, scoped: dict[str, Any]) -> dict[str, Any]:
-    """The study's columns, given those of its scope, with every default filled in."""
-    initial_size, budget = _sizes(body, sample_set, scoped)
+    """The study's columns, given those of its scope, with its outputs and criterion filled in."""
     flat = {"output", "threshold", "side"}
     conditions = [c.model_dump() for c in body.conditions or []]
-    if body.goal != "threshold" or not conditions:
+    if body.goal == "accuracy" and body.output is None:
+        simulated = [name for name in sample_set.output_names if name not in sample_set.formulas]
+        if len(simulated) > limits.CONDITIONS:
+            raise InvalidError(
+                f"output: a study models at most {limits.CONDITIONS}, so choose one."
+            )
+        conditions = [body.model_dump(include=flat) | {"output": name} for name in simulated]
+    elif body.goal != "threshold" or not conditions:
         conditions.insert(0, body.model_dump(include=flat))
     return body.model_dump(exclude={*flat, "conditions"}) | {
         "sample_set_id": sample_set.id,
         "comparisons": [c | {"output": _output(c["output"], sample_set)} for c in conditions],
         "criterion": body.criterion
-        or ("sur_bichon" if body.goal == "threshold" or body.robust else "ei"),
-        "initial_size": initial_size,
-        "budget": budget,
+        or ("sur_bichon" if body.robust else _USUAL_CRITERIA.get(body.goal, "ei")),
         **scoped,
     }
 
@@ -153,39 +168,3 @@ def _output(name: str | None, sample_set: SampleSet) -> str:
     if name is None and len(names) > 1:
         raise InvalidError(f"output: choose one of {', '.join(map(repr, names))}.")
     return names[0 if name is None else sample_set.output_index(name)]
-
-
-def _sizes(body: NewStudy, sample_set: SampleSet, scoped: dict[str, Any]) -> tuple[int, int]:
-    initial_size, budget = body.initial_size, body.budget
-    space = scope.space_of(scoped)
-    ties = len(scoped["fixed"]) + sum(part.is_equality for part in space.allowed)
-    widths = (len(item.feature_names) if item.uncertain else 1 for item in space.inputs)
-    dimension = max(1, sum(widths) - ties)
-    if initial_size is None:
-        initial_size = max(10, 5 * dimension)
-        if budget is not None:
-            initial_size = min(initial_size, budget // 2)
-    if budget is None:
-        further = 50 if body.precision else 10
-        scattered = len(body.robust.tolerances) if body.robust else 0
-        budget = max(initial_size, sample_set.sample_count) + further * (dimension + scattered)
-        # With no noise, there is no more to learn once every possible point has been run.
-        if not any(output["noise_sd"] for output in sample_set.outputs):
-            budget = int(min(budget, _runs_to_exhaust(space, scoped, sample_set)))
-            initial_size = min(initial_size, budget) if body.initial_size is None else initial_size
-    if initial_size > budget:
-        raise InvalidError(f"initial_size ({initial_size}) is more than the budget ({budget}).")
-    return initial_size, budget
-
-
-def _runs_to_exhaust(space: Space, scoped: dict[str, Any], sample_set: SampleSet) -> float:
-    if scoped["candidates"]:
-        return sample_set.sample_count + len(scoped["candidates"])
-    size = space.size
-    if space.allowed and size < math.inf:
-        size = len(
-            np.unique(domain_of(Measure(space)).sample(_TRIED, np.random.default_rng(0)), axis=0)
-        )
-    # In part of a set's space, the rows that it has may all lie elsewhere.
-    whole = space.size == sample_set.space.size and not space.allowed
-    return max(size, sample_set.sample_count) if whole else size + sample_set.sample_count

@@ -12,7 +12,7 @@ from app.studies.scope_schemas import Scope
 from core.criteria import CRITERIA
 
 StudyStatus = Literal["active", "paused", "done"]
-StudyGoal = Literal["threshold", "minimise", "maximise"]
+StudyGoal = Literal["threshold", "minimise", "maximise", "accuracy"]
 Side = Literal["below", "above", "between"]
 FailureSide = Literal["unknown", "inside", "outside"]
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ else:
 _IMPROVING = " or ".join(name for name, each in CRITERIA.items() if each.seeks == "improvement")
 _INTEGRAL = ", ".join(name for name, each in CRITERIA.items() if each.integral)
 Threshold = Number | Annotated[list[Number], Field(min_length=2, max_length=2)]
-Budget = Annotated[int, Field(ge=0, le=10**9)]
+Budget = Annotated[int, Field(ge=0, le=10**12)]
 LeaseSeconds = Annotated[float, Field(gt=0, le=366 * 24 * 3600)]
 Precision = Annotated[float, Field(gt=0, le=1)]
 _EACH_INPUT = Field(max_length=limits.INPUTS, fail_fast=True)
@@ -52,7 +52,10 @@ class Condition(_Comparison):
 
 class NewStudy(Scope, _Comparison):
     sample_set_id: str
-    goal: StudyGoal = "threshold"
+    goal: StudyGoal = Field(
+        "threshold",
+        description="`accuracy` seeks a model that is accurate everywhere, of `output` or of all.",
+    )
     conditions: list[Condition] | None = Field(
         None,
         min_length=1,
@@ -73,7 +76,9 @@ class NewStudy(Scope, _Comparison):
         None, description="Of the inputs' normal scores (a Gaussian copula), in declared order."
     )
     precision: Precision | None = Field(
-        None, description="Stop once half the interval is within this share of the probability."
+        None,
+        description="Stop once half the interval is within this share of the probability. "
+        "For `accuracy`, once the model's RMSE is within this share of the output's sd.",
     )
     confidence: float = Field(0.95, ge=0.5, le=0.99, description="Of the conservative set.")
     name: Name | None = None
@@ -89,7 +94,8 @@ class NewStudy(Scope, _Comparison):
     budget: Budget | None = Field(
         None,
         description="The set's rows now plus the study's trials never exceed this. "
-        "By default, 10 more runs for each input after the initial design, or 50 with `precision`.",
+        "By default, 10 more runs for each input after the initial design, or 50 with `precision`. "
+        "With a fidelity input it limits their cost, in the unit of its `costs`.",
     )
     seed: int = Field(0, ge=0, lt=2**63)
     lease_seconds: LeaseSeconds = Field(
@@ -108,7 +114,9 @@ class NewStudy(Scope, _Comparison):
         improving = bool(self.criterion and CRITERIA[self.criterion].seeks == "improvement")
         if improving and "goal" not in self.model_fields_set and self.threshold is None:
             self.goal = "maximise" if self.side == "above" else "minimise"
-        if self.goal != "threshold":
+        if self.goal == "accuracy":
+            self._check_accuracy()
+        elif self.goal != "threshold":
             if self.threshold is not None or self.precision:
                 raise ValueError(
                     f"to {self.goal}, give no threshold or precision. Limits go in conditions"
@@ -124,6 +132,12 @@ class NewStudy(Scope, _Comparison):
         elif self.conditions and (self.output or "side" in self.model_fields_set):
             raise ValueError("with conditions, each has its own output and side")
         return self
+
+    def _check_accuracy(self) -> None:
+        if self.threshold is not None or self.conditions or self.robust:
+            raise ValueError("for accuracy, give no threshold, conditions or robust")
+        if self.criterion not in (None, "imse"):
+            raise ValueError("for accuracy, the criterion must be imse")
 
     @model_validator(mode="after")
     def _suits_a_robust_question(self) -> Self:
@@ -181,6 +195,7 @@ class StudyReply(ResourceReply):
     formulas: dict[str, str] = Field(description="By name, of the outputs that are computed.")
     goal: StudyGoal
     output: str = Field(description="The objective, or with the next two the first condition.")
+    watched_outputs: list[str] = Field(description="All the outputs that it models.")
     threshold: Threshold | None
     side: Side
     conditions: list[Condition]
@@ -196,13 +211,14 @@ class StudyReply(ResourceReply):
     criterion: CriterionName
     initial_size: int
     budget: int
+    budget_unit: Literal["runs", "cost"] = Field(description="Cost, with a fidelity input.")
     seed: int
     lease_seconds: float
     max_attempts: int
     status: StudyStatus
     pause_reason: str | None
     stop_reason: str | None = Field(description="Why it hands out no more new points.")
-    spent: int = Field(description="Of the budget.")
+    spent: int | float = Field(description="Of the budget.")
     trial_count: int
     running_trials: int
     waiting_trials: int = Field(description="To be offered again.")

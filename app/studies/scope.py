@@ -78,7 +78,10 @@ def space_of(columns: dict[str, Any]) -> Space:
 
 
 def usable(candidates: list[Document], space: Space) -> Array:
-    x = np.unique(points.to_x(candidates, space, str), axis=0)
+    x = points.to_x(candidates, space, str)
+    if space.fidelity is not None:  # which is the study's to choose
+        x[:, space.fidelity] = len(space.costs) - 1
+    x = np.unique(x, axis=0)
     return x[~space.excludes(x)]
 
 
@@ -157,14 +160,18 @@ def _with_points(
     names = [column["name"] for column in inputs]
     if unknown := body.fixed.keys() - names:
         raise InvalidError(f"fixed: there is no input {min(unknown)[:200]!r}.")
-    if len(body.fixed) == len(names):
+    last = {c["name"]: c["categories"][-1] for c in inputs if c.get("costs")}
+    for name, level in last.items():
+        if body.fixed.get(name, level) != level:
+            raise InvalidError(f"fixed: answers are about {level!r}, so {name!r} can only be that.")
+    if len(body.fixed | last) == len(names):
         raise InvalidError("fixed: at least one input must be left free.")
     fixed, candidates = Document(), None
     if held := [column for column in inputs if column["name"] in body.fixed]:
         held, (fixed,) = _admitted(held, [body.fixed], lambda _: "fixed")
         inputs = [next((h for h in held if h["name"] == c["name"]), c) for c in inputs]
     if body.candidates:
-        given = [fixed | point if isinstance(point, dict) else point for point in body.candidates]
+        given = [last | fixed | p if isinstance(p, dict) else p for p in body.candidates]
         inputs, candidates = _admitted(inputs, given, points.rows_of("candidates"))
     return inputs, fixed, candidates
 

@@ -13,7 +13,7 @@ from app.storage import names, signals
 from app.storage.database import Database
 from app.storage.idempotency import RequestKey, once
 from app.storage.paging import Page, Window, page
-from app.studies import edits, ledger, question, scope
+from app.studies import edits, ledger, question, scope, sizes
 from app.studies.schemas import NewStudy, Resumption, StudyChange, StudyReply
 from app.studies.tables import Analysis, Study, Trial
 from core.problem.space import Space
@@ -26,7 +26,9 @@ def create(database: Database, body: NewStudy, key: RequestKey | None) -> StudyR
         told = select(Trial.row).join(Study).where(Study.sample_set_id == seen_set.id)
         asked_for = np.isin(seen.numbers, [row for row in session.scalars(told) if row])
     noticed = scope.relations(body, seen_set, seen.x, asked_for)
-    columns = question.columns_of(body, seen_set, scope.columns_of(body, seen_set, noticed))
+    scoped = scope.columns_of(body, seen_set, noticed)
+    sized = sizes.columns_of(body, seen_set, scoped, seen.x)
+    columns = question.columns_of(body, seen_set, scoped) | sized
 
     with database.write() as session:
 
@@ -35,6 +37,8 @@ def create(database: Database, body: NewStudy, key: RequestKey | None) -> StudyR
             if body.unique_name:
                 names.check_free(session, Study, body.name)
             study = Study(**columns, sample_set=sample_set, starting_rows=sample_set.sample_count)
+            if study.space.fidelity is not None:
+                study.cost_spent = study.space.cost(seen.x)
             session.add(study)
             _check_size(seen, sample_set, study.watched_outputs)
             question.Question.of(study).check()
@@ -82,9 +86,11 @@ def change(database: Database, study_id: str, body: StudyChange) -> StudyReply:
             raise ConflictError("Someone else has just changed this study. Look, and try again.")
         names.rename(session, study, body.name)
         if body.budget is not None and body.budget < study.spent:
-            raise ConflictError(f"The budget cannot be {body.budget}: {study.spent} are spent.")
-        if body.precision and study.goal != "threshold":
-            raise ConflictError("Only a study of a threshold can stop on precision.")
+            raise ConflictError(
+                f"The budget cannot be {body.budget}: {study.spent:.12g} are spent."
+            )
+        if body.precision and study.goal not in ("threshold", "accuracy"):
+            raise ConflictError("Only a study of a threshold or of accuracy can stop on precision.")
         if "precision" in body.model_fields_set and body.precision != study.precision:
             columns["precision"] = body.precision
         edits.apply(session, study, columns)

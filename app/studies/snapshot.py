@@ -1,5 +1,6 @@
 """A study at one moment, as plain data, and what a child process computes from that."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -78,15 +79,14 @@ class Snapshot:
     warm_start: bytes | None
     precise_since: int | None  # from the last verdict
     handed_out: int  # the study's trials so far
+    cost_left: float = math.inf  # of the budget
     demand: int | None = None  # how many new points the queued asks need, if there are any asks
     judge: bool = False  # whether a verdict is wanted even with no demand
     analyse: bool = False
 
     def as_of(self, last_row: int, crashes: int) -> Self:
         """The study when the set ended at `last_row`, with its first few crashes."""
-        kept = self.seen.numbers <= last_row
-        seen = Rows(*(column[kept] for column in vars(self.seen).values()))
-        crashed = self.crashed[:crashes]
+        seen, crashed = self.seen.take(self.seen.numbers <= last_row), self.crashed[:crashes]
         return replace(self, last_row=last_row, seen=seen, crashed=crashed, warm_start=None)
 
     def compute(self, progress: Progress) -> Iterator[Result]:
@@ -96,6 +96,7 @@ class Snapshot:
         study = self.question.to_study(
             History(seen.x, seen.y, seen.noise_sd, self.pending, self.crashed),
             State(self.handed_out, warm_start, self.precise_since),
+            self.cost_left,
         )
         plan, judged = Plan(), study.judged_state if self.judge else None
         if (count := int(min(self.demand or 0, study.domain.room))) and not (
@@ -123,6 +124,8 @@ class Snapshot:
         fields = dict(study.estimate)
         for name in {"best", "nearest"} & set(fields):
             fields[name] = fields[name] | self._located(fields[name], study)
+        if errors := fields.get("accuracy"):
+            fields["accuracy"] = {self.question.output_names[j]: errors[j] for j in errors}
         if "nearest" in fields:
             kind = "design" if self.question.robust else "run"
             fields["reason"] = f"No {kind} is known to meet the conditions, so there is no best."
@@ -132,7 +135,7 @@ class Snapshot:
             self.question.noticed if self.question.keep_relations else [], kept=True
         )
         reply = EstimateReply(sample_count=study.sample_count, last_row=self.last_row, **fields)
-        return Findings(self.last_row, reply, pack(study.posterior))
+        return Findings(self.last_row, reply, pack(study.answer))
 
     def _located(self, best: Estimate, study: Study) -> dict[str, object]:
         if "design" in best:

@@ -12,6 +12,7 @@ from app.storage.schema import Document, Resource, Table
 from app.studies import scope_notes
 from app.studies.schemas import FailureSide, StudyGoal, StudyStatus
 from app.studies.trial_schemas import AskStatus, AttemptStatus, TrialStatus
+from core.fidelity.levels import most_runs
 from core.problem.space import Space
 
 
@@ -28,7 +29,7 @@ class Study(HasSpace, Resource):
     name: Mapped[str | None]
     sample_set_id: Mapped[str] = mapped_column(ForeignKey(SampleSet.id), index=True)
     goal: Mapped[StudyGoal] = mapped_column(Text)
-    # An output, a threshold and a side each. An optimum's objective is first, with no threshold.
+    # An output, a threshold and a side each. An objective is first, and has no threshold.
     comparisons: Mapped[list[Document]]
     combine: Mapped[str]
     robust: Mapped[Document | None]
@@ -49,6 +50,9 @@ class Study(HasSpace, Resource):
     max_attempts: Mapped[int]
 
     starting_rows: Mapped[int]
+    cost_spent: Mapped[
+        float | None
+    ]  # on those rows and the trials, if there are levels of fidelity
     trial_count: Mapped[int] = mapped_column(default=0)
     running_trials: Mapped[int] = mapped_column(default=0)
     waiting_trials: Mapped[int] = mapped_column(default=0)
@@ -74,7 +78,7 @@ class Study(HasSpace, Resource):
 
     @property
     def conditions(self) -> list[Document]:
-        return self.comparisons if self.goal == "threshold" else self.comparisons[1:]
+        return [each for each in self.comparisons if each["threshold"] is not None]
 
     @property
     def watched_outputs(self) -> list[str]:
@@ -136,8 +140,14 @@ class Study(HasSpace, Resource):
         return self.running_trials + self.waiting_trials
 
     @property
-    def spent(self) -> int:
-        return self.starting_rows + self.trial_count
+    def budget_unit(self) -> str:
+        return "runs" if self.cost_spent is None else "cost"
+
+    @property
+    def spent(self) -> float:
+        if self.cost_spent is None:
+            return self.starting_rows + self.trial_count
+        return round(self.cost_spent, 9)
 
     @property
     def stop_in_doubt(self) -> bool:
@@ -150,18 +160,22 @@ class Study(HasSpace, Resource):
 
     @property
     def budget_left(self) -> int:
-        last = min(
-            self.budget - self.starting_rows, inf if self.trial_limit is None else self.trial_limit
-        )
-        return 0 if self.stopped_on_precision else max(0, int(last) - self.trial_count)
+        """The most trials that it may yet hand out."""
+        room = inf if self.trial_limit is None else self.trial_limit - self.trial_count
+        return 0 if self.stopped_on_precision else max(0, int(min(room, self._affordable_runs)))
+
+    @property
+    def _affordable_runs(self) -> int:
+        return most_runs(self.space.costs, self.budget - self.spent)
 
     @property
     def stop_reason(self) -> str | None:
         if self.stopped_on_precision:
             return f"The estimate has reached the precision of {self.precision}."
-        if self.trial_limit is not None and self.trial_count >= self.trial_limit:
-            return "Every candidate has been handed out."
-        return None if self.budget_left else f"The budget of {self.budget} is spent."
+        if not self._affordable_runs:
+            rest = ", but for less than a run of the last level" * (self.spent < self.budget)
+            return f"The budget of {self.budget} is spent{rest}."
+        return None if self.budget_left else "Every candidate has been handed out."
 
     @property
     def status(self) -> StudyStatus:

@@ -45,7 +45,7 @@ def tell(database: Database, trial_id: str, body: Tell) -> TrialReply:
         attempt.x = outcome.x or attempt.x
         attempt.y, attempt.reason, attempt.details = outcome.y, outcome.reason, body.metadata
         if trial.row is None:
-            ledger.move(trial, trial.point_of(attempt))
+            ledger.move(study, trial, trial.point_of(attempt))
             if outcome.row is not None:
                 x = codec.decode([trial.x], len(sample_set.inputs))
                 trial.row = rows.append(session, sample_set, x, outcome.row, outcome.noise_sd)

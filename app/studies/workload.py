@@ -49,6 +49,7 @@ class Workload:
             warm_start=study.warm_start if fresh else None,
             precise_since=study.precise_since,
             handed_out=study.trial_count,
+            cost_left=study.budget - study.spent,
             demand=_demand(study, asked) if ask_ids else None,
             judge=study.stop_in_doubt,
             analyse=study.wanted_revision is not None,

@@ -54,7 +54,9 @@ class ConstrainedImprovement:
         logs = []
         for condition, lookahead in zip(self.conditions, self._lookaheads[1:], strict=True):
             at = lookahead.at(points)
-            logs.append(condition.coverage_given(at.now.mean, np.sqrt(at.variance)).log)
+            # The model is taken at its word. A wider σ would hide a small feasible region.
+            sd = np.sqrt(at.variance) / condition.sd_factor
+            logs.append(condition.coverage_given(at.now.mean, sd).log)
         log = np.zeros(len(points))
         if logs:
             log += reduce(np.add if self.needs_all else _log_either, logs)

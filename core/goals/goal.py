@@ -12,7 +12,9 @@ from core.posterior.study import Posterior
 from core.problem.domain import Domain
 from core.problem.history import History
 from core.problem.measure import Measure
+from core.problem.outputs import Output
 from core.problem.partition import EVERYTHING, Partition
+from core.problem.space import Space
 from core.progress import Progress
 
 # Numbers, and nested groups of them, by the names that users see. The service stores it as JSON.
@@ -54,6 +56,12 @@ class Goal(ABC):
     ) -> Array | None:
         """A run x (1, inputs) that tests the model where it only extrapolates, if one is due."""
         return None
+
+    def answering(
+        self, posterior: Posterior, history: History, space: Space, declared: Mapping[int, Output]
+    ) -> Posterior:
+        """What `estimate` and predictions are given, if not the posterior that the search uses."""
+        return posterior
 
     @abstractmethod
     def estimate(

@@ -122,6 +122,7 @@ class Optimum(Goal):
     def _rank(self, posterior: Posterior, history: History, domain: Domain) -> _Ranking:
         points, objective = domain.measure.space.to_points(history.x), posterior.outputs[0]
         y, means = history.y[:, self.output], objective.predict(points)[0]
+        chances: Array
         chances, shortfalls, feasible = np.ones(len(y)), np.zeros(len(y)), ~np.isnan(y)
         if self.event:
             outputs = self._constrained(posterior).items()

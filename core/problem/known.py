@@ -29,6 +29,8 @@ class KnownOutput:
         used = [item for item in space.inputs if item.name in space.formula(text).names]
         if scenarios := [item.name for item in used if item.coordinates]:
             raise FormulaError(f"it cannot use {scenarios[0]!r}, which has scenarios")
+        if levels := [item.name for item in used if item.costs]:
+            raise FormulaError(f"it cannot depend on the fidelity {levels[0]!r}")
         return cls(
             text,
             {item.name: list(item.categories) for item in used},

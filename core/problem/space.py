@@ -7,12 +7,12 @@ points    what models see: like the box, but with a 0/1 column for each category
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
 
-from core.arrays import TINY, Array, Mask
+from core.arrays import TINY, Array, Indices, Mask
 from core.fast import cached_property
 from core.problem.distributions import Distribution
 from core.problem.formula import Formula
@@ -40,10 +40,16 @@ class Input:
     fixed: float | None = None  # the one value that it is held at, with no distribution
     # If the categories are scenarios, which are equally likely: what models see of each.
     coordinates: tuple[tuple[float, ...], ...] = field(default=(), repr=False)
+    costs: tuple[float, ...] = ()  # of a run at each category, if those are levels of fidelity
 
     @classmethod
     def categorical(cls, name: str, categories: tuple[str, ...]) -> "Input":
         return cls(name, 0, len(categories) - 1, whole=True, categories=categories)
+
+    @classmethod
+    def fidelity(cls, name: str, levels: tuple[str, ...], costs: tuple[float, ...]) -> "Input":
+        """Answers are about its last level, so it is held there, and models never see it."""
+        return replace(cls.categorical(name, levels), fixed=len(levels) - 1, costs=costs)
 
     @property
     def discrete(self) -> bool:
@@ -60,6 +66,8 @@ class Input:
     def feature_names(self) -> list[str]:
         if self.coordinates:
             return [f"{self.name}[{k}]" for k, _ in enumerate(self.coordinates[0], 1)]
+        if self.costs:
+            return []
         if len(self.categories) > 2:
             return [f"{self.name}={category}" for category in self.categories]
         return [self.name]
@@ -108,6 +116,28 @@ class Space:
         return math.prod(item.size for item in self.inputs)
 
     @cached_property
+    def fidelity(self) -> int | None:
+        """The column of the input that chooses the simulator's level, if there is one."""
+        return next((j for j, item in enumerate(self.inputs) if item.costs), None)
+
+    @cached_property
+    def costs(self) -> Array:
+        """Of a run at each level of fidelity. With no such input there is one level, at 1 a run."""
+        return np.array(next((item.costs for item in self.inputs if item.costs), [1.0]))
+
+    def levels(self, x: Array) -> Indices:
+        """Each run's level of fidelity."""
+        if self.fidelity is None:
+            return np.zeros(len(x), dtype=np.intp)
+        return x[:, self.fidelity].astype(np.intp)
+
+    def at_last_level(self, x: Array) -> Mask:
+        return np.asarray(self.levels(x) == len(self.costs) - 1)
+
+    def cost(self, x: Array) -> float:
+        return float(self.costs[self.levels(x)].sum())
+
+    @cached_property
     def tied(self) -> set[str]:
         """The names of the inputs that constraints mention."""
         return {name for part in self.allowed for name in part.names}
@@ -141,7 +171,8 @@ class Space:
         box = self.to_box(x)
         if self.feature_names == self.names:
             return box
-        return np.hstack(list(map(Input.to_features, self.inputs, x.T, box.T)))
+        each = zip(self.inputs, x.T, box.T, strict=True)
+        return np.hstack([item.to_features(*columns) for item, *columns in each if not item.costs])
 
     def to_box(self, x: Array) -> Array:
         lower, width = self._ranges
@@ -181,7 +212,7 @@ class Space:
         """Which points are past a bound, off a fixed value, or forbidden."""
         excluded = np.logical_or.reduce(self.outside(x), axis=1)
         for j, item in enumerate(self.inputs):
-            if item.fixed is not None:
+            if item.fixed is not None and not item.costs:
                 excluded |= np.abs(x[:, j] - item.fixed) > 1e-6 * self.widths[j]
         return np.asarray(excluded | self.forbids(x) if self.allowed else excluded)
 

@@ -10,7 +10,7 @@ from limen.transport import Json
 
 FORMS = (
     "a=0:1, a=1e-6:1:log, n=1:9:integer, t=1:5:step=0.5, size=2,3,5:values, alloy=tin,zinc, "
-    "wind=@records.csv or 'load=normal(mean=5,sd=1)'"
+    "mesh=coarse@1,fine@20:fidelity, wind=@records.csv or 'load=normal(mean=5,sd=1)'"
 )
 _QUALIFIERS = {"log": {"scale": "log"}, "integer": {"type": "integer"}}
 
@@ -32,6 +32,12 @@ def _fields(description: str) -> Json:
         return {"distribution": {"kind": law[1], **{k.strip(): _parameter(v) for k, v in pairs}}}
     if description.endswith(":values"):
         return {"values": list(map(float, description.removesuffix(":values").split(",")))}
+    if description.endswith(":fidelity"):
+        levels = [
+            level.rsplit("@", 1) for level in description.removesuffix(":fidelity").split(",")
+        ]
+        names, costs = [name.strip() for name, _ in levels], [float(cost) for _, cost in levels]
+        return {"type": "fidelity", "categories": names, "costs": costs}
     if ":" not in description and "," in description:
         return {"categories": [category.strip() for category in description.split(",")]}
     lower, upper, *qualifiers = description.split(":")

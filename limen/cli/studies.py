@@ -32,7 +32,12 @@ def create(
     ] = None,
     above: Annotated[float | None, typer.Option(help="Or above this. Both make a band.")] = None,
     goal: Annotated[
-        Literal["minimise", "maximise"] | None, typer.Option(help="In place of a threshold.")
+        Literal["minimise", "maximise", "accuracy"] | None,
+        typer.Option(help="In place of a threshold."),
+    ] = None,
+    precision: Annotated[
+        float | None,
+        typer.Option(help="Stop at this relative half-interval or, for accuracy, RMSE over sd."),
     ] = None,
     output: Annotated[str | None, typer.Option(help="If the set has several.")] = None,
     condition: Annotated[
@@ -46,7 +51,10 @@ def create(
     name: Annotated[
         str | None, typer.Option(help="Of the study.", show_default="the set's")
     ] = None,
-    budget: Annotated[int | None, typer.Option(help="Runs, with the set's rows counted.")] = None,
+    budget: Annotated[
+        int | None,
+        typer.Option(help="Runs, or their cost if there are fidelities. The set's rows count."),
+    ] = None,
     runs: Annotated[int | None, typer.Option(min=0, help="Or the budget as new runs.")] = None,
     initial_size: Annotated[int | None, typer.Option(help="Runs that only fill space.")] = None,
     criterion: Annotated[str | None, typer.Option(help="How the next run is chosen.")] = None,
@@ -73,9 +81,12 @@ def create(
     laws = {f["name"]: f.get("distribution") for f in map(parse_input, distribution or [])}
     client = connect(url)
     found = client.sample_set(sample_set)
+    if runs is not None and any(item["costs"] for item in found.info["inputs"]):
+        fail("This set's runs differ in cost, so give --budget, in the unit of its costs.")
     fields = {
         **threshold_fields(below, above),
         "goal": goal,
+        "precision": precision,
         "output": output,
         "conditions": [parse_condition(text) for text in condition or []] or None,
         "robust": robust_question(at_most, at_least, mean, tolerance or []),
@@ -92,10 +103,11 @@ def create(
     info = found.create_study(**{k: v for k, v in fields.items() if v is not None}).info
     if as_json:
         return print_json(info)
+    left = f"{info['budget'] - info['spent']:,.10g}"
+    left = f"{left} runs to go" if info["budget_unit"] == "runs" else f"a cost of {left} to spend"
     return say(
         *info["notes"],
-        f"Made the study {info['name']} ({info['id']}), with {info['budget'] - info['spent']:,} "
-        f"runs to go. Attach a simulator:",
+        f"Made the study {info['name']} ({info['id']}), with {left}. Attach a simulator:",
         f"  {run_command(info['id'], info['input_names'])}",
     )
 
@@ -186,7 +198,8 @@ def _estimate(study: Study) -> Json | str:
 
 
 def _spending(info: Json) -> str:
-    return f"{info['spent']:,} of {info['budget']:,} runs used, {info['running_trials']} running."
+    used = "runs used" if info["budget_unit"] == "runs" else "spent"
+    return f"{info['spent']:,.10g} of {info['budget']:,} {used}, {info['running_trials']} running."
 
 
 def _finding(info: Json, estimate: Json | str) -> list[str]:

@@ -18,11 +18,17 @@ BOUNDS: tuple[Bound, Bound] = "lower", "upper"
 
 class InputColumn(Body):
     name: Name
-    type: Literal["continuous", "integer", "categorical"] = "continuous"
+    type: Literal["continuous", "integer", "categorical", "fidelity"] = "continuous"
     lower: Number | None = Field(None, description="With a distribution, bounds are optional.")
     upper: Number | None = None
     scale: Literal["linear", "log"] = "linear"
     categories: list[Name] | None = Field(None, min_length=2, max_length=limits.SCENARIOS)
+    costs: list[Positive] | None = Field(
+        None,
+        max_length=limits.LEVELS,
+        description="Of a run at each category of a `fidelity`, in any unit. They must rise: the "
+        "last level is the one that counts.",
+    )
     distribution: Law | None = None
     values: list[Number] | None = Field(
         None,
@@ -48,7 +54,9 @@ class InputColumn(Body):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if (self.categories or self.scenarios) and "type" not in self.model_fields_set:
-            self.type = "categorical"
+            self.type = "fidelity" if self.costs else "categorical"
+        if self.type == "fidelity" or self.costs is not None:
+            self._check_costs()
         if self.distribution and self.type != "continuous":
             raise ValueError(f"{self.name!r} is {self.type}, so it cannot have a distribution")
         if sum(map(bool, (self.categories, self.distribution, self.values, self.step))) > 1:
@@ -78,12 +86,29 @@ class InputColumn(Body):
     def _check_categories(self) -> None:
         self.inferred = []
         numeric = self.lower is not None or self.upper is not None or self.scale != "linear"
-        if self.type != "categorical" or not self.categories or numeric:
+        if self.type not in ("categorical", "fidelity") or not self.categories or numeric:
             raise ValueError(
                 f"a categorical {self.name!r} needs categories, and no bounds or scale"
             )
         if len(set(self.categories)) < len(self.categories):
             raise ValueError(f"the categories of {self.name!r} must differ")
+
+    def _check_costs(self) -> None:
+        if self.type != "fidelity" or self.scenarios:
+            raise ValueError(
+                f"{self.name!r} has costs, so its type must be fidelity, with no scenarios"
+            )
+        if not (self.categories and self.costs and len(self.costs) == len(self.categories)):
+            raise ValueError(f"a fidelity {self.name!r} needs categories, and a cost for each")
+        if self.costs != sorted(set(self.costs)):
+            raise ValueError(
+                f"the costs of {self.name!r} must rise, with the level that counts last"
+            )
+        if not 1 / limits.COST <= self.costs[0] <= self.costs[-1] <= limits.COST:
+            raise ValueError(
+                f"the costs of {self.name!r} must lie between {1 / limits.COST:g} and "
+                f"{limits.COST:g}. Give them in another unit"
+            )
 
     def _fill_bounds(self) -> None:
         missing = [side for side in BOUNDS if getattr(self, side) is None]
@@ -139,6 +164,8 @@ class InputColumn(Body):
         return tuple(float(lower + k * step) for k in range(count + 1))
 
     def to_core(self) -> Input:
+        if self.categories and self.costs:
+            return Input.fidelity(self.name, tuple(self.categories), tuple(self.costs))
         if self.categories or self.scenarios:
             item = Input.categorical(self.name, tuple(self.categories or ()))
             return replace(item, coordinates=tuple(map(tuple, self.coordinates or ())))

@@ -9,6 +9,9 @@ from typing import Any
 from core.ensembles.residuals import Residuals
 from core.ensembles.scores import Scores
 from core.ensembles.weights import Weights
+from core.fidelity.cokriging import Below, CoKriging
+from core.fidelity.model import MultiFidelityModel
+from core.goals.accuracy import TrainedOutput
 from core.gp.changes import Change
 from core.gp.hyperparameters import Hyperparameters
 from core.gp.known import KnownKriging
@@ -49,6 +52,8 @@ class Stored:
 
 
 _KRIGING = "samples hyperparameters level alpha variance jitter new_noise"
+_MODEL = "samples members guide weights member_scores errors error_sd optimism sd_scale output"
+_OUTPUT_POSTERIOR = "components weights partition sides"
 
 TYPES = {
     "samples": Stored(Samples, "points values counts scatter noise bounds output"),
@@ -68,11 +73,11 @@ TYPES = {
     "kriging": Stored(Kriging, _KRIGING),
     "known_kriging": Stored(KnownKriging, _KRIGING),
     "warped_kriging": Stored(WarpedKriging, "latent warp overshoot"),
+    "cokriging": Stored(CoKriging, f"{_KRIGING} below rho"),
+    "level_below": Stored(Below, "model"),
     # A trained model is {"model": model, "residuals": residuals}.
-    "model": Stored(
-        Model,
-        "samples members guide weights member_scores errors error_sd optimism sd_scale output",
-    ),
+    "model": Stored(Model, _MODEL),
+    "multi_fidelity_model": Stored(MultiFidelityModel, f"{_MODEL} cheaper"),
     "weights": Stored(Weights, "overall local_share axes votes"),
     "scores": Stored(Scores, "r2 rmse nmae"),
     "residuals": Stored(Residuals, "rows observed predicted sd outliers"),
@@ -82,7 +87,8 @@ TYPES = {
     "support_vectors": Stored(SupportVectors, "gamma centres weights constant errors"),
     # A study's analysis is a posterior.
     "posterior": Stored(Posterior, "outputs crashes"),
-    "output_posterior": Stored(OutputPosterior, "components weights partition sides"),
+    "output_posterior": Stored(OutputPosterior, _OUTPUT_POSTERIOR),
+    "trained_output": Stored(TrainedOutput, f"{_OUTPUT_POSTERIOR} model"),
     "partition": Stored(Partition, "thresholds passes"),
     "crash_region": Stored(CrashRegion, "kriging"),
     # A study's warm start is a list of selections.

@@ -13,6 +13,7 @@ import numpy as np
 
 from app import limits
 from app.storage.archive.schema import TYPES
+from core.gp.kriging import Kriging
 from core.gp.trend import Trend
 from core.model import Model
 
@@ -29,6 +30,7 @@ _SHAPES = {
     },
     "kriging": {"alpha": "n"},
     "known_kriging": {"alpha": "n"},
+    "cokriging": {"alpha": "n"},
     "hyperparameters": {"length_scales": "k", "input_warps": "k", "ridge": "d"},
     "weights": {"overall": "s", "axes": "dn", "votes": "sn"},
     "radial_basis": {"centres": "kd", "weights": "k"},
@@ -56,8 +58,11 @@ def check_model(model: Any, dimension: int) -> None:
     """That its parts fit each other and points of this dimension, and that it predicts."""
     if not isinstance(model, Model):
         raise ValueError("an output's archive holds no model")
-    for kind, record in _records(model, set()):
-        _check_shapes(kind, record, dimension)
+    records = list(_records(model, set()))
+    # A co-Kriging has one more input, which is the mean of the level below.
+    lifted = {id(record.hyperparameters) for kind, record in records if kind == "cokriging"}
+    for kind, record in records:
+        _check_shapes(kind, record, dimension + (id(record) in lifted))
         if isinstance(record, Trend) and not (
             record.degree in range(_HIGHEST_DEGREE) and record.pairs in (False, True)
         ):
@@ -70,7 +75,7 @@ def check_model(model: Any, dimension: int) -> None:
 
 def _check_shapes(kind: str, record: Any, dimension: int) -> None:
     sizes = {"d": dimension, "2": 2}
-    if kind.removeprefix("known_") == "kriging":
+    if isinstance(record, Kriging):
         sizes["n"] = len(record.samples.points)
     elif kind == "hyperparameters":
         sizes["k"] = dimension + (record.ridge is not None) + len(record.changes)
