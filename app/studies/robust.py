@@ -28,7 +28,7 @@ def to_uncertainty(robust: Robust, measure: Measure) -> core.Uncertainty:
 def to_requirement(
     robust: Robust, event: Event, uncertainty: core.Uncertainty, crash_side: CrashSide
 ) -> Requirement:
-    if limit := robust.probability_at_most or robust.probability_at_least:
+    if limit := robust.limit:
         return Chance(event, uncertainty, crash_side, limit, bool(robust.probability_at_least))
     return Means(event, uncertainty, crash_side)
 
@@ -76,7 +76,7 @@ def meaning(measure: Measure) -> str | None:
 
 
 def _check_resolution(robust: Robust, scenarios: int) -> None:
-    limit, least = robust.probability_at_most or robust.probability_at_least or 0.5, 0.5 / scenarios
+    limit, least = robust.limit or 0.5, 0.5 / scenarios
     if min(limit, 1 - limit) < 0.99 * least:  # so that the rounded figure below is accepted
         raise InvalidError(
             f"robust: {scenarios:,} scenarios cannot show so rare an event. "

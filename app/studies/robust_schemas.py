@@ -37,6 +37,10 @@ class Robust(Body):
         {}, max_length=limits.INPUTS, fail_fast=True, description="By design input."
     )
 
+    @property
+    def limit(self) -> float | None:
+        return self.probability_at_most or self.probability_at_least
+
     @model_validator(mode="after")
     def _asks_one_thing(self) -> Self:
         if [self.probability_at_most, self.probability_at_least, self.statistic].count(None) != 2:

@@ -27,8 +27,9 @@ def on_relations(noticed: list[str], kept: bool) -> list[str]:
     return [f"In every row that the study began with, {' and '.join(noticed)}. {outcome}"]
 
 
-def on_cut_off(estimate: Estimate) -> list[str]:
-    cut_off, probability = estimate.get("cut_off"), estimate.get("probability", 0)
+def on_cut_off(estimate: Estimate, limit: float | None) -> list[str]:
+    """`limit` is a robust study's, on the event's probability."""
+    cut_off, probability = estimate.get("cut_off"), limit or estimate.get("probability", 0)
     if not cut_off or cut_off <= _MATTERS * min(probability, 1 - probability):
         return []
     return [

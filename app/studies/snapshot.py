@@ -14,6 +14,7 @@ from app.storage.archive import pack, unpack
 from app.studies import robust, scope_notes
 from app.studies.estimate_schemas import EstimateReply
 from app.studies.question import Question
+from app.studies.robust_schemas import Robust
 from core.arrays import Array
 from core.goals.goal import Estimate
 from core.problem.history import History
@@ -131,7 +132,8 @@ class Snapshot:
             fields["reason"] = f"No {kind} is known to meet the conditions, so there is no best."
         if self.question.goal == "threshold" and not self.question.robust:
             fields["meaning"] = robust.meaning(study.domain.measure)
-        fields["notes"] = scope_notes.on_cut_off(fields) + scope_notes.on_relations(
+        limit = Robust(**self.question.robust).limit if self.question.robust else None
+        fields["notes"] = scope_notes.on_cut_off(fields, limit) + scope_notes.on_relations(
             self.question.noticed if self.question.keep_relations else [], kept=True
         )
         reply = EstimateReply(sample_count=study.sample_count, last_row=self.last_row, **fields)

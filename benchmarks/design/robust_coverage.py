@@ -1,5 +1,7 @@
 """How often a robust study's intervals and conservative set hold, on generated problems."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from benchmarks.design.seeds import chosen, over_seeds
@@ -28,15 +30,15 @@ def finished(generated):
 
 def truth_of(generated):
     problem = generated.problem
-    designs = problem.designs(10)
-    return designs, problem.members(designs), problem.statistics(designs[:_ASKED])[0]
+    designs, both_tails = problem.designs(10), replace(problem, limit=1e-5, outcomes_power=15)
+    return designs, problem.members(designs), both_tails.statistics(designs[:_ASKED])[0]
 
 
 def scores(study, designs, inside, probabilities):
     estimate, goal = study.estimate, study.goal
     found = goal.requirement.verdicts(study.posterior, designs, np.random.default_rng(0))
     bounds = goal.assess(study.posterior, estimate, designs[:_ASKED])["event_probability"]
-    slack = _TRUTH_ERROR * np.minimum(probabilities, 1 - probabilities) + 1e-9
+    slack = _TRUTH_ERROR * np.minimum(probabilities, 1 - probabilities) + 1e-8
     held = (bounds["lower"] <= probabilities + slack) & (probabilities - slack <= bounds["upper"])
     conservative = found.surely_inside > estimate["conservative"]["level"]
     wrong = (found.inside >= 0.5) != inside

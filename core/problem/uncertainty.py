@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Array
+from core.arrays import Array, Mask
 from core.fast import cached_property
 from core.problem.constrained import domain_of
 from core.problem.distributions import Distribution
@@ -56,7 +56,7 @@ class Uncertainty:
 
     @cached_property
     def designs(self) -> Domain:
-        return domain_of(self._marginal(self.chosen))
+        return domain_of(self.marginal(self.chosen))
 
     def runs(self, designs: Array, z: Array) -> Array:
         """x (m, N, inputs). z is (N, dimension), or (m, N, dimension) if each has its own."""
@@ -74,11 +74,22 @@ class Uncertainty:
         """`runs` as the points that models see, (m N, d)."""
         return self.measure.space.to_points(x.reshape(-1, x.shape[-1]))
 
+    @property
+    def cut_off(self) -> float:
+        """The probability of being `beyond`."""
+        return self._laws.cut_off if self.random else 0.0
+
+    def beyond(self, z: Array) -> Mask:
+        """Whether a distribution puts each outcome (N, dimension) past a bound."""
+        return (
+            self._laws.beyond(z[:, : len(self.random)]) if self.cut_off else np.zeros(len(z), bool)
+        )
+
     @cached_property
     def _laws(self) -> Measure:
-        return self._marginal(self.random)
+        return self.marginal(self.random)
 
-    def _marginal(self, columns: list[int]) -> Measure:
+    def marginal(self, columns: list[int]) -> Measure:
         correlation = self.measure.correlation
         kept = None if correlation is None else correlation[np.ix_(columns, columns)]
         return Measure(self.measure.space.subspace(columns), kept)

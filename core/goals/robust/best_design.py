@@ -24,6 +24,7 @@ from core.goals.robust.search import NODES, SHIFTS, Doubt, design_pool, doubtful
 from core.integration.smc import resample
 from core.normal import log_psi
 from core.posterior.study import Posterior
+from core.problem.domain import Domain
 from core.problem.history import History
 from core.problem.measure import Measure
 from core.problem.partition import EVERYTHING, Partition
@@ -95,6 +96,13 @@ class BestDesign(RobustGoal):
             doubts.append(Doubt(objective.linearised(designs[rows]), (gaps / sd)[rows], weights))
         return doubts
 
+    def probe(
+        self, posterior: Posterior, history: History, domain: Domain, rng: Generator
+    ) -> Array | None:
+        if not self.requirement:
+            return None
+        return self.requirement.probe(self._constrained(posterior), history.taken, rng)
+
     def estimate(
         self, posterior: Posterior, history: History, measure: Measure, rng: Generator
     ) -> Estimate:
@@ -116,7 +124,8 @@ class BestDesign(RobustGoal):
                 "probability": float(found["probability"][0]),
                 "event_probability": bounds,
             }
-        return {"best" if sure else "nearest": described}
+        cut_off = self.requirement.cut_off if self.requirement else 0.0
+        return {"best" if sure else "nearest": described, "cut_off": cut_off}
 
     def assess(self, posterior: Posterior, estimate: Estimate, designs: Array) -> dict[str, Any]:
         if self.requirement:

@@ -17,18 +17,21 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import expit, logit
 
-from core.arrays import TINY, Array
-from core.goals.random_set import Coverage, CrashSide, RandomSet
+from core.arrays import TINY, Array, Mask
+from core.goals.extrapolation import probe
+from core.goals.random_set import Coverage, RandomSet
 from core.goals.robust.limit_state import LimitState, QuantileMargin
-from core.goals.robust.outcomes import Outcomes, Sampler
+from core.goals.robust.outcomes import RARE, Outcomes, Sampler
 from core.goals.robust.requirement import Choice, Margin, Requirement, Verdicts, most_probable
 from core.normal import Z95
 from core.posterior.study import Posterior
+from core.problem.domain import Domain
 
 _OUTCOMES = 128, 16384  # the fewest and the most for one design
 _POINTS = 2**17  # that a pass over few designs may take: about a second
 _PILOT = 4096  # outcomes in each round of the search for the tail
 _FEW = 16  # up to this many designs, each has its tail found for it alone
+_LATEST = 16  # runs, among whose designs a probe takes one
 _SMALLEST = 1e-10  # of the probabilities that are worked out
 
 
@@ -46,9 +49,13 @@ class Chance(Requirement):
         """α"""
         return 1 - self.limit if self.at_least else self.limit
 
+    @property
+    def cut_off(self) -> float:
+        return self.uncertainty.cut_off
+
     def verdicts(self, posterior: Posterior, designs: Array, rng: Generator) -> Verdicts:
         state, count = self._limit_state(posterior, most_probable, rng), _affordable(len(designs))
-        random_set = RandomSet(self.event, self.crash_side, posterior)
+        random_set = self._random_set(posterior)
         found, rows = np.empty((8, len(designs))), np.arange(len(designs))
         if len(designs) <= _FEW:
             for row, own in enumerate(designs[:, None]):
@@ -73,6 +80,29 @@ class Chance(Requirement):
         sampler = self._sampler(state, near, min(effort, 4), rng)
         count = effort * _OUTCOMES[0] // (1 if sampler.centres is not None else 2)
         return QuantileMargin(state, sampler.draw(count, rng), self.risk)
+
+    def probe(self, posterior: Posterior, runs: Array, rng: Generator) -> Array | None:
+        """For a mode of failure in a tail of the laws, at a design that only just meets the limit."""
+        measure, latest = self.uncertainty.measure, runs[-_LATEST:]
+        columns = [j for j, item in enumerate(measure.space.inputs) if item.distribution]
+        if not columns or min(self.limit, 1 - self.limit) >= RARE:
+            return None
+        designs, random_set = latest[:, self.uncertainty.chosen], self._random_set(posterior)
+        margins = self.margin(posterior, most_probable, designs, 1, rng).at(designs, np.zeros(1))
+
+        def completed(drawn: Array) -> Array:
+            x = np.tile(latest[np.abs(margins).argmin()], (len(drawn), 1))
+            x[:, columns] = drawn
+            return x
+
+        def coverage(drawn: Array) -> Coverage:
+            return random_set.coverage(self.uncertainty.points(completed(drawn)))
+
+        found = probe(coverage, runs[:, columns], Domain(self.uncertainty.marginal(columns)), rng)
+        return found if found is None else completed(found)
+
+    def _random_set(self, posterior: Posterior) -> RandomSet:
+        return RandomSet(self.event, self.crash_side, posterior)
 
     def _limit_state(self, posterior: Posterior, choose: Choice, rng: Generator) -> LimitState:
         return LimitState.of(
@@ -106,38 +136,41 @@ class Chance(Requirement):
             flat.passing.reshape(shape), flat.crashing.reshape(shape), flat.crash_side
         )
 
-        def good(crashes: CrashSide) -> Array:
-            event = coverage.counting_crashes(crashes)
-            return event if self.at_least else 1 - event
+        reached = ~self.uncertainty.beyond(outcomes.z)
+        # The event's chance at each outcome, with whatever is unknown counted against it and for it.
+        least, most = (coverage.counting_crashes(side) for side in ("outside", "inside"))
 
         def quantile(p: Array, width: Array | float, level: float = self.risk) -> Array:
             return np.asarray(
                 (outcomes.quantile_shares(p, level, width) * p).sum(axis=1).clip(0, 1)
             )
 
-        p = good("unknown")
+        p, worst, best = coverage.inside, least, most
+        if not self.at_least:
+            p, worst, best = 1 - p, 1 - most, 1 - least
         width = _log_odds_error(1.0 * (p < 0.5), outcomes).clip(max=1)[:, None]
         inside = surely = possibly = quantile(p, width)
-        if coverage.crashing.any():
-            either = quantile(good("inside"), width), quantile(good("outside"), width)
-            surely, possibly = np.minimum(*either), np.maximum(*either)
+        if self.cut_off or coverage.crashing.any():
+            # Few outcomes fall past the bounds, so their exact probability is taken off the limit.
+            left = self.risk - self.cut_off
+            surely = quantile(np.where(reached, worst, 1), width, max(left, TINY)) * (left > 0)
+            possibly = quantile(np.where(reached, best, 1), width)
+            surely, possibly = np.minimum(surely, inside), np.maximum(possibly, inside)
         low, high = (quantile(p, 0.0, expit(logit(self.risk) + k * width)) for k in (-3, 3))
-        crashing, bounds = coverage.crashing @ outcomes.weights, _bounds(coverage, outcomes)
+        median = _probability(coverage.inside >= 0.5, outcomes)
+        lower = _probability(reached & (least > 0.975), outcomes, -Z95)
+        upper = _probability(reached & (most > 0.025), outcomes, Z95)
+        lower -= outcomes.resolution * lower
+        upper += outcomes.resolution * (1 - upper) + self.cut_off
+        bounds = median, np.minimum(lower, median), upper.clip(median, 1)
+        crashing = coverage.crashing @ outcomes.weights
         return np.array([inside, surely, possibly, crashing, *bounds, high - low])
 
 
-def _bounds(coverage: Coverage, outcomes: Outcomes) -> Array:
-    """The median of the event's probability, and the ends of a 95% interval, (3, m)."""
-
-    def end(within: Array, errors: float) -> Array:
-        odds = logit((within @ outcomes.weights).clip(0, 1))
-        return np.asarray(expit(odds + errors * _log_odds_error(within, outcomes)))
-
-    median = end(1.0 * (coverage.inside >= 0.5), 0)
-    lower = end(1.0 * (coverage.counting_crashes("outside") > 0.975), -Z95)
-    upper = end(1.0 * (coverage.counting_crashes("inside") > 0.025), Z95)
-    lower, upper = lower - outcomes.resolution * lower, upper + outcomes.resolution * (1 - upper)
-    return np.array([median, np.minimum(lower, median), np.maximum(upper, median)])
+def _probability(within: Mask, outcomes: Outcomes, errors: float = 0.0) -> Array:
+    """Of the outcomes that are `within` (m, N), moved by so many of its standard errors."""
+    odds = logit((within @ outcomes.weights).clip(0, 1))
+    return np.asarray(expit(odds + errors * _log_odds_error(1.0 * within, outcomes)))
 
 
 def _log_odds_error(within: Array, outcomes: Outcomes) -> Array:

@@ -17,8 +17,9 @@ from core.arrays import Array, Mask
 from core.problem.domain import Domain
 
 _STEP = 3e-4  # of a difference quotient, as a share of the range: well above a model's rounding
-_ITERATIONS = 25
-_SLACK = 1e-3  # of a margin, which the solver may leave unmet
+_ITERATIONS = 16
+_TOLERANCE = 3e-4  # of the cost
+_SLACK = 5e-3  # of a margin, which the solver may leave unmet
 _HOPS = 4  # rounds of trying other whole numbers and categories
 
 
@@ -76,12 +77,14 @@ class Descent:
             x = designs(box + np.diag(steps))
             return np.asarray(([self.cost(x), self.margin(x)] - values(*box)[:, None]) / steps)
 
+        # The solver has one tolerance, and a quantile of few outcomes is too rough to meet it.
+        scale = _TOLERANCE / _SLACK
         reliable: Any = {
             "type": "ineq",
-            "fun": lambda box: values(*box)[1:] - self.reserve,
-            "jac": lambda box: slopes(*box)[1:],
+            "fun": lambda box: scale * (values(*box)[1:] - self.reserve),
+            "jac": lambda box: scale * slopes(*box)[1:],
         }
-        options: Any = {"maxiter": _ITERATIONS, "ftol": 1e-5}
+        options: Any = {"maxiter": _ITERATIONS, "ftol": _TOLERANCE}
         found = minimize(
             lambda box: values(*box)[0],
             origin.clip(0, 1),

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtri
 
 from core.arrays import TINY, Array, squared_distances
 from core.constants import PLAUSIBLE_SDS
@@ -15,8 +15,10 @@ from core.goals.robust.requirement import Margin, Requirement, at_random, most_p
 from core.goals.robust.search import SHIFTS, Doubt, design_pool, doubtful
 from core.integration.importance import Proposal
 from core.integration.smc import resample
+from core.posterior.excursion import log_student, sd_factors
 from core.posterior.study import Posterior
 from core.posterior.vorobev import vorobev_deviation, vorobev_level
+from core.problem.domain import Domain
 from core.problem.history import History
 from core.problem.measure import Measure
 from core.problem.partition import Partition
@@ -25,9 +27,8 @@ _DESIGNS = 1024  # that measure the set
 _SMALL = 0.08  # the share of the designs below which they follow the set
 _ANCHORS = 96  # designs on the boundary, whose errors are drawn jointly
 _DRAWS = 1000  # 25 of them lie past each end of the interval
-_COMMON_SHARE = (
-    0.2  # of the errors' variance. One kernel and one set of outcomes serve all designs.
-)
+_AROUND = 5  # a design and its nearest neighbours
+_COMMON_SHARE = 0.2  # of the errors' variance, since one kernel serves all designs
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,11 @@ class DesignSet(RobustGoal):
         margin = self.requirement.margin(posterior, at_random(rng), designs, 1, rng)
         return doubtful(margin, designs, margin.at(designs, SHIFTS), areas, rng)
 
+    def probe(
+        self, posterior: Posterior, history: History, domain: Domain, rng: Generator
+    ) -> Array | None:
+        return self.requirement.probe(posterior, history.taken, rng)
+
     def estimate(
         self, posterior: Posterior, history: History, measure: Measure, rng: Generator
     ) -> Estimate:
@@ -64,7 +70,9 @@ class DesignSet(RobustGoal):
         margin = self.requirement.margin(posterior, most_probable, pool, 1, rng)
         designs, weights = self._quadrature(margin, rng)
         found = self.requirement.verdicts(posterior, designs, rng)
-        errors = self._errors(margin, designs, weights, found.inside, rng)
+        points = self.uncertainty.designs.measure.space.to_points(designs)
+        around = found.inside[np.argsort(squared_distances(points, points), axis=1)[:, :_AROUND]]
+        errors = self._errors(margin, designs, weights, around, rng)
         # Scrambled nets integrate a set with an error of order N^(−1/2 − 1/2d).
         spread = np.linalg.norm(weights * (found.inside - weights @ found.inside))
         spread *= len(designs) ** (-0.5 / designs.shape[1])
@@ -75,13 +83,16 @@ class DesignSet(RobustGoal):
 
         median = float(np.median((errors < found.inside) @ weights).clip(0, 1))
         level = vorobev_level(found.inside, weights)
-        # Half of the risk is held back for what lies between the anchors.
-        safe = float(np.quantile(errors.max(axis=1), (1 + self.confidence) / 2))
+        # In each draw, the surest design that is wrongly taken to be inside. It may lie between
+        # these designs, or between the anchors, so half of the risk is held back.
+        surest = np.minimum(errors, around.max(axis=1)).max(axis=1)
+        safe = float(np.quantile(surest, (1 + self.confidence) / 2))
         safe = min(max(safe, self.confidence), 1 - 1e-15)
         return {
             "probability": median,
             "lower": min(median, quantile(0.025, found.surely_inside)),
             "upper": max(median, quantile(0.975, found.possibly_inside)),
+            "cut_off": self.requirement.cut_off,
             "unknown": min(1.0, float(weights @ found.crashing)),
             "vorobev": {
                 "level": level,
@@ -130,17 +141,17 @@ class DesignSet(RobustGoal):
         return measure.from_normal(z), weights
 
     def _errors(
-        self, margin: Margin, designs: Array, weights: Array, inside: Array, rng: Generator
+        self, margin: Margin, designs: Array, weights: Array, around: Array, rng: Generator
     ) -> Array:
         """Joint draws (k, m), each uniform. A design is in a draw of the set if below its `inside`.
 
-        They are a Gaussian copula, with the correlations of the margins on the boundary. Each
-        design takes the error of the anchor that is nearest.
+        They are Student's copula, with the correlations of the margins on the boundary. Each design
+        takes the error of the nearest anchor. `around` has its `inside` and then its neighbours'.
         """
         points = self.uncertainty.designs.measure.space.to_points(designs)
         # However sharp the model, a design whose neighbour differs has the boundary beside it.
-        neighbours = np.argsort(squared_distances(points, points), axis=1)[:, 1:5]
-        doubt = inside * (1 - inside) + inside * (1 - inside[neighbours].mean(axis=1))
+        inside = around[:, 0]
+        doubt = inside * (1 - around.mean(axis=1))
         anchors = np.unique(resample(weights * np.sqrt(doubt) + TINY, _ANCHORS, rng))
         shifts = -ndtri(inside[anchors]).clip(-PLAUSIBLE_SDS, PLAUSIBLE_SDS)
         covariance = np.zeros((len(anchors),) * 2)
@@ -152,7 +163,8 @@ class DesignSet(RobustGoal):
         values, vectors = np.linalg.eigh((1 - _COMMON_SHARE) * correlation + _COMMON_SHARE)
         factor = vectors * np.sqrt(values.clip(min=0))
         factor /= np.linalg.norm(factor, axis=1, keepdims=True)
-        errors = ndtr(rng.standard_normal((_DRAWS, len(anchors))) @ factor.T)
+        normal = rng.standard_normal((_DRAWS, len(anchors))) @ factor.T
+        errors = np.exp(log_student(sd_factors(_DRAWS, rng)[:, None] * normal))
         return np.asarray(errors[:, squared_distances(points, points[anchors]).argmin(axis=1)])
 
 

@@ -16,7 +16,7 @@ from core.integration.importance import Proposal
 from core.integration.smc import resample
 from core.problem.uncertainty import Uncertainty
 
-_RARE = 0.02  # above this probability, plain quasi-random outcomes reach the tail
+RARE = 0.02  # above this probability, plain quasi-random outcomes reach the tail
 _ELITE_SHARE = 0.1  # of the outcomes, which lead the way in each round
 _ROUNDS = 6  # at most. Each gains a factor of about 100 in probability.
 _CENTRES = 8  # enough for a few modes of failure, or a ring
@@ -102,7 +102,7 @@ class Sampler:
         method of Rubinstein and Kroese (2004), with means alone, which is stable in many inputs.
         """
         sampler, least = cls(uncertainty, levels[0]), len(designs) // 4
-        for round_ in range(_ROUNDS if levels[0] < _RARE and len(designs) else 0):
+        for round_ in range(_ROUNDS if levels[0] < RARE and len(designs) else 0):
             size, outcomes = count // len(designs), sampler.draw(count, rng)
             if not outcomes.error_factor:
                 break
@@ -126,7 +126,7 @@ class Sampler:
     @property
     def _proposal(self) -> Proposal:
         dimension = self.uncertainty.dimension
-        if self.level >= _RARE:
+        if self.level >= RARE:
             return Proposal.plain(dimension)
         # A Gaussian this wide has its typical radius at the tail.
         wide = np.sqrt(1 + ndtri(self.level) ** 2 / dimension)

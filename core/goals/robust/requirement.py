@@ -24,7 +24,7 @@ class Verdicts(NamedTuple):
     """What the whole posterior says of m designs. Each is (m,), but for the last."""
 
     inside: Array  # the probability that the design meets the requirement
-    surely_inside: Array  # the same if crashes of unknown side count against it
+    surely_inside: Array  # the same if crashes of unknown side, and `cut_off`, count against it
     possibly_inside: Array  # and if they count for it
     crashing: Array  # the chance that a run of the design crashes
     event: Array | None = None  # its probability's median and 95% interval, (3, m)
@@ -64,6 +64,15 @@ class Requirement(ABC):
         self, posterior: Posterior, choose: Choice, near: Array, effort: int, rng: Generator
     ) -> Margin:
         """It is most accurate among the designs `near` (m, design inputs)."""
+
+    def probe(self, posterior: Posterior, runs: Array, rng: Generator) -> Array | None:
+        """As a goal's, given the `runs` x that have been handed out."""
+        return None
+
+    @property
+    def cut_off(self) -> float:
+        """The probability of the outcomes that are left open, since no run can reach them."""
+        return 0.0
 
 
 def most_probable(models: Sequence[tuple[float, Excursion]]) -> Excursion:
