@@ -115,12 +115,20 @@ def _best(study: Json, estimate: Json) -> str:
     if not (best := estimate.get("best")):
         nearest = estimate.get("nearest")
         place = f" The nearest is at {point_in_words(nearest['x'])}." if nearest else ""
+        place += _reliability(study, nearest or {})
         return f"{estimate['reason']}{place}"
     what, value = ("mean ", best["mean"]) if best["y"] is None else ("", best["y"])
     return (
         f"The {_SUPERLATIVES[study['goal']]} {what}{study['output']} so far is {brief(value)}, "
-        f"at {point_in_words(best['x'])}."
+        f"at {point_in_words(best['x'])}.{_reliability(study, best)}"
     )
+
+
+def _reliability(study: Json, design: Json) -> str:
+    if not (bounds := design.get("event_probability")):
+        return ""
+    value, lower, upper = shares(*(bounds[key] for key in ("mean", "lower", "upper")))
+    return f" There, {event(study)} has a probability of {value} (95% interval {lower} to {upper})."
 
 
 def _condition(condition: Json) -> str:

@@ -12,18 +12,24 @@ from testbed.generated import FAMILIES, Problem
 from testbed.robust import Generated, default_sizes
 
 _ASKED = 12  # designs whose failure probability is asked for
+_PRECISION, _STOPPING = 0.1, 3  # it takes an estimate at each ask, so one seed in three has it
 _TRUTH_ERROR = 0.03  # relative, of brute force, which an interval is not blamed for
 
 
-def finished(generated):
-    """A study with the service's default sizes."""
-    problem, simulate = generated.problem, generated.simulator()
-    inputs, (size, budget) = len(problem.inputs), default_sizes(problem.uncertainty)
-    settings = {"initial_size": size, "seed": generated.source.seed}
-    study = Study(problem.goal(), problem.domain, History.empty(inputs, 1), **settings)
+def started(generated, precision=None):
+    problem, seed = generated.problem, generated.source.seed
+    history, size = History.empty(len(problem.inputs), 1), default_sizes(problem.uncertainty)[0]
+    return Study(problem.goal(), problem.domain, history, None, size, precision, seed)
+
+
+def finished(study, simulate):
+    """At its stop on precision, or at the budget that the service gives a study with none."""
+    (size, budget), inputs = default_sizes(study.goal.uncertainty), study.domain.measure.dimension
     while (made := study.state.asked) < budget:
         # Larger problems are asked in batches, as they would be on a cluster.
         x, study = study.ask(min(max(size - made, (inputs + 1) // 2), budget - made))
+        if not len(x):
+            break
         study = study.tell(x, simulate(x))
     return study
 
@@ -55,14 +61,19 @@ def scores(study, designs, inside, probabilities):
 
 
 def score(family, seed):
+    """At the budget and, if the study is asked to stop on precision and does, there too."""
     generated = Generated(Problem.generate(family, seed))
-    return scores(finished(generated), *truth_of(generated))
+    simulate, truth = generated.simulator(), truth_of(generated)
+    study = finished(started(generated, None if seed % _STOPPING else _PRECISION), simulate)
+    stop = scores(study, *truth) if study.state.stopped else None
+    study = finished(replace(study, precision=None), simulate)
+    return {"budget": scores(study, *truth), "stop": stop}
 
 
-def summary(*families):
-    column = {name: np.concatenate([each[name] for each in families]) for name in families[0]}
+def summary(studies):
+    column = {name: np.array([each[name] for each in studies]) for name in studies[0]}
     return [
-        len(column["error"]),
+        len(studies),
         *(f"{column[name].mean():.0%}" for name in list(column)[:3]),
         f"{column['sure and wrong'].sum() / max(1, column['wrong'].sum()):.1%}",
         *(np.median(column[name]) for name in list(column)[3:6]),
@@ -74,9 +85,12 @@ def run(options):
     medians = ["Misclassified", "Interval's width", "Conservative set / true set"]
     columns = ["Family", "Studies", *holding, "Misclassified at 99.9%", *medians]
     heading("Robust sets on generated problems", columns)
-    found = []
+    totals = {"All": [], "At a stop on precision": []}
     for family in chosen(options, FAMILIES):
-        found.append(over_seeds(options, score, family))
-        row(family, *summary(found[-1]))
-    if found:
-        row("All", *summary(*found))
+        found = over_seeds(options, score, family)
+        row(family, *summary(found["budget"]))
+        totals["All"].extend(found["budget"])
+        totals["At a stop on precision"].extend(filter(None, found["stop"]))
+    for label, studies in totals.items():
+        if studies:
+            row(label, *summary(studies))

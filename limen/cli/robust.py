@@ -48,6 +48,17 @@ def robust_question(
     return given | {"tolerances": dict(map(_tolerance, tolerances))}
 
 
+def offer(study: Json) -> list[str]:
+    """For a threshold study that averages over inputs which a designer might choose."""
+    chosen = [name for name in study["design_names"] if name not in study["fixed"]]
+    if study["robust"] or study["goal"] != "threshold" or not (chosen and study["uncertain_names"]):
+        return []
+    return [
+        f"This study averages over {', '.join(chosen)} too. To ask which designs are safe, give "
+        "--probability-at-most, --probability-at-least or --mean."
+    ]
+
+
 def _tolerance(text: str) -> tuple[str, Json]:
     found = re.fullmatch(r"(.+)=\s*(sd|within):\s*((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(%?)", text)
     if not found:

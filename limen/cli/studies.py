@@ -13,7 +13,7 @@ from limen.cli.conditions import parse_condition
 from limen.cli.display import AsJson, print_json, progress_bar, say
 from limen.cli.inputs import parse_input
 from limen.cli.naming import free_name
-from limen.cli.robust import AtLeast, AtMost, Mean, Tolerances, robust_question
+from limen.cli.robust import AtLeast, AtMost, Mean, Tolerances, offer, robust_question
 from limen.errors import PausedError, RefusedError
 from limen.study import Study
 from limen.transport import Json
@@ -107,6 +107,7 @@ def create(
     left = f"{left} runs to go" if info["budget_unit"] == "runs" else f"a cost of {left} to spend"
     return say(
         *info["notes"],
+        *offer(info),
         f"Made the study {info['name']} ({info['id']}), with {left}. Attach a simulator:",
         f"  {run_command(info['id'], info['input_names'])}",
     )

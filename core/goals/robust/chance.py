@@ -82,7 +82,7 @@ class Chance(Requirement):
         return QuantileMargin(state, sampler.draw(count, rng), self.risk)
 
     def probe(self, posterior: Posterior, runs: Array, rng: Generator) -> Array | None:
-        """For a mode of failure in a tail of the laws, at a design that only just meets the limit."""
+        """For a mode of failure in a tail of the laws, at a design that is near the limit."""
         measure, latest = self.uncertainty.measure, runs[-_LATEST:]
         columns = [j for j, item in enumerate(measure.space.inputs) if item.distribution]
         if not columns or min(self.limit, 1 - self.limit) >= RARE:
@@ -137,7 +137,7 @@ class Chance(Requirement):
         )
 
         reached = ~self.uncertainty.beyond(outcomes.z)
-        # The event's chance at each outcome, with whatever is unknown counted against it and for it.
+        # The event's chance at each outcome, with crashes counted against it and for it.
         least, most = (coverage.counting_crashes(side) for side in ("outside", "inside"))
 
         def quantile(p: Array, width: Array | float, level: float = self.risk) -> Array:
