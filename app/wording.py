@@ -2,7 +2,7 @@
 
 import math
 
-from app.sample_sets.columns import InputColumn
+from app.sample_sets.columns import InputColumn, OutputColumn
 from app.studies.schemas import StudyReply
 from limen.wording import brief, shares
 
@@ -31,6 +31,14 @@ def coordinate(value: object, column: InputColumn) -> str:
         return number(value)
     ratio = abs(value) / (column.upper - (column.lower or 0))
     return f"{value:.{max(6, 5 + round(math.log10(ratio)))}g}"
+
+
+def output(column: OutputColumn) -> str:
+    """What is declared of it."""
+    if column.formula:
+        return f"= {column.formula}"
+    noise = "found from the results" if column.noise_sd is None else f"sd {brief(column.noise_sd)}"
+    return f"noise {noise}"
 
 
 def probability(value: float) -> str:

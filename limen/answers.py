@@ -58,8 +58,8 @@ def measure(study: Json) -> str:
     return "Probability" if laws(study) else "Share of the ranges"
 
 
-def answer(study: Json, estimate: Json) -> str:
-    """One sentence."""
+def answer(study: Json, estimate: Json, located: bool = True) -> str:
+    """One sentence, which gives an optimum's point unless the caller shows that itself."""
     if errors := estimate.get("accuracy"):
         name, worst = max(errors.items(), key=lambda item: item[1]["relative_error"] or 0)
         if worst["relative_error"] is None:
@@ -67,7 +67,7 @@ def answer(study: Json, estimate: Json) -> str:
         share = shares(worst["relative_error"])[0]
         return f"The typical error in {name} is {worst['rmse']:.3g}, or {share} of its spread."
     if study["goal"] != "threshold":
-        return _best(study, estimate)
+        return _best(study, estimate, located)
     value, lower, upper = shares(*(estimate[key] for key in ("probability", "lower", "upper")))
     interval = f"(95% interval {lower} to {upper})"
     if study.get("robust"):
@@ -111,20 +111,20 @@ def assumptions(study: Json) -> Iterator[tuple[str, str]]:
         yield "Stops at a precision of", shares(study["precision"])[0]
 
 
-def _best(study: Json, estimate: Json) -> str:
+def _best(study: Json, estimate: Json, located: bool) -> str:
     if not (best := estimate.get("best")):
         nearest = estimate.get("nearest")
-        place = f" The nearest is at {point_in_words(nearest['x'])}." if nearest else ""
-        place += _reliability(study, nearest or {})
-        return f"{estimate['reason']}{place}"
+        if not (nearest and located):
+            return f"{estimate['reason']}"
+        place = f"The nearest is at {point_in_words(nearest['x'])}."
+        return f"{estimate['reason']} {place}{reliability(study, nearest)}"
     what, value = ("mean ", best["mean"]) if best["y"] is None else ("", best["y"])
-    return (
-        f"The {_SUPERLATIVES[study['goal']]} {what}{study['output']} so far is {brief(value)}, "
-        f"at {point_in_words(best['x'])}.{_reliability(study, best)}"
-    )
+    place = f", at {point_in_words(best['x'])}.{reliability(study, best)}" if located else "."
+    superlative = _SUPERLATIVES[study["goal"]]
+    return f"The {superlative} {what}{study['output']} so far is {brief(value)}{place}"
 
 
-def _reliability(study: Json, design: Json) -> str:
+def reliability(study: Json, design: Json) -> str:
     if not (bounds := design.get("event_probability")):
         return ""
     value, lower, upper = shares(*(bounds[key] for key in ("mean", "lower", "upper")))

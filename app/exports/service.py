@@ -67,7 +67,7 @@ def model_predictions(
     database: Database, model_id: str, content: bytes, options: FileOptions
 ) -> Iterator[bytes]:
     space = models.space_of(database, model_id)
-    table, x = _read_points(content, space, options)
+    table, x = read_points(content, space, options)
     query = predictions.Query.of(database, model_id, x, PredictionOptions())
     added = {
         f"{output}_{statistic}": values
@@ -81,7 +81,7 @@ def study_predictions(
     database: Database, study_id: str, content: bytes, options: FileOptions
 ) -> Iterator[bytes]:
     space = studies.space_of(database, study_id)
-    table, x = _read_points(content, space, options)
+    table, x = read_points(content, space, options)
     reply = analyses.predict(database, study_id, x)
     beliefs = {
         f"{output}_{statistic}": values
@@ -107,7 +107,7 @@ def study_json(database: Database, study_id: str, content: bytes) -> Iterator[by
     return documents.pieces(analyses.predict(database, study_id, x))
 
 
-def _read_points(content: bytes, space: Space, options: FileOptions) -> tuple[Table, Array]:
+def read_points(content: bytes, space: Space, options: FileOptions) -> tuple[Table, Array]:
     table = read_table(content, Wanted(space.names, conclusive=True), options)
     x, _ = table.matrices(space, [])
     points.check_predictable(x, space, table.label)

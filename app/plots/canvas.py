@@ -190,7 +190,7 @@ def colour_bar(filled: ContourSet, beside: list[Axes], label: str, **options: An
     assert figure is not None
     if (width := _room(figure)) < _NARROW or figure.get_figheight() > 6:
         options |= {"location": "top", "aspect": 28, "shrink": min(1, _NARROW / width), "pad": 0.01}
-    options = {"extendrect": True, "extendfrac": "auto", "pad": 0.025} | options
+    options = {"extendrect": True, "extendfrac": "auto", "pad": 0.025, **options}
     bar = figure.colorbar(filled, ax=beside, label=label, **options)
     bar.ax.spines[:].set_visible(False)
     bar.ax.tick_params(labelsize=8.5)

@@ -7,12 +7,15 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from app.errors import NotFoundError
+from app.exports.service import read_points
 from app.models import service as models
+from app.sample_sets import codec
 from app.sample_sets import service as sample_sets
 from app.sample_sets.columns import Law
 from app.sample_sets.files import preview as files
 from app.sample_sets.files.schemas import PreviewOptions
 from app.sample_sets.listing import numbered
+from app.sample_sets.schemas import FileOptions
 from app.storage.database import Database
 from app.studies import service as studies
 from app.web import listing
@@ -29,26 +32,32 @@ def preview(database: Database, content: bytes, dropped: DroppedFile) -> str:
     stem = PurePath(dropped.file).stem.strip()[:200] or "samples"
     name = listing.free_name(database, "sets", stem)
     found = files.preview(content, dropped)
-    return render("forms/preview", dropped=dropped, found=found, stem=stem, name=name)
+    return render("forms/preview", dropped=dropped, found=found, stem=stem, name=name, laws=laws())
 
 
 def new_set(database: Database, _: Place) -> dict[str, Any]:
-    return {"name": listing.free_name(database, "sets", "samples"), "laws": _laws()}
+    return {"name": listing.free_name(database, "sets", "samples"), "laws": laws()}
 
 
-def inputs(database: Database, place: Place) -> dict[str, Any]:
-    return {"set": sample_sets.read(database, place.set or "").model_dump(), "laws": _laws()}
+def columns(database: Database, place: Place) -> dict[str, Any]:
+    return {"set": sample_sets.read(database, place.set or "").model_dump(), "laws": laws()}
 
 
 def new_study(database: Database, place: Place) -> dict[str, Any]:
-    found = inputs(database, place)
+    found = columns(database, place)
     name = listing.free_name(database, "studies", found["set"]["name"])
     return found | {"name": name, "criteria": {each: each for each in CRITERIA}}
 
 
 def question(database: Database, place: Place) -> dict[str, Any]:
     study = studies.read(database, place.study or "")
-    return inputs(database, Place(set=study.sample_set_id)) | {"study": study.model_dump()}
+    return columns(database, Place(set=study.sample_set_id)) | {"study": study.model_dump()}
+
+
+def points(database: Database, set_id: str, content: bytes) -> dict[str, Any]:
+    """Those of a file, for a form that takes a list of them."""
+    space = sample_sets.space_of(database, set_id)
+    return {"x": codec.to_points(read_points(content, space, FileOptions())[1], space)}
 
 
 def subject(database: Database, place: Place) -> dict[str, Any]:
@@ -69,7 +78,7 @@ def reason(database: Database, place: Place) -> dict[str, Any]:
 
 
 @cache
-def _laws() -> dict[str, dict[str, Any]]:
+def laws() -> dict[str, dict[str, Any]]:
     """Each kind of distribution's JSON schema, so that a new one needs no change to the forms."""
     schemas = TypeAdapter(Law).json_schema()["$defs"].values()
     found = {schema["properties"].pop("kind")["const"]: schema for schema in schemas}

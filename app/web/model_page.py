@@ -32,7 +32,7 @@ def content(database: Database, place: Place) -> dict[str, Any]:
         "suspects": numbered(database, found.id, suspects),
         "changes": _changes_since(database, model),
         "next_name": listing.free_name(database, "models", found.name),
-        "start": starting_point(sample_sets.space_of(database, found.id)),
+        "start": starting_point(models.space_of(database, model.id)) if reports else {},
     }
 
 
@@ -46,7 +46,7 @@ def worst_first(model: ModelReply) -> dict[str, OutputReport]:
 
 def response_view(database: Database, place: Place) -> dict[str, Any]:
     model = models.read(database, place.model or "")
-    space = sample_sets.space_of(database, model.sample_set_id)
+    space = models.space_of(database, model.id)
     cut = slice_or_default(lambda view: Slice.of(space, view), place)
     return {"model": model, "output": _output(model, place), "view": controls(cut)}
 

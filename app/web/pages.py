@@ -10,12 +10,15 @@ from app.web.place import Place
 from app.web.rendering import render
 
 Content = Callable[[Database, Place], dict[str, Any]]
-Form = Literal["new_set", "inputs", "new_study", "question", "rename", "delete", "reason", "share"]
+Form = Literal[
+    "new_set", "inputs", "outputs", "new_study", "question", "rename", "delete", "reason", "share"
+]
 Figure = Literal["map", "response", "weights"]
 
 _PARTS: dict[Form | Figure, Content] = {
     "new_set": forms.new_set,
-    "inputs": forms.inputs,
+    "inputs": forms.columns,
+    "outputs": forms.columns,
     "new_study": forms.new_study,
     "question": forms.question,
     "rename": forms.subject,

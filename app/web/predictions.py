@@ -3,12 +3,11 @@
 from typing import Any
 
 from app.errors import InvalidError
-from app.exports.service import _read_points as read_points
+from app.exports.service import read_points
 from app.models import predictions
 from app.models import service as models
 from app.models.schemas import PredictionOptions
 from app.sample_sets import points
-from app.sample_sets import service as sample_sets
 from app.sample_sets.schemas import FileOptions
 from app.storage.database import Database
 from app.studies import analyses
@@ -49,7 +48,7 @@ def model_remarks(database: Database, model_id: str, content: bytes, options: Fi
     doubts = [
         f"{name}: {r.summary}" for name, r in worst_first(model).items() if r.verdict == "poor"
     ]
-    space = sample_sets.space_of(database, model.sample_set_id)
+    space = models.space_of(database, model_id)
     return " ".join([_reach(content, space, options), *doubts])
 
 
@@ -61,9 +60,7 @@ def _reach(content: bytes, space: Space, options: FileOptions) -> str:
     _, x = read_points(content, space, options)
     outside = int(points.to_predict(x, space, 1)[1].sum())
     saved = f"Saved predictions at {counted(len(x), 'point')}."
-    warning = (
-        f" {outside:,} of them lie outside the bounds, where a prediction is an extrapolation."
-    )
+    warning = f" {outside:,} of them lie outside the allowed region, and are extrapolations."
     return saved + warning * bool(outside)
 
 

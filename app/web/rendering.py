@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from app import wording
 from app.web.place import ROWS
-from limen import answers
+from limen import answers, explanations
 from limen.wording import counted, input_values, point_in_words, shares
 
 _templates = Environment(
@@ -18,15 +18,21 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters |= {
+    "amount": explanations.amount,
+    "chance": explanations.chance,
     "coordinate": wording.coordinate,
     "counted": counted,
     "digest": lambda value: sha256(repr(value).encode()).hexdigest()[:12],
     "lost": wording.lost_trials,
+    "named": lambda found, key: [{"name": name, key: each} for name, each in found.items()],
     "number": wording.number,
+    "output_in_words": wording.output,
     "plain": wording.plain,
     "point": point_in_words,
     "question": lambda study: answers.question(study.model_dump()),
+    "range": explanations.range_in_words,
     "score": wording.score,
+    "share": explanations.share,
     "status": wording.status,
     "values": lambda column: input_values(column.model_dump()),
 }

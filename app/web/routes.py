@@ -11,15 +11,17 @@ from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
+from app.explanations.routes import unanalysed
+from app.explanations.schemas import DistributionQuery
 from app.http import routing
 from app.http.bodies import Content
 from app.http.offloading import Offload, lane_for
-from app.http.parameters import Db, ReadyModelId, Room, StudyId
+from app.http.parameters import Db, ReadyModelId, Room, SampleSetId, StudyId
 from app.offload.pool import Lane
 from app.sample_sets.schemas import FileOptions
 from app.studies.estimate_schemas import StudyPredictionRequest as Points
 from app.studies.routes import estimate
-from app.web import forms, pages, predictions
+from app.web import findings, forms, pages, predictions
 from app.web.place import Place
 
 router = routing.router("Pages")
@@ -50,6 +52,37 @@ async def render_figure(
     database: Db, offload: Offload, name: pages.Figure, place: _Place
 ) -> Response:
     return await offload.whole(Lane.PLOTS, _HTML, pages.part, database, "figures", name, place)
+
+
+@router.get("/studies/{study_id}/{name}")
+async def render_finding(
+    database: Db,
+    offload: Offload,
+    request: Request,
+    study_id: StudyId,
+    name: findings.OfStudy,
+    query: Annotated[findings.Wanted, Query()],
+) -> Response:
+    arguments = findings.OF_STUDY[name], database, study_id, query
+    pending = await unanalysed(request, study_id, query.wait)
+    return pending or await offload.whole(Lane.BULK, _HTML, *arguments)
+
+
+@router.get("/models/{model_id}/distribution")
+async def render_distribution(
+    database: Db,
+    offload: Offload,
+    model_id: ReadyModelId,
+    query: Annotated[DistributionQuery, Query()],
+) -> Response:
+    return await offload.whole(Lane.BULK, _HTML, findings.distribution, database, model_id, query)
+
+
+@router.post("/sample-sets/{sample_set_id}/points")
+async def read_points(
+    database: Db, offload: Offload, sample_set_id: SampleSetId, content: Content
+) -> Response:
+    return await offload.json(lane_for(content), forms.points, database, sample_set_id, content)
 
 
 @router.post("/preview")

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any, get_args
 
 from app.models.schemas import Method
+from app.sample_sets import rows
 from app.sample_sets import service as sample_sets
 from app.sample_sets.arrangement import Arrangement
 from app.sample_sets.listing import list_samples
@@ -16,7 +17,10 @@ from app.web.place import Place
 def content(database: Database, place: Place) -> dict[str, Any]:
     found = sample_sets.read(database, place.set or "")
     with database.read() as session:
-        revision = SampleSet.find(session, found.id).revision
+        stored = SampleSet.find(session, found.id)
+        revision, spent = stored.revision, float(found.sample_count)
+        if stored.space.fidelity is not None:
+            spent = stored.space.cost(rows.load_current(session, stored).x)
     outputs = [output.name for output in found.outputs]
     excluded = {"excluded": True, "used": False}.get(place.show or "")
     chosen = Arrangement(**place.arrangement(), excluded=excluded)
@@ -24,6 +28,7 @@ def content(database: Database, place: Place) -> dict[str, Any]:
         **listing.users_of(database, found.id),
         "set": found,
         "revision": revision,
+        "spent": spent,
         "outputs": outputs,
         "output": place.output if place.output in outputs else outputs[0],
         "rows": listing.table(partial(list_samples, database, found.id), chosen),

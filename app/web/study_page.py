@@ -40,16 +40,19 @@ def content(database: Database, place: Place) -> dict[str, Any]:
     chosen = TrialFilter(**place.arrangement(descending=True), **_SHOWN.get(place.show, {}))
     running = trials.every(database, study.id, "running")
     by_hand = [trial for trial in running if trial.attempts[-1].worker in (BY_HAND, None)]
+    found = sample_sets.read(database, study.sample_set_id)
     return {
-        "set": sample_sets.read(database, study.sample_set_id),
+        "set": found,
         "study": study,
         "revision": revision,
         "estimate": estimate,
         "updating": updating,
         "fault": fault,
-        "answer": estimate and answers.answer(asked, estimate.model_dump()),
+        "answer": estimate and answers.answer(asked, estimate.model_dump(), located=False),
         "caveats": list(answers.caveats(asked, estimate.model_dump())) if estimate else [],
         "assumptions": list(answers.assumptions(asked)),
+        "reliability": lambda point: answers.reliability(asked, point.model_dump()),
+        "model_name": listing.free_name(database, "models", found.name),
         "random": bool(answers.laws(asked)),
         "step": next_step(database, study, len(by_hand)),
         "by_hand": by_hand[:_MOST_BY_HAND],

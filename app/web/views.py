@@ -23,8 +23,11 @@ class Controls:
 def controls(cut: Slice, first: Sequence[int] = ()) -> Controls:
     """The sliders of the `first` inputs lead, in that order."""
     found, names = sliders(cut), cut.space.names
-    order = dict.fromkeys([*first, *range(len(names))])
-    return Controls(names, [names[j] for j in cut.shown], [found[j] for j in order])
+    free = [j for j, item in enumerate(cut.space.inputs) if item.fixed is None]
+    free = [j for j in free if j != cut.space.fidelity]
+    order = [j for j in dict.fromkeys([*first, *free]) if j in free]
+    offered = [names[j] for j in sorted({*free, *cut.shown})]
+    return Controls(offered, [names[j] for j in cut.shown], [found[j] for j in order])
 
 
 def starting_point(space: Space) -> dict[str, Any]:

@@ -19,7 +19,8 @@ def field(label, within=""):
     return f"{within}//label[span='{label}']/input"
 
 
-def test_a_bad_table_is_cleaned_retrained_and_studied(service, tmp_path):
+def test_a_bad_table_is_cleaned_retrained_and_studied(sqlite_service, tmp_path):
+    service = sqlite_service
     need("Firefox", program := shutil.which("firefox") or shutil.which("firefox-esr"))
     (file := tmp_path / "gecko.csv").write_text(slipped_table())
     with behind_prefix(service.url, "/limen") as url, firefox.started(program, tmp_path) as browser:

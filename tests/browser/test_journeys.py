@@ -8,6 +8,8 @@ from scipy.stats import norm
 
 from testbed.problems import design
 from tests.support.browsing import (
+    answered_share,
+    declare,
     drop,
     expect_plots,
     fill,
@@ -33,17 +35,6 @@ def site(page, service):
     assert all(address.startswith((f"{url}/", "blob:", "about:")) for address in sent)
 
 
-def declare(page, name, inputs, output):
-    press(page, "Start with no file")
-    dialog = page.get_by_role("dialog")
-    fill(dialog, {"Name of the set": name, "Output": output})
-    for number, fields in enumerate(inputs):
-        if number:
-            press(dialog, "Add an input")
-        fill(dialog, fields)
-    press(dialog, "Create the sample set")
-
-
 def run_by_hand(page, count, simulator):
     """The results go in backwards, and with decimal commas."""
     page.get_by_label("How many points").fill(str(count))
@@ -55,12 +46,6 @@ def run_by_hand(page, count, simulator):
         fill(run, {"stress": f"{result:.5f}".replace(".", ",")})
     press(page, "Save the results")
     expect(runs).to_have_count(0)
-
-
-def answered_share(page):
-    expect(page.get_by_text("still being worked in")).to_have_count(0)
-    expect(sentence := page.locator(".sentence")).to_contain_text("95% interval")
-    return float(re.search(r"([\d.]+)%", sentence.inner_text())[1]) / 100
 
 
 def test_a_bad_table_is_cleaned_and_its_model_retrained(page, site):
@@ -99,6 +84,7 @@ def test_a_bad_table_is_cleaned_and_its_model_retrained(page, site):
 def test_a_study_is_run_by_hand(page, site):
     inputs = [{"Input": name, "From": 6, "To": 10} for name in ("thickness", "fillet")]
     declare(page, "by-hand", inputs, "stress")
+    press(page, "Create the sample set")
     fill(page, {"Threshold": 220, "New runs": 14})
     press(page, "Start a study")
     sees(page, "Where is stress ≤ 220?")
@@ -122,6 +108,7 @@ def test_a_study_is_run_by_hand(page, site):
 
 def test_a_study_recovers_from_a_broken_simulator(page, site, service, tmp_path):
     declare(page, "broken", [{"Input": "a", "From": 0, "To": 1}], "f")
+    press(page, "Create the sample set")
     fill(page, {"Threshold": 0.3, "New runs": 5})
     press(page, "Start a study")
     _, _, *arguments = page.locator("#command").inner_text().split()[1:]
@@ -150,6 +137,7 @@ def test_a_robust_study_is_started_and_read(page, site):
     ranges = [{"Input": "t", "From": 0.5, "To": 2}, {"Input": "w", "From": 0.5, "To": 1}]
     load = {"Input": "load", "Takes": "A distribution", "mean": 100, "sd": 15}
     declare(page, "robust", [*ranges, load], "stress")
+    press(page, "Create the sample set")
     fill(page, {"is": "above", "Threshold": 125, "New runs": 20})
     fill(page, {"Ask about designs": "probability_at_most", "Probability at most": "0.1%"})
     unfold(page, "Name and settings")

@@ -13,20 +13,6 @@ from tests.support.browsing import drop, expect_plots, fill, follow, press, sees
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
-@pytest.fixture
-def client(sqlite_service):
-    return sqlite_service.client
-
-
-@pytest.fixture
-def visit(sqlite_service, page):
-    def visit(handle, more=""):
-        address = f"/?{handle.id.partition('_')[0]}={handle.id}{more}#"
-        page.goto(sqlite_service.link.replace("/#", address))
-
-    return visit
-
-
 def test_rows_are_sorted_filtered_and_paged_in_the_address(page, client, visit):
     samples = client.create_sample_set("rows", UNIT_SQUARE, ["f"])
     samples.upload(design(45), list(range(45, 0, -1)))

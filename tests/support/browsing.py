@@ -1,5 +1,7 @@
 """What a person does on a page."""
 
+import re
+
 from playwright.sync_api import expect
 
 from testbed.problems import design
@@ -38,7 +40,7 @@ def follow(scope, name):
 
 
 def unfold(scope, summary):
-    scope.locator("details:not([open]) > summary", has_text=summary).click()
+    scope.locator("details:not([open]) > summary", has_text=summary).last.click()
 
 
 def fill(scope, values):
@@ -58,3 +60,25 @@ def sees(scope, text):
 def expect_plots(page, count):
     expect(page.locator("figure[aria-busy=false] img:visible")).to_have_count(count)
     assert page.evaluate("Promise.all([...document.images].map((it) => it.hidden || it.decode()))")
+
+
+def declare(page, name, inputs, output):
+    """Fills in the form of a set that has no file."""
+    press(page, "Start with no file")
+    dialog = page.get_by_role("dialog")
+    fill(dialog, {"Name of the set": name, "Output": output})
+    for number, fields in enumerate(inputs):
+        if number:
+            press(dialog, "Add an input")
+        fill(dialog, fields)
+
+
+def answered_share(page):
+    expect(page.get_by_text("still being worked in")).to_have_count(0)
+    expect(sentence := page.locator(".sentence")).to_contain_text("95% interval")
+    return float(re.search(r"([\d.]+)%", sentence.inner_text())[1]) / 100
+
+
+def choose(scope, label, name, text):
+    file = {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
+    scope.get_by_label(label).filter(visible=True).set_input_files(file)

@@ -1,16 +1,17 @@
 // What each form does, by its data-action. Every change goes through the public API.
 // An action may return a message for its form.
-import { read } from "./fields.js";
-import { fileActions } from "./files.js";
-import { dialog, go, root } from "./live.js";
+import { read, toQuery } from "./fields.js";
+import { fileActions, upload } from "./files.js";
+import { dialog, go, load, root } from "./live.js";
 import { reportOnNextPage } from "./messages.js";
-import { question } from "./question.js";
+import { changed, started } from "./question.js";
 import { finished, request, write } from "./request.js";
 import { forgetToken } from "./sign-in.js";
 
-async function send(form, body = read(form)) {
+async function send(form, toBody = (fields) => fields) {
   const { path, method, opens, says } = form.dataset;
-  const reply = await write(form, path, body, method);
+  await upload(form);
+  const reply = await write(form, path, toBody(read(form), form), method);
   if (opens) location.search = new URLSearchParams({ [opens]: reply.id });
   else if (dialog.contains(form)) dialog.close();
   return says;
@@ -29,16 +30,17 @@ async function tell(row) {
 export const actions = {
   ...fileActions,
   send: (form) => send(form),
-  study: (form) => send(form, question(read(form), form)),
+  study: (form) => send(form, started),
+  changeQuestion: (form) => send(form, changed),
 
-  changeQuestion(form) {
-    // What was taken out of the form must be taken out of the study.
-    return send(form, { ...JSON.parse(form.dataset.blank), ...question(read(form), form) });
+  refine(form) {
+    const part = form.closest("[data-load]");
+    part.query = toQuery(read(form));
+    return load(part);
   },
 
   async addRuns(form) {
-    const { runs, budget } = read(form);
-    await send(form, { budget: budget + runs });
+    await send(form, ({ runs, budget }) => ({ budget: Math.ceil(budget + runs) }));
     form.reset();
   },
 

@@ -3,6 +3,8 @@
 //   data-key="k"     a field, or a group of them, that is the value of k. An item of a list has "".
 //   data-as          how to read it: see FIELDS and GROUPS
 //   data-changes     a field that counts only if it was edited, and is null if it was cleared
+//   data-blank       JSON for a field or group that is blank, which is otherwise left out
+//   data-upload      a file, whose value is the field data-take of that address's reply
 //   data-switch="s"  a select that turns on the nearest fieldsets with data-if="s:value other-value"
 //   data-add         a button that adds a copy of the template before it; data-remove takes one away
 //
@@ -18,6 +20,7 @@ export function number(text) {
 }
 
 function numbers(text) {
+  if (text.toLowerCase() === "none") return [];
   const items = parts(text, /,?\s+|;/);
   if (items.length === 1 && text.includes(",")) throw new Error("put spaces between the numbers");
   return items.map(number);
@@ -35,6 +38,7 @@ const FIELDS = {
 const GROUPS = {
   object: Object.fromEntries,
   list: (entries) => entries.map(([, value]) => value),
+  settings: (entries) => entries.map(([name, value]) => `${name}=${value}`),
   // Items that each have a name, as an object by those names.
   named(entries) {
     const found = entries.map(([, { name, ...rest }]) => [name, rest.value ?? rest]);
@@ -52,15 +56,22 @@ export function read(group) {
   };
   const entries = [...group.querySelectorAll("[data-key]")]
     .filter(isOwn)
-    .map((node) => [node.dataset.key, node.matches("input, select, textarea") ? value(node) : read(node)])
+    .map((node) => [node.dataset.key, node.matches("input, select, textarea") ? value(node) : read(node), node.dataset.blank])
+    .map(([key, found, blank]) => [key, found === undefined && blank ? JSON.parse(blank) : found])
     .filter(([, found]) => found !== undefined);
   if (entries.length) return GROUPS[group.dataset.as ?? "object"](entries);
 }
 
+function isAsGiven(field) {
+  if (field.type === "checkbox") return field.checked === field.defaultChecked;
+  return field.options ? field.selectedOptions[0].defaultSelected : field.value === field.defaultValue;
+}
+
 function value(field) {
-  if (field.type === "checkbox") return field.checked || undefined;
+  if (field.type === "file") return field.taken;
+  if ("changes" in field.dataset && isAsGiven(field)) return;
+  if (field.type === "checkbox") return field.checked || ("changes" in field.dataset ? false : undefined);
   const text = field.value.trim();
-  if ("changes" in field.dataset && field.value === field.defaultValue) return;
   if ("changes" in field.dataset && !text) return null;
   try {
     return text ? (FIELDS[field.dataset.as] ?? String)(text) : undefined;
@@ -69,6 +80,12 @@ function value(field) {
     field.focus();
     throw new Error(`${field.ariaLabel ?? field.labels[0].firstElementChild.textContent}: ${error.message}.`);
   }
+}
+
+// As an address's query. A list repeats its key, and an object goes as JSON.
+export function toQuery(fields = {}) {
+  const written = (value) => (typeof value === "object" ? JSON.stringify(value) : value);
+  return new URLSearchParams(Object.entries(fields).flatMap(([key, value]) => [value].flat().map((each) => [key, written(each)])));
 }
 
 export function showChosen(root) {

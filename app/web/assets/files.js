@@ -1,5 +1,5 @@
 // What the pages do with a file: make a set of it, add its rows, or predict at its points.
-import { read } from "./fields.js";
+import { read, toQuery } from "./fields.js";
 import { dialog, morph, openDialog } from "./live.js";
 import { report, reportOnNextPage } from "./messages.js";
 import { download, sending, text, write } from "./request.js";
@@ -7,13 +7,8 @@ import { download, sending, text, write } from "./request.js";
 let previewed; // the file that the dialog describes
 let previews = 0;
 
-function toQuery(fields) {
-  const pairs = Object.entries(fields).flatMap(([key, value]) => [value].flat().map((each) => [key, each]));
-  return new URLSearchParams(pairs);
-}
-
 function readingQuery(form) {
-  return toQuery(read(form.querySelector("[data-reading]")) ?? {});
+  return toQuery(read(form.querySelector("[data-reading]")));
 }
 
 function rolesQuery(form) {
@@ -87,6 +82,13 @@ export const fileActions = {
     }),
 };
 
+// Sends the files that are fields of a form, each once, for `read` to find.
+export async function upload(form) {
+  for (const field of form.querySelectorAll("[data-upload]:enabled")) {
+    if (field.files.length) field.taken ??= (await write(field, field.dataset.upload, field.files[0]))[field.dataset.take];
+  }
+}
+
 function summary(upload) {
   const missing = Object.entries(upload.missing_results).filter(([, count]) => count);
   return [
@@ -105,7 +107,10 @@ function take(form, files) {
   form.requestSubmit();
 }
 
-document.addEventListener("change", ({ target }) => target.files?.length && take(target.form, target.files));
+document.addEventListener("change", ({ target }) => {
+  if (target.dataset.upload) target.taken = undefined;
+  else if (target.files?.length) take(target.form, target.files);
+});
 
 // A file may be dropped anywhere on a page that takes one.
 document.addEventListener("dragover", (event) => {
@@ -116,7 +121,7 @@ document.addEventListener("dragleave", () => document.body.classList.remove("dra
 document.addEventListener("drop", (event) => {
   document.body.classList.remove("dragging");
   const { files } = event.dataTransfer;
-  if (!files.length) return;
+  if (!files.length || event.target.dataset?.upload) return;
   event.preventDefault();
   const form = document.querySelector("form.drop");
   if (form) take(form, files);

@@ -1,8 +1,8 @@
 // The shell holds no data. It fetches the page that its address names, and keeps it up to date.
 import { showChosen } from "./fields.js";
 import { trouble } from "./messages.js";
-import { refreshPlots } from "./plots.js";
-import { text } from "./request.js";
+import { refreshPlots, version } from "./plots.js";
+import { finished, text } from "./request.js";
 
 const POLL_MILLISECONDS = 1500;
 const THEIRS = ["value", "checked", "selected", "open", "aria-busy"];
@@ -32,7 +32,7 @@ export async function update() {
   document.getElementById("role").hidden = !main.querySelector("[data-read-only]");
   document.getElementById("sign-out").hidden = false;
   for (const place of main.querySelectorAll("[data-address]:empty")) place.append(root());
-  const loaded = Promise.all([...main.querySelectorAll("[data-load]")].map(load));
+  const loaded = loadParts();
   if (first) loaded.then(refreshPlots).then(() => main.querySelector(".sought")?.scrollIntoView({ block: "center" }));
   if (first) main.querySelector(".sought")?.scrollIntoView({ block: "center" });
   refreshPlots();
@@ -40,19 +40,30 @@ export async function update() {
 
 export const root = () => new URL(".", location).href.slice(0, -1);
 
-// A part that is large or slow to make comes once, and again only when its data-load or id changes.
-async function load(part) {
-  if (part.loaded) return;
-  part.loaded = true;
+// A part that is slow to make comes once it is unfolded, and again when its id or its own form changes.
+// One with data-follows also comes again whenever the data behind the page has changed.
+export async function load(part) {
+  const path = `fragments/${part.dataset.load}`;
+  const wanted = `${part.query} ${"follows" in part.dataset && version()}`;
+  if (part.closest("details:not([open])") || part.wanted === wanted) return;
+  part.wanted = wanted;
+  const query = [part.dataset.query ?? location.search.slice(1), part.query].filter(Boolean).join("&");
   try {
-    part.innerHTML = await text(`fragments/${part.dataset.load}${location.search}`);
-    showChosen(part);
+    part.ariaBusy = "true";
+    const html = await (await finished(`${path}?${query}`)).text();
+    if (part.wanted !== wanted) return;
+    morph(part, html);
     refreshPlots();
   } catch (error) {
-    part.textContent = error.message;
-    part.loaded = error.status < 500;
+    if (!(error.status < 500)) part.wanted = undefined; // the next poll tries again
+    if (!part.firstElementChild) part.textContent = error.message;
+    throw error;
+  } finally {
+    part.ariaBusy = "false";
   }
 }
+
+export const loadParts = () => Promise.allSettled([...main.querySelectorAll("[data-load]")].map(load));
 
 export function openDialog(html) {
   dialog.innerHTML = html;

@@ -1,6 +1,6 @@
 // Connects what the reader does to the modules that carry it out.
 import { actions } from "./actions.js";
-import { dialog, go, openDialog, poll, refresh } from "./live.js";
+import { dialog, go, loadParts, openDialog, poll, refresh } from "./live.js";
 import { report } from "./messages.js";
 import { adjustView, plotPath, refreshPlots, VIEW_KEYS, viewQuery } from "./plots.js";
 import { download, text } from "./request.js";
@@ -36,7 +36,7 @@ document.addEventListener("change", ({ target }) => {
   if (target.form?.matches(".view")) go(viewQuery(target.form, new URLSearchParams(location.search)), true);
 });
 
-document.addEventListener("toggle", refreshPlots, true);
+for (const unfold of [loadParts, refreshPlots]) document.addEventListener("toggle", unfold, true);
 
 // The second half of a double click would land on whatever the first has put there.
 document.addEventListener(
@@ -62,8 +62,10 @@ document.addEventListener("click", async (event) => {
     document.getElementById(link.dataset.here)?.scrollIntoView();
   } else if (part) {
     await text(`fragments/${part}`).then(openDialog, complain);
-  } else if (path || format) {
+  } else if ((path || format) && target.ariaBusy !== "true") {
+    target.ariaBusy = "true";
     await download(path ?? plotPath(target.closest("figure"), format), name).catch(complain);
+    target.ariaBusy = "false";
   } else if (copy) {
     // The clipboard API is missing on plain HTTP to another host, where the selection still helps.
     getSelection().selectAllChildren(document.getElementById(copy));

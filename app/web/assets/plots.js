@@ -2,6 +2,7 @@
 import { finished } from "./request.js";
 
 export const VIEW_KEYS = ["x", "y", "at"];
+export const version = () => document.querySelector("[data-version]")?.dataset.version;
 const held = (slider) => JSON.parse(slider.dataset.values)[slider.value];
 
 export function viewQuery(view, query = new URLSearchParams()) {
@@ -44,7 +45,7 @@ async function refresh(figure) {
   if (!figure.isConnected || figure.closest("details:not([open])")) return;
   const width = 20 * Math.floor(figure.querySelector("figcaption").clientWidth / 20);
   const path = plotPath(figure, "svg", Math.max(width, 260));
-  const wanted = `${path} ${document.querySelector("[data-version]")?.dataset.version}`;
+  const wanted = `${path} ${version()}`;
   if (figure.ariaBusy === "true" || figure.shown === wanted) return;
   const [image, fault] = [figure.querySelector("img"), figure.querySelector(".fault")];
   figure.ariaBusy = "true";

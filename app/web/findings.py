@@ -1,0 +1,84 @@
+"""The analyses that a reader unfolds: why an event happens, a window, an output's distribution."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from pydantic import Field
+
+from app import limits
+from app.explanations import service
+from app.explanations.schemas import DistributionQuery, ExplanationQuery, SetSide, WindowQuery
+from app.models import service as models
+from app.reports.document import attempt
+from app.storage.database import Database
+from app.studies import analyses
+from app.studies import service as studies
+from app.web import forms
+from app.web.rendering import render
+from limen import answers, explanations
+from limen.transport import Json
+
+OfStudy = Literal["explanation", "window"]
+
+
+class Wanted(ExplanationQuery):
+    at: list[str] = Field([], max_length=limits.INPUTS)  # of a window
+
+
+def explanation(database: Database, study_id: str, wanted: Wanted) -> str:
+    study = studies.read(database, study_id).model_dump()
+    query = ExplanationQuery(side=wanted.side)
+    found, fault = attempt(lambda: service.explain(database, study_id, query).model_dump())
+    return render(
+        "findings/explanation",
+        study=study,
+        sides=_sides(study),
+        side=found["side"] if found else wanted.side,
+        found=found,
+        fault=fault,
+        sentences=list(explanations.findings(found)) if found else [],
+        random=bool(answers.laws(study)),
+    )
+
+
+def window(database: Database, study_id: str, wanted: Wanted) -> str:
+    """Where inputs have laws, the likelier side is taken for the safe one, as in the report."""
+    study, estimate = (
+        studies.read(database, study_id).model_dump(),
+        analyses.latest(database, study_id),
+    )
+    rare = answers.laws(study) and estimate and (estimate.probability or 0) <= 0.5
+    query = WindowQuery(side=wanted.side or ("outside" if rare else "inside"), at=wanted.at)
+    found, fault = attempt(lambda: service.window(database, study_id, query).model_dump())
+    return render(
+        "findings/window",
+        study=study,
+        sides=_sides(study),
+        query=query,
+        found=found,
+        fault=fault,
+        promise=found and explanations.promise(found),
+    )
+
+
+def distribution(database: Database, model_id: str, query: DistributionQuery) -> str:
+    found, fault = attempt(lambda: service.distribution(database, model_id, query).model_dump())
+    return render(
+        "findings/distribution",
+        model=models.read(database, model_id).model_dump(),
+        laws=forms.laws(),
+        given=query.model_dump(mode="json", exclude_none=True).get("distributions"),
+        found=found,
+        fault=fault,
+        caveats=list(explanations.distribution_caveats(found)) if found else [],
+    )
+
+
+def _sides(study: Json) -> dict[SetSide, str]:
+    return {"inside": answers.event(study), "outside": answers.opposite(study)}
+
+
+OF_STUDY: dict[OfStudy, Callable[[Database, str, Wanted], str]] = {
+    "explanation": explanation,
+    "window": window,
+}
