@@ -197,20 +197,19 @@ class Study:
         """`alongside` are runs about to be handed out with these."""
         past = self.history.started(alongside)
         posterior = self.posterior
-        # A run that crashed will never report, but counting it as pending moves the search on.
-        pending = np.vstack([past.pending, past.crashed])
         criterion = self.criterion or self.goal.default_criterion
         own = self.goal.next_runs(posterior, past, self.domain, criterion, count, rng, progress)
         if own is not None:
             x = own
         elif targets := self.goal.targets(posterior):
             search = Search(targets, criterion, self.domain, posterior.avoidance, past.x, rng)
-            x = search.best(count, pending, progress)
+            x = search.best(count, past.pending, progress)
         else:
             x = self.domain.fill_gaps(past.taken, count, rng)
         # Noise that is only inferred may be a jump, and a repeat would then teach nothing.
         noisy = any(samples.noisy for samples in self.samples)
-        return self._without_repeats(x, pending if noisy else past.taken, rng)
+        barred = np.vstack([past.pending, past.crashed]) if noisy else past.taken
+        return self._without_repeats(x, barred, rng)
 
     def _without_repeats(self, x: Array, taken: Array, rng: Generator) -> Array:
         """Whole numbers, corners and a model with nothing left to learn can all repeat a run."""

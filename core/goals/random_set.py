@@ -79,7 +79,7 @@ class RandomSet:
         outputs, crashes = self.posterior.outputs, self.posterior.crashes
         factors = sd_factors(count, rng)
         passing = self.event.combine([output.draw(points, factors, rng) for output in outputs])
-        crashing = 1.0 * crashes.draw(points, factors, rng) if crashes else 0 * passing
+        crashing = 1.0 * crashes.draw(points, count, rng) if crashes else 0 * passing
         return Coverage(1 - passing if self.negated else passing, crashing, self.crash_side)
 
     @property
