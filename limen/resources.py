@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
+from urllib.parse import quote
 
 from limen import notebook
 from limen.errors import LimenError
@@ -142,6 +143,13 @@ class SampleSet(Deletable):
     def exclude(self, row: int, reason: str | None = None) -> None:
         body = {"excluded": True, "reason": reason}
         self.transport.call("PATCH", f"{self.path}/samples/{row:d}", body)
+
+    def crashes(self) -> list[Json]:
+        """The failed runs of all the set's studies."""
+        return list(self.transport.items(f"{self.path}/crashes"))
+
+    def forget_crash(self, crash_id: str) -> None:
+        self.transport.call("DELETE", f"{self.path}/crashes/{quote(crash_id, safe='')}")
 
     def restore(self, row: int) -> None:
         self.transport.call("PATCH", f"{self.path}/samples/{row:d}", {"excluded": False})

@@ -173,7 +173,8 @@ class Study(Deletable):
     def pause(self) -> Self:
         return self._change("POST", "/pause", {})
 
-    def resume(self, retry_failed: bool = False) -> Self:
+    def resume(self, retry_failed: bool | None = None) -> Self:
+        """Offers the latest run of failures again. `retry_failed` says all failures, or none."""
         return self._change("POST", "/resume", {"retry_failed": retry_failed})
 
     def change(self, **fields: Any) -> Self:

@@ -66,6 +66,20 @@ def input_values(item: Json) -> str:
     return f"{brief(item['lower'])} to {brief(item['upper'])}{whole}{scale}"
 
 
+def output_values(item: Json) -> str:
+    """What has been declared of an output."""
+    words = [
+        item["formula"],
+        "0 or 1" * (item["type"] == "pass_fail"),
+        "positive" * item["positive"],
+        f"on a {item['scale']} scale" * (item["scale"] != "auto"),
+        *(f"{k} {brief(item[k])}" for k in ("floor", "ceiling", "step") if item[k] is not None),
+        *(f"{brief(value)} means failed" for value in item["placeholders"] or []),
+        "every result real" * (item["placeholders"] == []),
+    ]
+    return ", ".join(filter(None, words))
+
+
 def run_command(study_id: str, inputs: list[str]) -> str:
     """The command that attaches a simulator, safe to paste whatever the inputs are called."""
     words = [f"{{{n}}}" if re.fullmatch(r"\w+", n) else shlex.quote(f"{{{n}}}") for n in inputs]

@@ -14,7 +14,7 @@ from app.library.models import SavedModel
 from app.models import portable, service, training
 from app.models.schemas import NewModel, PredictionOptions
 from app.sample_sets.batch import Batch
-from app.sample_sets.rows import Rows
+from app.sample_sets.rows import Rows, apart_from_placeholders
 from app.sample_sets.schemas import NewSampleSet
 from app.sample_sets.tables import SampleSet
 from core.arrays import Array
@@ -29,6 +29,7 @@ class Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
     `X` is (n, inputs), as an array or a data frame, whose text and categorical columns become
     categories. `y` is (n,) or (n, outputs). `method` and `components` are as in POST /v1/models.
     `inputs` gives fields by column, such as {"load": {"scale": "log"}}. Bounds are the data's.
+    `outputs` gives fields that every output has, such as {"positive": True}.
 
     Once fitted, `model_` has the scores, intervals and flags of extrapolation, and can be saved.
     """
@@ -39,8 +40,10 @@ class Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
         *,
         components: Sequence[str] | None = None,
         inputs: Mapping[str, Mapping[str, Any]] | None = None,
+        outputs: Mapping[str, Any] | None = None,
     ) -> None:
-        self.method, self.components, self.inputs = method, components, inputs
+        self.method, self.components = method, components
+        self.inputs, self.outputs = inputs, outputs
 
     def fit(self, X: Any, y: Any, noise_sd: Any = None) -> Self:  # noqa: N803
         """`noise_sd` is each result's, where it is known. By default the noise is estimated."""
@@ -116,7 +119,8 @@ class Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
             inputs.append({"name": name.strip(), **found, **given})
         if len(outputs) != y.shape[1] or not all(isinstance(name, str) for name in outputs):
             outputs = [f"y{k}" for k in range(y.shape[1])] if y.shape[1] > 1 else ["y"]
-        named = [{"name": first_free(name.strip(), names)} for name in outputs]
+        fields = self.outputs or {}
+        named = [{**fields, "name": first_free(name.strip(), names)} for name in outputs]
         declared = NewSampleSet.model_validate({"inputs": inputs, "outputs": named})
         return SampleSet(**declared.model_dump(), row_count=len(x))
 
@@ -124,7 +128,7 @@ class Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
         components = None if self.components is None else list(self.components)
         request = {"sample_set_id": "", "method": self.method, "components": components}
         Batch(x, y, noise_sd).check(sample_set)
-        seen = Rows(np.arange(1, len(x) + 1), x, y, noise_sd)
+        seen = apart_from_placeholders(Rows(np.arange(1, len(x) + 1), x, y, noise_sd), sample_set)
         model = service.draft(sample_set, seen, [], NewModel.model_validate(request))
         fitted = training.fitter(model, sample_set, seen)(ignore)
         model.reports = {output: report.model_dump() for output, (report, _) in fitted.items()}

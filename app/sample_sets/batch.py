@@ -55,5 +55,6 @@ class Batch:
         outputs, room = sample_set.output_names, bounds.widened(sample_set.inputs, self.x)
         points.check_samples(self.x, spaces.build(room, []), self.label("x"))
         points.check_results(self.y, outputs, self.label("y"))
+        points.check_declared(self.y, sample_set.outputs, self.label("y"))
         points.check_noise(self.noise_sd, outputs, self.label("noise_sd"))
         self.notes.extend(remarks.on_rows(sample_set, self.x, self.y, self.label("x")))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.errors import ConflictError, InvalidError, explained
-from app.sample_sets import bounds, codec, rows, spaces
+from app.sample_sets import bounds, codec, points, rows, spaces
 from app.sample_sets.schemas import NewSampleSet, SampleSetChange, SampleSetReply
 from app.sample_sets.tables import SampleSet
 from app.storage import names
@@ -39,8 +39,11 @@ def change(database: Database, sample_set_id: str, body: SampleSetChange) -> Sam
             for item, values in zip(sample_set.space.inputs, x.T, strict=True):
                 if item.logarithmic and (values <= 0).any():
                     raise InvalidError(f"inputs: a log scale needs every {item.name!r} positive.")
+        if (known := outputs[: len(before.outputs)]) != before.outputs:
+            seen = rows.load_current(session, sample_set)
+            points.check_declared(seen.given, known, lambda at: f"Row {seen.numbers[at]}")
         # Like an exclusion, a new declaration of an output changes what studies know.
-        sample_set.exclusion_changes += outputs[: len(before.outputs)] != before.outputs
+        sample_set.exclusion_changes += known != before.outputs
         sample_set.outputs, sample_set.allowed = outputs, allowed
         return SampleSetReply.model_validate(sample_set)
 

@@ -12,7 +12,9 @@ import numpy as np
 from app import limits, sizes
 from app.errors import InvalidError, TooLargeError
 from app.packed_rows import PackedRows
+from app.sample_sets.columns import OutputColumn
 from app.schemas import QueryPoint
+from app.storage.schema import Document
 from core.arrays import Array, Mask
 from core.problem.space import Input, Space
 
@@ -145,6 +147,12 @@ def _not_a_level(item: Input) -> str:
 def check_results(y: Array, names: list[str], label: RowLabel) -> None:
     cause = f"is larger than the limit of {limits.MAGNITUDE:g}"
     _refuse(np.abs(y) > limits.MAGNITUDE, y, names, label, [cause] * len(names))
+
+
+def check_declared(y: Array, outputs: list[Document], label: RowLabel) -> None:
+    columns = [OutputColumn.model_validate(output) for output in outputs]
+    wrong, causes = zip(*map(OutputColumn.contradicts, columns, y.T), strict=True)
+    _refuse(np.transpose(wrong), y, [column.name for column in columns], label, list(causes))
 
 
 def check_noise(noise_sd: Array, names: list[str], label: RowLabel) -> None:

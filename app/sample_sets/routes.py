@@ -7,13 +7,14 @@ from starlette.concurrency import run_in_threadpool
 from app.http import routing
 from app.http.bodies import Content, LabelledAFile, documented_file, json_type
 from app.http.offloading import Offload, Offloader
-from app.http.parameters import ContentKey, Db, Key, Paging, SampleSetId, locate
+from app.http.parameters import ContentKey, Db, Key, Paging, SampleSetId, TrialId, locate
 from app.offload.pool import Lane
-from app.sample_sets import changes, listing, service, uploads
+from app.sample_sets import changes, crashes, listing, service, uploads
 from app.sample_sets.arrangement import Arrangement
 from app.sample_sets.files.preview import preview
 from app.sample_sets.files.schemas import FilePreview, PreviewOptions
 from app.sample_sets.schemas import (
+    CrashReply,
     Exclusion,
     NewFromFile,
     NewSamples,
@@ -153,6 +154,18 @@ async def set_exclusion(
     """Later models, asks and estimates ignore an excluded row. Trained models do not change."""
     arguments = database, sample_set_id, row, body
     return await _reading_rows(offload, sample_set_id, service.set_exclusion, *arguments)
+
+
+@router.get("/sample-sets/{sample_set_id}/crashes")
+def list_crashes(database: Db, sample_set_id: SampleSetId, window: Paging) -> Page[CrashReply]:
+    """The failed runs of all the set's studies, including studies that have been deleted."""
+    return crashes.list_all(database, sample_set_id, window)
+
+
+@router.delete("/sample-sets/{sample_set_id}/crashes/{crash_id}", status_code=204)
+def forget_crash(database: Db, sample_set_id: SampleSetId, crash_id: TrialId) -> None:
+    """For a failure that says nothing of its point. The trial stays failed."""
+    crashes.forget(database, sample_set_id, crash_id)
 
 
 @router.delete("/sample-sets/{sample_set_id}", status_code=204)

@@ -1,6 +1,6 @@
 """A sample set's rows as arrays, inside the caller's transaction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import compress
 
@@ -34,9 +34,19 @@ class Rows:
     x: Array
     y: Array
     noise_sd: Array  # shaped like y, with NaN where none is declared
+    placeholders: Array | None = None  # those declared, shaped like y. They are NaN in y itself.
+
+    @property
+    def given(self) -> Array:
+        """The results as they were stored."""
+        return self.y if self.placeholders is None else np.fmax(self.y, self.placeholders)
+
+    def failed(self, columns: list[int]) -> Array:
+        """The x of the rows that have a declared placeholder in any of these columns."""
+        return self.x[(np.isnan(self.y) & ~np.isnan(self.given))[:, columns].any(axis=1)]
 
     def take(self, kept: Mask) -> "Rows":
-        return Rows(*(column[kept] for column in vars(self).values()))
+        return replace(self, **{k: c[kept] for k, c in vars(self).items() if c is not None})
 
     def distinct_points(self, column: int) -> int:
         """Among the rows that have a result in this column."""
@@ -113,7 +123,17 @@ def load(session: Session, sample_set: SampleSet, last_row: int, excluded: list[
         noise_sd[into] = np.where(np.isnan(stated), usual, stated)
         read, filled = read + len(found), into.stop
     # A set that is deleted meanwhile has fewer rows than it had.
-    return Rows(np.flatnonzero(kept)[:filled] + 1, x[:filled], y[:filled], noise_sd[:filled])
+    seen = Rows(np.flatnonzero(kept)[:filled] + 1, x[:filled], y[:filled], noise_sd[:filled])
+    return apart_from_placeholders(seen, sample_set)
+
+
+def apart_from_placeholders(seen: Rows, sample_set: SampleSet) -> Rows:
+    placeholders = [output.get("placeholders") or [] for output in sample_set.outputs]
+    if not any(placeholders):
+        return seen
+    void = np.column_stack(list(map(np.isin, seen.y.T, placeholders)))
+    y, rest = np.where(void, np.nan, seen.y), np.where(void, seen.y, np.nan)
+    return replace(seen, y=y, placeholders=rest)
 
 
 def load_current(session: Session, sample_set: SampleSet) -> Rows:

@@ -198,6 +198,12 @@ class SampleReply(Reply):
     exclusion_reason: str | None
 
 
+class CrashReply(Reply):
+    id: str = Field(description="That of the trial which failed.")
+    x: Coordinates
+    reason: str | None
+
+
 class Exclusion(Body):
     excluded: bool
     reason: Remark | None = None

@@ -6,7 +6,7 @@ from app import limits
 from app.errors import InvalidError
 from app.sample_sets import codec
 from app.sample_sets.spaces import HasSpace
-from app.storage.schema import Document, Resource, Table
+from app.storage.schema import Document, PrimaryText, Resource, Table
 from core.arrays import Array
 
 
@@ -20,6 +20,7 @@ class SampleSet(HasSpace, Resource):
     excluded_count: Mapped[int] = mapped_column(default=0)
     # How often a row was excluded or restored. With `row_count`, it identifies the content.
     exclusion_changes: Mapped[int] = mapped_column(default=0)
+    crash_changes: Mapped[int] = mapped_column(default=0, server_default="0")
 
     @property
     def sample_count(self) -> int:
@@ -81,3 +82,17 @@ class Sample(Table):
     noise_sd: Mapped[bytes | None]
     excluded: Mapped[bool] = mapped_column(server_default="0")
     exclusion_reason: Mapped[str | None]
+
+
+class Crash(Table):
+    """A run that gave no result. It outlives the trial whose id it has."""
+
+    __tablename__ = "crashes"
+
+    id: Mapped[PrimaryText]
+    sample_set_id: Mapped[str] = mapped_column(
+        ForeignKey(SampleSet.id, ondelete="CASCADE"), index=True
+    )
+    last_row: Mapped[int]  # of the set, at the time
+    x: Mapped[bytes]
+    reason: Mapped[str | None]

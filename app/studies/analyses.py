@@ -36,7 +36,7 @@ def request(database: Database, study_id: str) -> int:
 
 def review_stops(database: Database) -> None:
     """Has each stop on precision judged again once its rows change, though nobody asks."""
-    revision = SampleSet.row_count + SampleSet.exclusion_changes
+    revision = SampleSet.row_count + SampleSet.exclusion_changes + SampleSet.crash_changes
     revision += Study.failure_changes + Study.question_changes
     in_doubt = Study.precise_enough, Study.precise_revision.is_distinct_from(revision)
     with database.read() as session:

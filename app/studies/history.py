@@ -1,6 +1,6 @@
 """The estimate after each step. Steps that nobody looked at are filled in when someone asks."""
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from app.storage.database import Database
@@ -50,14 +50,6 @@ def missing_rows(session: Session, study: Study) -> list[int]:
     wanted.update(session.scalars(select(Edit.last_row).where(Edit.study_id == study.id)))
     known = session.scalars(select(PastEstimate.last_row).where(PastEstimate.study_id == study.id))
     return sorted(wanted - set(known))
-
-
-def crashes_before(session: Session, study: Study, row: int) -> int:
-    """How many of the trials up to the one that made `row` have failed."""
-    own = Trial.study_id == study.id
-    latest = select(func.max(Trial.number)).where(own, Trial.row <= row).scalar_subquery()
-    failed = select(func.count()).where(own, Trial.status == "failed", Trial.number < latest)
-    return session.execute(failed).scalar_one()
 
 
 def forget(session: Session, sample_set_id: str, row: int) -> None:

@@ -6,11 +6,12 @@ a result after that. A trial's status follows from its attempts.
 
 import logging
 from bisect import insort
+from collections.abc import Iterable
 
 from sqlalchemy import Select, delete, exists, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, object_session
 
-from app.sample_sets import codec
+from app.sample_sets import codec, crashes
 from app.storage.schema import Now
 from app.studies.tables import Ask, Attempt, Study, Trial
 from app.studies.trial_schemas import AttemptStatus, TrialStatus
@@ -121,7 +122,21 @@ def expire_leases(session: Session, study: Study) -> None:
 
 
 def retry_lost(session: Session, study: Study) -> None:
-    for trial in session.scalars(trials_of(study, *LOST)).all():
+    _retry(study, session.scalars(trials_of(study, *LOST)).all())
+
+
+def retry_streak(session: Session, study: Study) -> None:
+    """The losses since the last result, if they are a run and not one crash."""
+    if len(streak := session.scalars(_streak(study, study.completed_trials)).all()) > 1:
+        _retry(study, streak)
+
+
+def _streak(study: Study, after: int) -> Select[Trial]:
+    return trials_of(study, *LOST).where(Trial.lost_after == after)
+
+
+def _retry(study: Study, trials: Iterable[Trial]) -> None:
+    for trial in trials:
         trial.forgiven_attempts = trial.attempt_count
         _update(study, trial)
 
@@ -150,12 +165,18 @@ def _status(study: Study, trial: Trial) -> TrialStatus:
 
 def _update(study: Study, trial: Trial) -> None:
     before, trial.status = trial.status, _status(study, trial)
+    session = object_session(trial)
+    assert session
+    if trial.status == "failed":
+        crashes.record(session, study.sample_set_id, trial.id, trial.x, loss_reason(trial))
+    elif before == "failed":
+        crashes.withdraw(session, study.sample_set_id, trial.id)
     if trial.status == before:
         return
     study.running_trials += (trial.status == "running") - (before == "running")
     study.waiting_trials += (trial.status == "waiting") - (before == "waiting")
-    study.failure_changes += "failed" in (before, trial.status)
     if trial.status == "completed":
+        _retry_if_mended(session, study, trial)
         study.completed_trials += 1
         study.failure_streak = 0
         # Crashes often report sooner than results do, so a result lifts the pause that they caused.
@@ -165,13 +186,25 @@ def _update(study: Study, trial: Trial) -> None:
         _count_loss(study, trial)
 
 
+def _retry_if_mended(session: Session, study: Study, completed: Trial) -> None:
+    """A result that ends a long run of failures has one tried again. If that works, so are all."""
+    first_time = Trial.forgiven_attempts == 0
+    if completed.forgiven_attempts and completed.lost_after is not None:
+        _retry(study, session.scalars(_streak(study, completed.lost_after).where(first_time)).all())
+    if study.failure_streak >= _FIRST_STREAK:
+        one = _streak(study, study.completed_trials).where(first_time).limit(1)
+        _retry(study, session.scalars(one).all())
+
+
 def _count_loss(study: Study, trial: Trial) -> None:
+    trial.lost_after = study.completed_trials
     study.failure_streak += 1
     limit = _LATER_STREAK if study.completed_trials else _FIRST_STREAK
     if study.failure_streak >= limit and not study.pause_reason:
         study.paused_by_failures = True
         study.pause_reason = (
             f"Paused because {study.failure_streak} runs in a row failed. Mend the simulator, "
-            f"then resume the study. The last reason was: {loss_reason(trial)}"
+            "then resume the study, which runs them again. "
+            f"The last reason was: {loss_reason(trial)}"
         )
         logger.warning("%s: %r", study.id, study.pause_reason)

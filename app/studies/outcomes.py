@@ -48,6 +48,7 @@ class Outcome:
                 raise InvalidError(f"y has no value for {lacking!r}, which the study watches.")
             reason = body.reason or f"The simulator gave {told[lacking]:g} for {lacking!r}."
             return cls(x, y, None, noise_sd, reason)
+        points.check_declared(row, sample_set.outputs, lambda _: "y")
         return cls(x, y, row, noise_sd, body.reason)
 
     @property

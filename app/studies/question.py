@@ -69,6 +69,10 @@ class Question:
     def of(cls, study: Study) -> Self:
         return cls(*(getattr(study, item.name) for item in fields(cls)))
 
+    @property
+    def watched_columns(self) -> list[int]:
+        return [self.output_names.index(each["output"]) for each in self.comparisons]
+
     def to_study(self, history: History, state: State, cost_left: float = math.inf) -> CoreStudy:
         domain = self.to_domain().after(history)
         kind: Callable[..., CoreStudy] = CoreStudy
@@ -115,6 +119,14 @@ class Question:
 
     def check(self) -> None:
         """What only the whole question can show."""
+        declared = declared_outputs(self.outputs, self.to_measure().space)
+        for each, column in zip(self.comparisons, self.watched_columns, strict=True):
+            if each["threshold"] is not None and not declared[column].can_tell(each["threshold"]):
+                raise InvalidError(
+                    f"As {each['output']!r} is declared, no result can tell the sides of "
+                    f"{each['threshold']} apart. Choose a threshold between its least and "
+                    "greatest result, such as 0.5 for pass or fail."
+                )
         if self.robust:
             robust.check(Robust.model_validate(self.robust), self.to_measure())
 

@@ -174,8 +174,10 @@ class StudyChange(Scope):
 
 
 class Resumption(Body):
-    retry_failed: bool = Field(
-        False, description="Offer failed and abandoned trials again, as after mending a simulator."
+    retry_failed: bool | None = Field(
+        None,
+        description="Offer every failed and abandoned trial again, or none. By default, those "
+        "since the last result are, if there are several: as after mending a simulator.",
     )
 
 

@@ -122,6 +122,8 @@ def resume(database: Database, study_id: str, body: Resumption) -> StudyReply:
         session.execute(failed.values(revision=Analysis.NO_REVISION))
         if body.retry_failed:
             ledger.retry_lost(session, study)
+        elif body.retry_failed is None:
+            ledger.retry_streak(session, study)
         return StudyReply.model_validate(study)
 
 

@@ -93,9 +93,10 @@ class Snapshot:
     def compute(self, progress: Progress) -> Iterator[Result]:
         """Each result is yielded once it is known, so that asks do not wait for the analysis."""
         seen, warm_start = self.seen, unpack(self.warm_start) if self.warm_start else None
+        crashed = np.vstack([self.crashed, seen.failed(self.question.watched_columns)])
         # All three share the one fit that this study makes.
         study = self.question.to_study(
-            History(seen.x, seen.y, seen.noise_sd, self.pending, self.crashed),
+            History(seen.x, seen.y, seen.noise_sd, self.pending, crashed),
             State(self.handed_out, warm_start, self.precise_since),
             self.cost_left,
         )

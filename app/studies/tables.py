@@ -58,7 +58,7 @@ class Study(HasSpace, Resource):
     waiting_trials: Mapped[int] = mapped_column(default=0)
     completed_trials: Mapped[int] = mapped_column(default=0)
     failure_streak: Mapped[int] = mapped_column(default=0)
-    failure_changes: Mapped[int] = mapped_column(default=0)  # to the set of failed trials
+    failure_changes: Mapped[int] = mapped_column(default=0)  # from before sets counted them
     question_changes: Mapped[int] = mapped_column(default=0, server_default="0")
     trial_limit: Mapped[int | None]  # the count of trials at which its candidates run out
     pause_reason: Mapped[str | None]
@@ -186,7 +186,8 @@ class Study(HasSpace, Resource):
     @property
     def revision(self) -> int:
         """Grows with every change to what the study knows."""
-        return self.sample_set.revision + self.failure_changes + self.question_changes
+        shared = self.sample_set.revision + self.sample_set.crash_changes
+        return shared + self.failure_changes + self.question_changes
 
 
 class Ask(Resource):
@@ -215,6 +216,8 @@ class Trial(Resource):
     status: Mapped[TrialStatus] = mapped_column(Text)
     row: Mapped[int | None]
     forgiven_attempts: Mapped[int] = mapped_column(default=0)  # the last before a retry
+    # The study's completed trials when this one was last lost. A run of failures shares it.
+    lost_after: Mapped[int | None]
 
     attempts: Mapped[list["Attempt"]] = relationship(
         order_by="Attempt.number",

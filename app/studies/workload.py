@@ -3,12 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-import numpy as np
 from sqlalchemy import and_, func, or_, select
 from sqlalchemy.orm import Session
 
 from app import limits
-from app.sample_sets import codec, rows
+from app.sample_sets import codec, crashes, rows
 from app.sample_sets.tables import SampleSet
 from app.studies import asks, edits, history
 from app.studies.question import Question
@@ -39,13 +38,12 @@ class Workload:
         seen = rows.load_current(session, study.sample_set)
         # Hyperparameters that an excluded row has bent are no place to start from.
         fresh = study.warm_start_exclusions == study.sample_set.exclusion_changes
-        pending, crashed = _points_without_rows(session, study)
         snapshot = Snapshot(
             question=Question.of(study),
             last_row=study.sample_set.row_count,
             seen=seen,
-            pending=pending,
-            crashed=crashed,
+            pending=_pending(session, study),
+            crashed=crashes.load(session, study.sample_set),
             warm_start=study.warm_start if fresh else None,
             precise_since=study.precise_since,
             handed_out=study.trial_count,
@@ -107,7 +105,8 @@ class Workload:
         return replace(work, outgrown=refused.outgrown)
 
     def _analysing(self, session: Session, last_row: int) -> Self:
-        past = self.snapshot.as_of(last_row, history.crashes_before(session, self.study, last_row))
+        earlier = crashes.count_before(session, self.study.sample_set, last_row)
+        past = self.snapshot.as_of(last_row, earlier)
         return replace(self, snapshot=replace(past, demand=None, judge=False, analyse=True))
 
     def _refused(self) -> Self:
@@ -146,17 +145,15 @@ def _rival_trials(session: Session, study: Study) -> dict[str, int]:
     return {rival: count for rival, count in session.execute(query)}  # noqa: C416
 
 
-def _points_without_rows(session: Session, study: Study) -> tuple[Array, Array]:
-    """Those that any study of the set has taken, and apart from them this one's crashes."""
+def _pending(session: Session, study: Study) -> Array:
+    """The points that any study of the set has taken, and that have not reported."""
     query = (
-        select(Trial.study_id, Trial.status, Trial.x)
+        select(Trial.x)
         .join(Study)
         .where(
             Study.sample_set_id == study.sample_set_id,
-            Trial.status.in_(["running", "waiting", "abandoned", "failed"]),
+            Trial.status.in_(["running", "waiting", "abandoned"]),
         )
+        .order_by(Study.created_at, Study.id, Trial.number)
     )
-    trials = session.execute(query.order_by(Study.created_at, Study.id, Trial.number)).all()
-    x = codec.decode([trial.x for trial in trials], len(study.inputs))
-    crashed = np.array([(t.study_id, t.status) == (study.id, "failed") for t in trials], dtype=bool)
-    return x[~crashed], x[crashed]
+    return codec.decode(list(session.scalars(query)), len(study.inputs))

@@ -74,7 +74,7 @@ class WarpedKriging:
     @property
     def error_sd(self) -> Array:
         """Of those errors, to first order in the warp."""
-        return np.sqrt(self._result(*self.left_out)[1] + self._rounding)
+        return np.asarray(np.sqrt(self._result(*self.left_out)[1] + self._rounding))
 
     @cached_property
     def noise(self) -> Array:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from core.arrays import Array
 from core.problem.known import KnownOutput
@@ -44,7 +45,8 @@ class Output:
         """On f, (n, 2). They are equal for an exact result."""
         held = results.clip(self.floor, self.ceiling)
         lower = np.where(results <= self.floor, -np.inf, held - self.step / 2)
-        return np.c_[lower, np.where(results >= self.ceiling, np.inf, held + self.step / 2)]
+        upper = np.where(results >= self.ceiling, np.inf, held + self.step / 2)
+        return np.column_stack([lower, upper])
 
     def levels(self, thresholds: Array) -> Array:
         """The values of f up to which a result is at most each threshold."""
@@ -52,6 +54,11 @@ class Output:
             return thresholds
         steps = np.floor((thresholds - self.origin) / self.step + 1e-6)
         return np.asarray(self.origin + (steps + 0.5) * self.step)
+
+    def can_tell(self, thresholds: ArrayLike) -> bool:
+        """Whether results can show on which side of each threshold f is."""
+        levels = self.levels(np.asarray(thresholds, dtype=float))
+        return bool((self.limited(levels) == levels).all())
 
     def limited(self, values: Array) -> Array:
         """Within the range that a result can have."""

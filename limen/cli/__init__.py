@@ -10,6 +10,7 @@ import typer
 from limen.cli import (
     access,
     by_hand,
+    crashes,
     demo,
     edits,
     explaining,
@@ -57,6 +58,7 @@ for panel, commands in _PANELS.items():
 app.command("list", rich_help_panel="Samples and models")(stored.list_resources)
 app.add_typer(access.tokens, name="token", rich_help_panel="Service")
 app.add_typer(rows.app, name="rows", rich_help_panel="Samples and models")
+app.add_typer(crashes.app, name="crashes", rich_help_panel="Samples and models")
 studies.app.command("edit")(edits.edit_study)
 studies.app.add_typer(by_hand.app)
 studies.app.add_typer(explaining.app)

@@ -10,6 +10,7 @@ from limen.cli.common import SetName, StudyName, Url, connect, fail
 from limen.cli.conditions import parse_condition
 from limen.cli.display import AsJson, print_json, say
 from limen.cli.inputs import FORMS, parse_input
+from limen.cli.outputs import Results, with_results
 from limen.cli.samples import describe_columns
 from limen.cli.studies import report, threshold_fields
 
@@ -21,20 +22,26 @@ def edit(
     bounds: Annotated[list[str] | None, typer.Option(metavar="NAME=RANGE", help=FORMS)] = None,
     output: Annotated[list[str] | None, typer.Option(metavar="NAME", help="One to add.")] = None,
     formula: scope.Formulas = None,
+    results: Results = None,
     allowed: scope.Allowed = None,
     as_json: AsJson = False,
     url: Url = None,
 ) -> None:
-    """Change a set's bounds, add outputs, or replace its constraints (--allowed '' for none).
+    """Change a set's bounds, outputs or constraints (--allowed '' for none).
 
     Its rows stay, and its models and studies keep their own bounds.
     """
     fields = scope.scope_fields([], bounds, allowed, None, None)
-    if outputs := [{"name": name} for name in output or []] + scope.formula_outputs(formula):
+    added = [{"name": name} for name in output or []] + scope.formula_outputs(formula)
+    if outputs := with_results(added, results):
         fields["outputs"] = outputs
     if not fields:
         fail(_NOTHING)
-    info = connect(url).sample_set(sample_set).change(**fields).info
+    found = connect(url).sample_set(sample_set)
+    known = [item["name"] for item in found.info["outputs"] + added]
+    if unknown := [item["name"] for item in outputs if item["name"] not in known]:
+        fail(f"--results names {unknown[0]!r}, but the outputs are {', '.join(known)}.")
+    info = found.change(**fields).info
     if as_json:
         return print_json(info)
     say(f"Changed the sample set {info['name']}.", "")

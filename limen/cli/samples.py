@@ -12,10 +12,11 @@ from limen.cli.common import Columns, Encoding, Sheet, Url, connect, fail, file_
 from limen.cli.display import AsJson, print_json, print_table, say
 from limen.cli.inputs import FORMS, parse_input
 from limen.cli.naming import free_name
+from limen.cli.outputs import Results, with_results
 from limen.errors import RefusedError
 from limen.text import encodable
 from limen.transport import Json
-from limen.wording import input_values
+from limen.wording import input_values, output_values
 
 
 def _names(flag: str, help: str) -> Any:
@@ -92,6 +93,7 @@ def declare(
     inputs: Annotated[list[str], typer.Option("--input", metavar="NAME=RANGE", help=f"{FORMS}.")],
     outputs: Annotated[list[str], _names("--output", "What the simulator returns.")],
     formula: scope.Formulas = None,
+    results: Results = None,
     allowed: scope.Allowed = None,
     as_json: AsJson = False,
     url: Url = None,
@@ -102,7 +104,10 @@ def declare(
         fail("Two inputs have the same name.")
     client = connect(url)
     name, known = free_name(name, "", client.sample_sets()), scope.formula_outputs(formula)
-    made = client.create_sample_set(name, declared, [*outputs, *known], allowed=allowed or [])
+    described = with_results([*({"name": output} for output in outputs), *known], results)
+    if len(described) > len(outputs) + len(known):
+        fail(f"--results names {described[-1]['name']!r}, which is no --output.")
+    made = client.create_sample_set(name, declared, described, allowed=allowed or [])
     (print_json if as_json else _describe_set)(made.info)
 
 
@@ -113,7 +118,7 @@ def _describe_set(info: Json) -> None:
 
 def describe_columns(info: Json) -> None:
     rows = [[item["name"], "input", input_values(item)] for item in info["inputs"]]
-    rows += [[item["name"], "output", item["formula"] or ""] for item in info["outputs"]]
+    rows += [[item["name"], "output", output_values(item)] for item in info["outputs"]]
     print_table(["Column", "Role", "Values"], rows)
     say(*(f"Allowed only where {rule}." for rule in info["allowed"]), "")
 

@@ -149,11 +149,11 @@ def pause(study: StudyName, as_json: AsJson = False, url: Url = None) -> None:
 @app.command()
 def resume(
     study: StudyName,
-    retry_failed: Annotated[bool, typer.Option(help="Offer failed runs again.")] = False,
+    retry_failed: Annotated[bool | None, typer.Option(help="Every failed run, or none.")] = None,
     as_json: AsJson = False,
     url: Url = None,
 ) -> None:
-    """Hand out runs again."""
+    """Hand out runs again, starting with the latest run of failures."""
     _confirm(connect(url).study(study).resume(retry_failed), as_json)
 
 

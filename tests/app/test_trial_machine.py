@@ -16,7 +16,9 @@ from hypothesis.stateful import (
 from sqlalchemy import update
 
 from app.errors import ConflictError
+from app.sample_sets import crashes, listing
 from app.sample_sets import service as sample_sets
+from app.sample_sets.arrangement import Arrangement
 from app.sample_sets.schemas import NewSampleSet
 from app.storage.paging import Window
 from app.storage.startup import open_database
@@ -87,9 +89,12 @@ class Simulators(RuleBasedStateMachine):
         told = [(t.id, a) for t in every for a in t.attempts if a.status in ("completed", "failed")]
         assert {(id, attempt.y and attempt.y["f"]) for id, attempt in told} == self.acknowledged
         finished = {id for id, y in self.acknowledged if y is not None}
-        rows = sample_sets.list_samples(self.database, self.set_id, Window()).items
+        rows = listing.list_samples(self.database, self.set_id, Arrangement()).items
         expected = sorted((t.row, t.x, t.y) for t in every if t.id in finished)
         assert [(row.row, row.x, row.y) for row in rows] == expected
+
+        crashed = crashes.list_all(self.database, self.set_id, Window()).items
+        assert {c.id: c.x for c in crashed} == {t.id: t.x for t in every if t.status == "failed"}
 
         counts = Counter(trial.status for trial in every)
         tallied = study.running_trials, study.waiting_trials, study.completed_trials

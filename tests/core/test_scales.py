@@ -1,0 +1,40 @@
+"""Ignition delays of hydrogen in air, from Cantera, which span seven decades."""
+
+import numpy as np
+import pytest
+
+from core.ensembles.residuals import Residuals
+from core.model import Model
+from core.problem.samples import Samples
+from core.problem.space import Input
+from testbed.problems import design
+from testbed.studies import below, box, study_of
+from tests.support.fixture import FOLDER
+
+ROWS = np.loadtxt(FOLDER / "answers/ignition.csv", delimiter=",", skiprows=1)
+DOMAIN = box(
+    Input("T", 700, 1400), Input("P", 10**-1.3, 10**1.7, logarithmic=True), Input("phi", 0.3, 2.5)
+)
+POINTS, DELAYS = DOMAIN.measure.space.to_points(ROWS[:, :3]), ROWS[:, 3]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_model_finds_the_logarithm(sign):
+    results = POINTS[:49], sign * DELAYS[:49], np.full(49, np.nan)
+    model = Model.fit(Samples.merge(*results))
+    assert model.output.scale.form == "log"
+    assert model.scores().r2 > 0.88
+    assert (sign * np.array(model.predict(design(300, 3)).interval())).min() > 0
+    assert not Residuals.of(model, np.arange(49), *results).outliers.any()
+
+
+@pytest.mark.parametrize(
+    ("count", "limit", "truth"), [(49, 1e-3, 0.519), (78, 1e-3, 0.519), (49, 0.1, 0.752)]
+)
+def test_a_study_finds_it_too(count, limit, truth):
+    study = study_of(lambda _: DELAYS[:count], below(limit), DOMAIN, ROWS[:count, :3])
+    found = study.estimate
+    assert found["probability"] == pytest.approx(truth, abs=0.01)
+    assert 0.9 * truth < found["conservative"]["measure"] < truth
+    held = study.goal.classify(study.posterior, found, POINTS)["conservative"]
+    assert DELAYS[held].max() <= limit
