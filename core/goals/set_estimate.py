@@ -54,6 +54,7 @@ def estimate_set(
     def interval(of: Callable[[Coverage], Array], offset: float) -> tuple[float, float]:
         terms = rule.weights * ((of(coverage) >= 0.5) - offset)
         error = terms.reshape(_REPLICATES, -1).sum(axis=1).std(ddof=1) * np.sqrt(_REPLICATES)
+        error = np.hypot(error, terms.sum() * measure.share_error)
         noise = error * rng.standard_t(_REPLICATES - 1, _DRAWS)
         departures = (of(drawn) - (of(at_nodes) >= 0.5)) @ nodes.weights
         ends = np.quantile(offset + terms.sum() + departures + noise, [0.025, 0.975]).clip(0, 1)

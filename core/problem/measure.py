@@ -19,6 +19,7 @@ from core.problem.space import Space
 _VALUES_TRIED = 2**20  # at once, in drawing and rejecting: some tens of milliseconds
 _LEAST_SHARE = 2e-5  # of what is drawn. Below it, finding allowed points takes too long.
 _SEEDS, _MOVES = 16, 40  # where draws run short: the fewest to start from, and the steps to spread
+_REPLICATES = 8
 _NEGLIGIBLE = 1e-9  # a tail's probability that is not worth drawing from
 
 
@@ -90,18 +91,12 @@ class Measure:
     @cached_property
     def share(self) -> float:
         """The probability that a standard normal z is allowed."""
-        if not self.space.allowed:
-            return 1.0
-        rng, found, tried = np.random.default_rng(0), 0, 0
-        while found < 2 * POPULATION and tried < 1 / _LEAST_SHARE * _SEEDS / 2:
-            count = min(tried or 4 * POPULATION, _VALUES_TRIED // self.dimension)
-            found, tried = found + len(self._allowed_among(count, rng)), tried + count
-        if found < _LEAST_SHARE * tried:
-            raise ConstraintError(
-                f"only {found} of {tried:,} points that were tried within the bounds obey these. "
-                "Check them, or narrow the bounds to the part that they leave"
-            )
-        return found / tried
+        return float(self._shares.mean())
+
+    @property
+    def share_error(self) -> float:
+        """The relative standard error of `share`, and so of every integral with `density`."""
+        return float(self._shares.std(ddof=1) / np.sqrt(_REPLICATES) / self.share)
 
     def beyond(self, z: Array) -> Mask:
         """Whether a distribution puts each point past a bound, where no run can go."""
@@ -164,6 +159,23 @@ class Measure:
             if item.distribution:
                 x[:, j] = item.distribution.from_normal(scores[:, j])
         return self.region.completed(x) if self.region.pivots else x
+
+    @cached_property
+    def _shares(self) -> Array:
+        """Independent estimates of `share`."""
+        if not self.space.allowed:
+            return np.ones(_REPLICATES)
+        rng, found, each = np.random.default_rng(0), np.zeros(_REPLICATES), 0
+        while found.sum() < 2 * POPULATION and _REPLICATES * each < _SEEDS / 2 / _LEAST_SHARE:
+            count = min(each or POPULATION, _VALUES_TRIED // self.dimension)
+            found += [len(self._allowed_among(count, rng)) for _ in range(_REPLICATES)]
+            each += count
+        if found.mean() < _LEAST_SHARE * each:
+            raise ConstraintError(
+                f"only {found.sum():.0f} of {_REPLICATES * each:,} points that were tried within "
+                "the bounds obey these. Check them, or narrow the bounds to what they leave"
+            )
+        return found / each
 
     def _allowed_among(self, count: int, rng: Generator) -> Array:
         z = normal_points(min(count, _VALUES_TRIED // self.dimension), self.dimension, rng)
