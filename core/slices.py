@@ -1,14 +1,17 @@
 """Which plane through many inputs shows the most of a set's boundary, or of a response."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 from scipy.stats import qmc
 
 from core.arrays import TINY, Array, Mask
+from core.problem.constrained import domain_of
 from core.problem.measure import Measure
+from core.problem.region import ConstraintError, Region
 from core.problem.space import Space
 
 _STEPS = 9  # along a line, or each side of a trial plane
@@ -42,7 +45,9 @@ class Survey:
         """Just past the boundary, and as near the middle as is found. With no boundary, that."""
         centre, measure = middle(self.space), Measure(self.space)
         box = qmc.Sobol(len(centre), rng=0).random(_PROBES)
-        probes = np.vstack([centre, self.space.from_box(box), runs[-_PROBES:]])
+        probes = np.vstack(
+            [centre, domain_of(measure).nearest(self.space.from_box(box)), runs[-_PROBES:]]
+        )
         side, *sides = self.inside(probes)
         if not len(beyond := probes[1:][np.not_equal(sides, side)]):
             return centre
@@ -76,8 +81,23 @@ def middle(space: Space) -> Array:
 
 
 def grid(space: Space, held: Array, varied: list[int], steps: int) -> Array:
-    """Points that span the `varied` inputs' ranges, the first changing fastest."""
-    x = np.tile(held, (steps ** len(varied), 1))
-    values = np.meshgrid(*(space.inputs[j].from_box(np.linspace(0, 1, steps)) for j in varied))
+    """Points that span the `varied` inputs' ranges, the first changing fastest.
+
+    Other inputs keep any equalities, as far as their bounds let them.
+    """
+    x, box = np.tile(held, (steps ** len(varied), 1)), np.linspace(0, 1, steps)
+    # A stock size stands for the values nearest to it, however unevenly the sizes are spaced.
+    values = np.meshgrid(*(replace(space.inputs[j], values=()).from_box(box) for j in varied))
     x[:, varied] = np.column_stack([axis.ravel() for axis in values])
+    region = balance(space, varied)
+    moved = varied + (region.pivots if region else [])
+    x[:, moved] = space.clip(region.completed(x) if region else x)[:, moved]
     return x
+
+
+def balance(space: Space, varied: list[int]) -> Region | None:
+    """Its pivots keep the equalities while the `varied` inputs move, if any others can."""
+    unable = [j in varied or item.discrete for j, item in enumerate(space.inputs)]
+    with suppress(ConstraintError):
+        return Region.of(space, np.array(unable))
+    return None

@@ -20,13 +20,14 @@ from app.plots.labels import short as short
 from app.plots.schemas import Format
 from app.plots.slices import extent
 from app.plots.ticks import Uncrowded
-from core.arrays import Array
+from core.arrays import Array, Mask
 from core.problem.space import Input
 
 Drawing = Callable[[Figure], None]
 
 INK, MUTED, RULE = "#1c2733", "#5b6b7b", "#d5dde5"
 BLUE, PALE_BLUE, AMBER, RED = "#2166ac", "#b9d5ec", "#f0a018", "#c62f3e"
+GREY, FORBIDDEN = "#c4c4c4", "Forbidden"
 SERIES = [BLUE, AMBER, "#2a9d8f", "#8e6bbf", RED, MUTED]
 _PIXELS_PER_INCH = 96
 _LETTERS_PER_INCH = 14  # of small text
@@ -195,3 +196,12 @@ def colour_bar(filled: ContourSet, beside: list[Axes], label: str, **options: An
     bar.ax.spines[:].set_visible(False)
     bar.ax.tick_params(labelsize=8.5)
     return bar
+
+
+def cover_forbidden(axes: Axes, along: Array, forbidden: Mask) -> None:
+    """The stretches of a curve that break a constraint."""
+    if forbidden.any():
+        style: dict[str, Any] = {"color": GREY, "lw": 0, "zorder": 2.5, "label": FORBIDDEN}
+        axes.fill_between(
+            along, 0, 1, forbidden.tolist(), transform=axes.get_xaxis_transform(), **style
+        )

@@ -126,10 +126,11 @@ def response_of(output: str, ensemble: Ensemble, cut: Slice) -> Drawing:
 
     def draw(figure: Figure) -> None:
         panels = canvas.input_panels(figure, inputs, output)
-        for j, (axes, ([along], _)) in enumerate(zip(panels, grids, strict=True)):
+        for j, (axes, ([along], x)) in enumerate(zip(panels, grids, strict=True)):
             mean, lower, upper = curves[:, j]
             axes.plot(along, mean, color=canvas.BLUE, lw=1.8, label="Prediction")
             axes.fill_between(along, lower, upper, color=canvas.PALE_BLUE, label="95% interval")
+            canvas.cover_forbidden(axes, along, cut.space.forbids(x))
             if len(inputs) > 1:
                 held = cut.held[j]
                 axes.axvline(held, color=canvas.MUTED, lw=0.8, ls=":", label="Where it is held")

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from app.plots.schemas import View
 from app.sample_sets import codec, points
 from core.arrays import Array
 from core.problem.space import Input, Space
-from core.slices import grid, middle
+from core.slices import balance, grid, middle
 
 _MOST_NAMED = 6
 
@@ -46,9 +47,16 @@ class Slice:
     def inputs(self) -> list[Input]:
         return [self.space.inputs[j] for j in self.shown]
 
+    @cached_property
+    def balancing(self) -> list[int]:
+        """The inputs that move with those shown, to keep an equality."""
+        region = balance(self.space, self.shown) if self.shown else None
+        return region.pivots if region else []
+
     @property
     def hidden(self) -> list[int]:
-        return [j for j in range(len(self.held)) if j not in self.shown]
+        """Those that are held."""
+        return [j for j in range(len(self.held)) if j not in self.shown + self.balancing]
 
     def along(self, j: int) -> "Slice":
         return Slice(self.space, [j], self.held)
@@ -77,7 +85,9 @@ class Slice:
         names = distinct(self.space.names, 28)
         parts = [f"{names[j]} = {_brief(self.space.inputs[j], float(self.held[j]))}" for j in named]
         settings = " and ".join(filter(None, [", ".join(parts), rest]))
-        return settings and f"At {settings}."
+        moving = ", ".join(names[j] for j in self.balancing)
+        sentences = settings and f"At {settings}.", moving and f"The balance is in {moving}."
+        return " ".join(filter(None, sentences))
 
 
 def tidy(item: Input, value: float) -> float:

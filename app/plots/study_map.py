@@ -56,6 +56,8 @@ def map_of(land: Landscape, view: View) -> Drawing:
         canvas.legend(figure, axes)
         if cut.hidden:
             canvas.caption(figure, f"{cut.caption()} Runs fade with distance from there.")
+        elif cut.balancing:
+            canvas.caption(figure, cut.caption())
         elif land.robust:
             canvas.caption(figure, "Each run is shown at its design, whatever its other inputs.")
 
@@ -96,7 +98,7 @@ class _Plane:
     def __init__(self, land: Landscape, cut: Slice, steps: int) -> None:
         self.land, self.cut, self._shape = land, cut, (steps, steps)
         self._positions, x = cut.grid(steps)
-        self._found = land.at(x)
+        self._found, self._forbidden = land.at(x), land.space.forbids(x).reshape(self._shape)
         self.mean = np.reshape(self._found.mean, self._shape)
 
     def draw(self, axes: Axes, span: Array, room: int = 36) -> ContourSet:
@@ -116,6 +118,7 @@ class _Plane:
         if self._found.crash_probability is not None:
             crashing = np.reshape(self._found.crash_probability, self._shape)
             self._shade(axes, crashing - 0.5, "Likely to crash", canvas.RED, 0.22)
+        self._shade(axes, self._forbidden - 0.5, canvas.FORBIDDEN, canvas.GREY, 1)
         names = canvas.distinct(self.land.space.names, 2 * room)
         for side, j in zip(("x", "y"), self.cut.shown, strict=True):
             canvas.input_axis(axes, side, self.land.space.inputs[j], names[j], room)
@@ -124,7 +127,7 @@ class _Plane:
     def _shade(self, axes: Axes, field: Array, label: str, colour: str, alpha: float) -> None:
         """Where `field` is positive."""
         if (top := field.max()) > 0:
-            axes.contourf(*self._positions, field, [0, top], colors=colour, alpha=alpha)
+            axes.contourf(*self._positions, field, [0, top], colors=colour, alpha=alpha, zorder=2)
             axes.fill([], [], color=colour, alpha=alpha, lw=0, label=label)
 
 
@@ -170,6 +173,7 @@ def _line(land: Landscape, cut: Slice) -> Drawing:
         for mark, runs in land.runs.items():
             up = land.results if mark == "Finished" else np.interp(runs[:, 0], along, mean)
             _mark(axes, mark, runs[:, 0], up, np.ones(len(runs)))
+        canvas.cover_forbidden(axes, along, land.space.forbids(x))
         axes.set_ylabel(_response(land))
         canvas.input_axis(lowest, "x", cut.inputs[0])
         canvas.legend(figure, axes)

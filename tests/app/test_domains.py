@@ -28,6 +28,7 @@ def test_a_sets_constraints_hold_for_its_studies_and_models(client):
         samples.train("kriging").predict([[0.8, 0.1], [0.2, 0.8]])["f"].extrapolation,
     ):
         assert flags == [False, True]
+    assert b">Forbidden<" in study.download("plots/map.svg")
     assert "break the set's constraints: 1." in samples.upload([[0.1, 0.9]], [0.91])["notes"][0]
 
 
@@ -38,6 +39,7 @@ def test_a_mixture_that_nobody_declared_is_noticed_and_kept_to(http, client):
     study.ask(4)
     np.testing.assert_allclose(asked(study).sum(axis=1), 1, atol=1e-12)
     assert "keeps to that" in study.estimate()["notes"][0]
+    assert b"The balance is in " in study.download("plots/map.svg")
     model = samples.train("kriging")
     assert model.predict([[0.333] * 3, [0.5] * 3])["y"].extrapolation == [False, True]
     assert http.get(f"{model.path}/sensitivity").json()["tied"] == [["sand", "clay", "lime"]]

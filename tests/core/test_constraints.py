@@ -14,6 +14,7 @@ from core.problem.measure import Measure
 from core.problem.region import ConstraintError
 from core.problem.relations import linear_relations
 from core.problem.space import Input, Space
+from core.slices import grid
 
 NORMAL = Distribution("normal", {"mean": 0, "sd": 1})
 AWKWARD = Space(
@@ -194,3 +195,17 @@ def test_relations_are_found_through_rounding_and_not_by_chance():
         assert not linear_relations(cube(4), 10 ** rng.uniform(0, 6, (count, 4)))
     star = np.vstack([np.zeros(6), np.eye(6), -np.eye(6)])
     assert not linear_relations(cube(6), star)
+
+
+def test_a_small_allowed_share_knows_its_own_error():
+    measure = Measure(cube(3, "hypot(x0 - 0.5, x1 - 0.5, x2 - 0.5) < 0.025"))
+    truth = 4 / 3 * np.pi * 0.025**3
+    assert abs(measure.share / truth - 1) < 3 * measure.share_error < 1
+
+
+def test_a_slice_keeps_an_equality_and_shows_each_level_around_its_own_value():
+    mixture = cube(3, "x0 + x1 + x2 == 1")
+    x = grid(mixture, np.full(3, 1 / 3), [0, 1], 11)
+    np.testing.assert_array_equal(mixture.forbids(x), x[:, :2].sum(axis=1) > 1.01)
+    sizes = Space((Input("t", 2, 10, values=(2, 3, 10)),))
+    assert grid(sizes, np.array([3.0]), [0], 9)[:, 0].tolist() == [2, 3, 3, 3, 3, 10, 10, 10, 10]
