@@ -58,6 +58,16 @@ def measure(study: Json) -> str:
     return "Probability" if laws(study) else "Share of the ranges"
 
 
+def whole(study: Json) -> str:
+    """What a share is of, where inputs have no laws."""
+    return "the allowed region" if rules(study) else "the inputs' ranges"
+
+
+def rules(study: Json) -> list[str]:
+    """The constraints that it keeps to."""
+    return [*study["allowed"], *study["noticed"] * study["keep_relations"]]
+
+
 def answer(study: Json, estimate: Json, located: bool = True) -> str:
     """One sentence, which gives an optimum's point unless the caller shows that itself."""
     if errors := estimate.get("accuracy"):
@@ -74,7 +84,7 @@ def answer(study: Json, estimate: Json, located: bool = True) -> str:
         return f"{value} of the designs do {interval}."
     if laws(study):
         return f"The probability of {event(study)} is {value} {interval}."
-    return f"{event(study)} holds in {value} of the inputs' ranges {interval}."
+    return f"{event(study)} holds in {value} of {whole(study)} {interval}."
 
 
 def caveats(study: Json, estimate: Json) -> Iterator[str]:
@@ -96,12 +106,12 @@ def assumptions(study: Json) -> Iterator[tuple[str, str]]:
         values = law_in_words(random[name]) if name in random else input_values(item)
         values = f"held at {brief(study['fixed'][name])}" if name in study["fixed"] else values
         yield name, values + (_tolerance(tolerances[name]) if name in tolerances else "")
-    for rule in study["allowed"] + study["noticed"] * study["keep_relations"]:
+    for rule in rules(study):
         yield "Allowed only where", rule
     if study["candidates"]:
         yield "Runs only at", counted(len(study["candidates"]), "candidate")
     for name, formula in study["formulas"].items():
-        yield name, f"= {formula}"
+        yield f"Formula of {name}", formula
     names = study["input_names"]
     for i, row in enumerate(study["correlation"] or []):
         for j, value in enumerate(row[:i]):

@@ -9,9 +9,10 @@ from limen.wording import brief, counted, shares
 _NOTABLE = 0.01  # of the failures
 
 
-def chance(figure: Json) -> str:
-    """Such as "1.3% (1.1% to 1.6%)"."""
-    return "{} ({} to {})".format(*shares(figure["value"], figure["lower"], figure["upper"]))
+def chance(figure: Json, beside: Json | None = None) -> str:
+    """Such as "1.3% (1.1% to 1.6%)", in the unit of a figure that it stands `beside`."""
+    texts = shares((beside or figure)["value"], figure["value"], figure["lower"], figure["upper"])
+    return "{} ({} to {})".format(*texts[1:])
 
 
 def share(figure: Json) -> str:
@@ -44,9 +45,9 @@ def findings(explanation: Json) -> Iterator[str]:
     if len(explanation["importance"]) > 1:
         yield f"The input that matters most is {name}, with an importance of {share(strongest)}."
     if halved := {name: law["halved"] for name, law in laws.items() if law["halved"]}:
-        name, now = min(halved, key=lambda name: halved[name]["upper"]), explanation["probability"]
-        if halved[name]["upper"] < now["upper"]:
-            change = f"from {shares(now['value'])[0]} to {chance(halved[name])}"
+        name, now = min(halved, key=lambda name: halved[name]["value"]), explanation["probability"]
+        if halved[name]["value"] < now["value"]:
+            change = f"from {shares(now['value'])[0]} to {chance(halved[name], now)}"
             yield f"Halving the sd of {name}, to {brief(laws[name]['sd'] / 2)}, takes it {change}."
     for number, region in enumerate(regions, 1):
         if not region["runs"] and region["share"]["upper"] >= _NOTABLE:
@@ -59,9 +60,13 @@ def findings(explanation: Json) -> Iterator[str]:
 
 def promise(window: Json) -> str:
     confidence, volume = shares(window["confidence"])[0], shares(window["volume"])[0]
+    size = f"They take up {volume} of the inputs' box"
+    if (within := window["probability"]) is not None:
+        often = "over 99%" if within > 0.99 else "under 1%" if within < 0.01 else f"{within:.0%}"
+        size = f"The inputs fall within them {often} of the time"
     return (
-        f"With {confidence} confidence, {window['event']} at every point of these ranges. They "
-        f"take up {volume} of the inputs' box, and hold {counted(window['runs'], 'run')}."
+        f"With {confidence} confidence, {window['event']} at every point of these ranges. "
+        f"{size}, and they hold {counted(window['runs'], 'run')}."
     )
 
 

@@ -1,7 +1,7 @@
 """Explains a fitted study in the user's names. It needs no database."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -27,6 +27,7 @@ from app.studies import predictions
 from app.studies.estimate_schemas import EstimateReply, StudyPredictions
 from app.studies.question import Question
 from core.arrays import Array
+from core.constants import POPULATION
 from core.explanation import failure
 from core.explanation.window import Window
 from core.goals.complement import Complement
@@ -106,7 +107,8 @@ class FittedStudy:
                 f"There is no window, because the model is not sure that {self._event(side)} "
                 f"{where}. Add runs, or for {self._event(other)} ask for the side `{other}`."
             )
-        within = (found.ends[0] <= self.rows.x) & (self.rows.x <= found.ends[1])
+        drawn = self.measure.from_normal(self.measure.draw(4 * POPULATION, self._rng()))
+        random = any(item.distribution for item in space.inputs)
         return OperatingWindow(
             **self._heading(side),
             confidence=self.question.confidence,
@@ -115,8 +117,14 @@ class FittedStudy:
                 for item, lower, upper in zip(space.inputs, *found.ends.tolist(), strict=True)
             },
             volume=found.volume,
-            runs=within.all(axis=1).sum(),
+            probability=found.holds(drawn).mean() if random else None,
+            runs=found.holds(self.rows.x).sum(),
         )
+
+    def without_crashes(self) -> Estimate:
+        """The estimate if the outputs' models also hold where the simulator crashes."""
+        posterior = replace(self.posterior, crashes=None)
+        return self.question.to_goal().estimate(posterior, self._history, self.measure, self._rng())
 
     def _goal(self, side: SetSide, wanted: str) -> LevelSet:
         if isinstance(goal := self.question.to_goal(), LevelSet):

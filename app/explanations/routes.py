@@ -27,6 +27,7 @@ router = routing.router("Explanations")
 _Explanation = Annotated[ExplanationQuery, Query()]
 _Window = Annotated[WindowQuery, Query()]
 _Distribution = Annotated[DistributionQuery, Query()]
+_IMAGE_OR_PENDING = IMAGE | {"responses": IMAGE["responses"] | unfinished(Pending)}
 
 
 async def unanalysed(request: Request, study_id: str, wait: float) -> Response | None:
@@ -54,7 +55,7 @@ async def explain_study(
     return pending or await offload.json(Lane.BULK, service.explain, database, study_id, query)
 
 
-@router.get("/studies/{study_id}/explanation/{plot}.{format}", **IMAGE)
+@router.get("/studies/{study_id}/explanation/{plot}.{format}", **_IMAGE_OR_PENDING)
 async def plot_explanation(
     database: Db,
     offload: Offload,
@@ -82,7 +83,7 @@ async def find_window(
     return pending or await offload.json(Lane.BULK, service.window, database, study_id, query)
 
 
-@router.get("/studies/{study_id}/window.{format}", **IMAGE)
+@router.get("/studies/{study_id}/window.{format}", **_IMAGE_OR_PENDING)
 async def plot_window(
     database: Db,
     offload: Offload,

@@ -138,6 +138,7 @@ class OperatingWindow(_OfStudy):
     confidence: float = Field(description="That `event` holds at every point of the ranges.")
     ranges: dict[str, Range]
     volume: float = Field(description="As a share of the box of the inputs' bounds.")
+    probability: float | None = Field(description="That random inputs fall in it, if any are.")
     runs: int = Field(description="How many lie in it.")
 
 

@@ -44,6 +44,10 @@ def history_of(study: StudyReply, steps: list[EstimateReply]) -> canvas.Drawing:
         else:
             axes.plot(counts, list(map(_best, steps)), ".-", c=canvas.BLUE, drawstyle="steps-post")
             axes.set_ylabel(f"Best {canvas.short(study.output, 22)}")
+        if changes := [step.sample_count for step in steps if step.changed]:
+            upright = axes.get_xaxis_transform()
+            axes.vlines(changes, 0, 1, canvas.INK, ":", "The question changed", transform=upright)
+            canvas.legend(figure, axes)
         axes.set_xlabel("Results")
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
 

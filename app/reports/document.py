@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from app import wording
+from app import limits, wording
 from app.errors import InvalidError
 from app.plots import canvas
 from limen import explanations
@@ -60,24 +60,25 @@ def attempt(compute: Callable[[], Part]) -> tuple[Part | None, str | None]:
         return None, str(refusal)
 
 
-def flattened(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    """Every field that is set, under its name in the API, so that none can be left out."""
+def flattened(fields: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Every field that is set, under its name in the API. A list of objects takes a line each."""
     for name, value in fields.items():
-        if isinstance(value, list) and value and isinstance(value[0], dict):
-            value = {each.get("name", at): each for at, each in enumerate(value, 1)}
-        if isinstance(value, dict):
-            inner = {key: each for key, each in value.items() if each != name}
-            if any(isinstance(each, dict) for each in inner.values()):
-                yield from flattened(inner, f"{prefix}{name}.")
-            elif parts := [f"{key} = {text}" for key, text in flattened(inner)]:
-                yield f"{prefix}{name}", "; ".join(parts)
-        elif value not in (None, []):
-            yield f"{prefix}{name}", _setting(value)
+        listed = isinstance(value, list) and 0 < len(value) <= limits.INPUTS
+        if listed and isinstance(value[0], dict):
+            for at, each in enumerate(value, 1):
+                yield f"{name}.{each.get('name', at)}", _setting(each | {"name": None}) or "–"
+        elif text := _setting(value):
+            yield name, text
 
 
-def _setting(value: Any) -> str:
+def _setting(value: Any, nested: bool = False) -> str:
+    """Empty if it is not set."""
+    if isinstance(value, dict):
+        texts = {key: _setting(each, nested=True) for key, each in value.items()}
+        text = "; ".join(f"{key} = {each}" for key, each in texts.items() if each)
+        return f"({text})" if text and nested else text
     if not isinstance(value, list):
-        return f"{value:.12g}" if isinstance(value, float) else str(value)
+        return f"{value:.12g}" if isinstance(value, float) else "" if value is None else str(value)
     if len(value) > _LONGEST_LIST and not isinstance(value[0], str):
         return f"{len(value):,} entries"
-    return f"[{', '.join(map(_setting, value))}]"
+    return f"[{', '.join(_setting(each, nested=True) for each in value)}]" if value else ""

@@ -14,6 +14,7 @@ from app.models.schemas import OutputResiduals
 from app.plots import model_plots, study_history, study_map
 from app.plots.landscape import Landscape
 from app.plots.schemas import View
+from app.plots.slices import Slice
 from app.reports import document
 from app.reports.document import WHOLE, attempt, image
 from app.reports.runs import Runs, reach
@@ -24,7 +25,7 @@ from app.studies.scope_schemas import EditReply
 from core.explanation.checks import Check
 from core.slices import middle
 from limen import answers, explanations
-from limen.wording import counted
+from limen.wording import counted, shares
 
 _MOST_FITS = 6  # plots of the outputs that are predicted worst
 _POOR_R2 = 0.5
@@ -39,7 +40,7 @@ class StudyRecord:
     set_name: str
     fitted: FittedStudy
     runs: Runs
-    steps: list[EstimateReply]  # the earlier estimates that are known
+    steps: list[EstimateReply]  # the estimates that are known, up to the last
     changes: list[EditReply]
     overtaken: bool = False  # whether rows, exclusions or crashes changed after the estimate
 
@@ -60,9 +61,11 @@ def report(record: StudyRecord) -> str:
         runs=record.runs,
         question=answers.question(study),
         answer=answers.answer(study, estimate),
-        caveats=[*_cautions(record, checks), *answers.caveats(study, estimate)],
+        caveats=[*_cautions(record, checks), *answers.caveats(study, estimate), *_crashes(fitted)],
         assumptions=list(answers.assumptions(study)),
         laws=answers.laws(study),
+        event=answers.event(study),
+        whole=answers.whole(study),
         requirement=answers.requirement(study),
         reach=list(reach(space, fitted.rows.x)),
         explanation=found,
@@ -86,7 +89,7 @@ def _window(fitted: FittedStudy, random: bool) -> OperatingWindow:
     if not random:
         return fitted.window()
     space = fitted.measure.space
-    medians = codec.coordinates(codec.to_bytes(middle(space)), space)
+    medians = codec.coordinates(codec.to_bytes(Slice.tidy(space, [], middle(space)).held), space)
     nominal = {item.name: medians[item.name] for item in space.inputs if item.distribution}
     return fitted.window(nominal, OTHER_SIDE[fitted.rarer_side])
 
@@ -107,13 +110,25 @@ def _cautions(record: StudyRecord, checks: dict[str, Check]) -> Iterator[str]:
         yield "Results, exclusions or crashes changed after this answer was computed."
     yield from record.runs.cautions()
     if late := sum(change.last_row > 0 for change in record.changes):
-        yield f"The question was changed {counted(late, 'time')} after results had come in."
+        yield f"The question was changed after results had come in ({counted(late, 'change')} below)."
     for name, check in checks.items():
         if (r2 := check.scores.r2) is not None and r2 < _POOR_R2:
             yield f"The model predicts {name} poorly: its cross-validated R² is {r2:.2f}."
         if check.covered < _POOR_COVERAGE * len(check.observed):
             held = f"{check.covered} of {len(check.observed)}"
             yield f"The model's 95% intervals for {name} hold only {held} left-out results."
+
+
+def _crashes(fitted: FittedStudy) -> Iterator[str]:
+    """How much of the interval is owed to them."""
+    question = fitted.question
+    if fitted.estimate.unknown and question.failure_side == "unknown" and not question.robust:
+        found = fitted.without_crashes()
+        lower, upper = shares(found["probability"], found["lower"], found["upper"])[1:]
+        yield (
+            f"If the crashes say nothing of the outputs, the interval is {lower} to {upper}. The "
+            "shares and importances below assume that, and the conservative set does not."
+        )
 
 
 def _differences(change: EditReply) -> Iterator[tuple[str, str, str]]:
@@ -128,7 +143,7 @@ def _notes(fitted: FittedStudy, study: dict[str, Any]) -> dict[int, str]:
     """Marks the rows that meet the conditions, and the best."""
     rows, event = fitted.rows, fitted.question.to_event()
     met = rows.numbers[event.holds(rows.y)].tolist() if event.conditions else []
-    notes = dict.fromkeys(met, answers.event(study) if len(event.conditions) == 1 else "Met")
+    notes = dict.fromkeys(met, answers.event(study) if len(event.conditions) == 1 else "In the set")
     if (best := fitted.estimate.best) and best.row:
         notes[best.row] = "The best"
     return notes
@@ -136,7 +151,7 @@ def _notes(fitted: FittedStudy, study: dict[str, Any]) -> dict[int, str]:
 
 def _settings(study: dict[str, Any]) -> dict[str, Any]:
     """Without what only repeats other fields, or only concerns the handing out of runs."""
-    repeated = "name", "threshold", "side", "lease_seconds", "max_attempts"
+    repeated = "name", "threshold", "side", "notes", "lease_seconds", "max_attempts"
     return {
         name: value
         for name, value in study.items()
@@ -152,12 +167,14 @@ def _images(
     subject = fitted.question.to_subject()
     land = Landscape(study, subject, fitted.rows, own, fitted.estimate, fitted.predict)
     yield "map", image(study_map.map_of(land, View()), WHOLE)
-    earlier = [step for step in record.steps if step.last_row < fitted.estimate.last_row]
-    if earlier:
-        yield "history", image(study_history.history_of(study, [*earlier, fitted.estimate]), WHOLE)
+    if len(record.steps) > 1:
+        yield "history", image(study_history.history_of(study, record.steps), WHOLE)
     if explanation:
         yield "importance", image(plots.importance(explanation))
-        yield "regions", image(plots.regions(explanation))
+        if len(explanation.regions) > 1:
+            yield "regions", image(plots.regions(explanation))
+        if len(explanation.conditions) > 1:
+            yield "conditions", image(plots.conditions(explanation))
         if explanation.laws:
             yield "laws", image(plots.laws(explanation), WHOLE)
     if window:

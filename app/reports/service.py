@@ -16,11 +16,10 @@ from app.sample_sets import listing, rows
 from app.sample_sets.schemas import SampleSetReply
 from app.sample_sets.tables import Sample, SampleSet
 from app.storage.database import Database
-from app.studies import edits, trials
-from app.studies.estimate_schemas import EstimateReply
+from app.studies import edits, history, trials
 from app.studies.schemas import StudyReply
 from app.studies.scope_schemas import EditReply
-from app.studies.tables import Analysis, PastEstimate, Study, Trial
+from app.studies.tables import Analysis, Study, Trial
 
 
 def study_report(database: Database, study_id: str) -> str:
@@ -31,14 +30,12 @@ def study_report(database: Database, study_id: str) -> str:
         study = Study.find(session, study_id)
         _check_size(study.sample_set)
         fitted = fitted_study(database, session, study)
-        past = select(PastEstimate.estimate).where(PastEstimate.study_id == study.id)
-        steps = filter(None, session.scalars(past.order_by(PastEstimate.last_row)))
         record = StudyRecord(
             StudyReply.model_validate(study),
             study.sample_set.name,
             fitted,
             _runs(session, study.sample_set, set(fitted.rows.numbers.tolist()), study.id),
-            list(map(EstimateReply.model_validate, steps)),
+            history.steps(session, study),
             list(map(EditReply.model_validate, edits.of(session, study))),
             session.get_one(Analysis, study.id).revision != study.revision,
         )

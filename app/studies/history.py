@@ -1,6 +1,8 @@
 """The estimate after each step. Steps that nobody looked at are filled in when someone asks."""
 
-from sqlalchemy import delete, select
+from functools import partial
+
+from sqlalchemy import Select, delete, select
 from sqlalchemy.orm import Session
 
 from app.storage.database import Database
@@ -25,28 +27,34 @@ def request(database: Database, study_id: str) -> None:
 def read(database: Database, study_id: str, window: Window) -> HistoryReply:
     with database.read() as session:
         study = Study.find(session, study_id)
-        query = select(PastEstimate).where(
-            PastEstimate.study_id == study.id, PastEstimate.estimate.is_not(None)
-        )
-        query = query.order_by(PastEstimate.last_row)
         changes = edits.of(session, study)
-
-        def step(past: PastEstimate) -> EstimateReply:
-            here = [edit for edit in changes if edit.last_row == past.last_row]
-            changed = list(dict.fromkeys(name for edit in here for name in edit.after))
-            return EstimateReply(**(past.estimate or {}) | {"changed": changed})
-
-        found = page(session, query, window, step)
+        found = page(session, _known(study), window, partial(_step, changes))
         missing = len(missing_rows(session, study)) if study.history_wanted else 0
         return HistoryReply(**dict(found), missing=missing, changes=changes)
+
+
+def steps(session: Session, study: Study) -> list[EstimateReply]:
+    """All that have been filled in."""
+    return list(map(partial(_step, edits.of(session, study)), session.scalars(_known(study))))
+
+
+def _known(study: Study) -> Select[tuple[PastEstimate]]:
+    own = PastEstimate.study_id == study.id, PastEstimate.estimate.is_not(None)
+    return select(PastEstimate).where(*own).order_by(PastEstimate.last_row)
+
+
+def _step(changes: list[Edit], past: PastEstimate) -> EstimateReply:
+    here = [edit for edit in changes if edit.last_row == past.last_row]
+    changed = list(dict.fromkeys(name for edit in here for name in edit.after))
+    return EstimateReply(**(past.estimate or {}) | {"changed": changed})
 
 
 def missing_rows(session: Session, study: Study) -> list[int]:
     """The last rows of the steps that have no estimate yet."""
     told = select(Trial.row).where(Trial.study_id == study.id, Trial.row.is_not(None))
-    steps = [row for row in session.scalars(told.order_by(Trial.row)) if row]
-    stride = 2 ** (len(steps) // _STEPS).bit_length()
-    wanted = {*steps[::stride], study.sample_set.row_count, *([steps[0] - 1] if steps else [])}
+    rows = [row for row in session.scalars(told.order_by(Trial.row)) if row]
+    stride = 2 ** (len(rows) // _STEPS).bit_length()
+    wanted = {*rows[::stride], study.sample_set.row_count, *([rows[0] - 1] if rows else [])}
     wanted.update(session.scalars(select(Edit.last_row).where(Edit.study_id == study.id)))
     known = session.scalars(select(PastEstimate.last_row).where(PastEstimate.study_id == study.id))
     return sorted(wanted - set(known))

@@ -40,9 +40,10 @@ class Outcome:
         told = dict(zip(names, row[0].tolist(), strict=True))
         row[np.abs(row) > limits.MAGNITUDE] = np.nan
         y = codec.by_name(codec.to_bytes(row), names)
+        y = {name: value for name, value in y.items() if name not in computed}
         if body.failed:
             return cls(x, y, None, noise_sd, body.reason or "The simulator reported a failure.")
-        needed = (name for name in study.watched_outputs if name not in computed)
+        needed = (name for name in study.watched_outputs if name in y)
         if lacking := next((name for name in needed if y[name] is None), None):
             if isinstance(body.y, dict) and lacking not in body.y:
                 raise InvalidError(f"y has no value for {lacking!r}, which the study watches.")

@@ -106,6 +106,7 @@ def expire_all_leases(database: Database) -> None:
 
 def describe(study: Study, trial: Trial) -> TrialReply:
     excluded = _excluded_row(study, trial)
+    y = next((attempt.y for attempt in trial.attempts if attempt.is_row), None)
     return TrialReply(
         id=trial.id,
         created_at=trial.created_at,
@@ -113,7 +114,7 @@ def describe(study: Study, trial: Trial) -> TrialReply:
         number=trial.number,
         x=codec.coordinates(trial.x, study.sample_set.space),
         status=trial.status,
-        y=next((attempt.y for attempt in trial.attempts if attempt.is_row), None),
+        y=None if y is None else y | study.sample_set.computed(trial.x),
         row=trial.row,
         excluded=excluded is not None,
         reason=excluded.exclusion_reason if excluded else ledger.loss_reason(trial),

@@ -1,7 +1,6 @@
 """Explanations beside independent answers: `python -m benchmarks.explanations [form] [windows]`."""
 
 import argparse
-import json
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -14,7 +13,7 @@ parser.add_argument("sections", nargs="*", help="form, which needs OpenTURNS, an
 parser.add_argument("--studies", type=int, default=60)
 parser.add_argument("--first-seed", type=int, default=FIRST_REPORTED_SEED)
 parser.add_argument("--runs-per-input", type=int, default=15)
-parser.add_argument("--save", type=Path, help="a JSON file for one section's results")
+parser.add_argument("--save", type=Path, help="a JSON file for FORM's results")
 options = parser.parse_args()
 sections = options.sections or ["form", "windows"]
 if unknown := set(sections) - {"form", "windows"}:
@@ -24,9 +23,4 @@ with threadpool_limits(1):
     if "form" in sections:
         form.compare(options.save)
     if "windows" in sections:
-        results = []
-        for family, seed in windows.problems(options.studies, options.first_seed):
-            results.append(windows.measure_window(family, seed, options.runs_per_input))
-            if options.save:
-                options.save.write_text(json.dumps(results))
-        windows.summarise(results)
+        windows.run(options.studies, options.first_seed, options.runs_per_input)

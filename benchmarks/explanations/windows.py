@@ -1,10 +1,12 @@
 """Operating windows of generated studies: are they safe, and are they large?"""
 
 import time
+from functools import partial
 from itertools import product
 
 import numpy as np
 
+from benchmarks.cache import SCRATCH, cached
 from benchmarks.markdown import heading, row
 from core.explanation.window import Window
 from core.goals.complement import Complement
@@ -118,12 +120,15 @@ def _annealed(holds, box, nominal, rng):
     return _volume(box)
 
 
-def problems(count, first_seed):
+def run(count, first_seed, runs_per_input):
     """One seed for each study, with the families in turn."""
-    return [(list(FAMILIES)[k % len(FAMILIES)], first_seed + k + k // 12) for k in range(count)]
+    families = list(FAMILIES)
+    cases = [(families[k % len(families)], first_seed + k + k // 12) for k in range(count)]
+    measures = (partial(measure_window, *case, runs_per_input) for case in cases)
+    _summarise([cached(SCRATCH / "windows.json", repr(each.args), each) for each in measures])
 
 
-def summarise(results):
+def _summarise(results):
     columns = ["Studies", "With a window", "Wholly safe", "Volume, median", "Least", "Under 0.8"]
     heading("Windows", ["Inputs", *columns, "Seconds, median"])
     for name, normal in (("Uniform", {False}), ("Normal", {True}), ("All", {False, True})):

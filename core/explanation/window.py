@@ -54,6 +54,9 @@ class Window:
         ends = np.array(list(map(_rounded, space.inputs, space.from_box(box).T, nominal))).T
         return cls(ends, float(np.prod(box[1] - box[0])))
 
+    def holds(self, x: Array) -> Mask:
+        return np.asarray(((self.ends[0] <= x) & (x <= self.ends[1])).all(axis=1))
+
 
 def _rounded(item: Input, ends: Array, nominal: float) -> tuple[float, float]:
     """As for a drawing, but never past the nominal value."""

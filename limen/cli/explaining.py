@@ -59,7 +59,7 @@ def explain(
     return print_table(
         ["Input", "Importance", *effects],
         [
-            [name, words.share(importance), *_effects(found["laws"].get(name))[: len(effects)]]
+            [name, words.share(importance), *_effects(found, name)[: len(effects)]]
             for name, importance in found["importance"].items()
         ],
     )
@@ -146,13 +146,13 @@ def report(
     say(f"Wrote {out}. Open it in a browser, and print it from there.")
 
 
-def _effects(law: Json | None) -> list[str]:
-    if not law:
+def _effects(found: Json, name: str) -> list[str]:
+    if not (law := found["laws"].get(name)):
         return [""] * 3
     slopes = (
         "{value:.3g} ({lower:.3g} to {upper:.3g})".format(**law[k]) for k in ("d_mean", "d_sd")
     )
-    return [*slopes, words.chance(law["halved"]) if law["halved"] else ""]
+    return [*slopes, words.chance(law["halved"], found["probability"]) if law["halved"] else ""]
 
 
 def _save(handle: Handle, plots: list[str], query: Json, folder: Path | None) -> None:

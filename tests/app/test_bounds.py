@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from testbed.problems import branin_set, refusal
+from limen import answers
+from testbed.problems import branin_set, design, refusal
 
 NORMAL = {"kind": "normal", "mean": 0, "sd": 1}
 
@@ -65,6 +66,17 @@ def test_a_files_range_does_not_limit_a_studys_distributions(http, client):
     found, truth = study.estimate(), stats.norm.expect(lambda v: stats.norm.sf(3.83 + 0.1 * v**2))
     assert found["probability"] == pytest.approx(truth, rel=0.1)
     assert not found["notes"]
+
+
+def test_probability_that_declared_bounds_cut_off_is_in_the_interval_and_is_named(client):
+    samples = client.create_sample_set("cut", {"a": (-3, 3), "b": (-6, 6)}, ["f"])
+    x = [-3, -6] + design(16) * [6, 12]
+    samples.upload(x, x[:, 1])
+    study = samples.create_study(-3.5, distributions={"a": NORMAL, "b": NORMAL})
+    found, inside, cut_off = study.estimate(), stats.norm.sf(3.5), 2 * stats.norm.sf(3)
+    assert (found["probability"], found["cut_off"]) == pytest.approx((inside, cut_off), rel=0.05)
+    assert found["upper"] == pytest.approx(inside + cut_off, rel=0.05)
+    assert "0.0027 past the study's bounds" in " ".join(answers.caveats(study.info, found))
 
 
 def test_a_row_may_pass_a_laws_reach_but_not_its_support(http, client):

@@ -6,8 +6,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from scipy import stats
+from typer.testing import CliRunner
 
 from app.explanations.schemas import DistributionPlot, ExplanationPlot
+from limen.cli import app
 from testbed.limit_states import law
 from testbed.problems import design, refusal
 
@@ -66,6 +68,8 @@ def test_a_window_is_on_the_side_asked_for_and_holds_the_nominal_point(study, sq
     assert (strength["lower"], strength["upper"], load["lower"]) == pytest.approx(
         (9, 15, 3), abs=0.3
     )
+    within = stats.norm(10, 0.8).sf(strength["lower"]) * stats.norm(7, 0.6).cdf(load["upper"])
+    assert found["probability"] == pytest.approx(within, abs=0.005)
     for at, cause in {
         "strength=14": "not sure that margin ≤ 0 at the nominal values",
         "strength=99": "strength",
@@ -121,6 +125,22 @@ def test_each_has_a_plot(study, model):
         assert "95%" in words
 
 
+def test_each_has_a_command(study, model, sqlite_service, tmp_path):
+    def limen(*arguments):
+        variables = {"LIMEN_URL": sqlite_service.url, "LIMEN_TOKEN": sqlite_service.token}
+        result = CliRunner().invoke(app, list(map(str, arguments)), env=variables)
+        assert result.exit_code == 0, (result.output, result.exception)
+        return result.output
+
+    assert "Halving the sd of strength, to 0.4," in limen("study", "explain", study.id)
+    window = "--side", "outside", "--at", "strength=10", "--at", "load=7", "--plots", tmp_path
+    assert "margin > 0 at every point" in limen("study", "window", study.id, *window)
+    assert (tmp_path / "window.png").read_bytes().startswith(b"\x89PNG")
+    assert "95% quantile" in limen("distribution", model.id)
+    limen("report", "model", model.id, "--output", "cost", "--out", tmp_path / "model.html")
+    assert "The distribution of cost" in (tmp_path / "model.html").read_text()
+
+
 def test_a_report_is_whole_and_inert_and_stays_as_it_was(client, page, tmp_path):
     name = "<img src=x onerror=alert(1)>"
     samples = client.create_sample_set(name, {"a": (0, 1), "<b>": (0, 1)}, ["f"])
@@ -128,6 +148,7 @@ def test_a_report_is_whole_and_inert_and_stays_as_it_was(client, page, tmp_path)
     samples.exclude(3, "<i>coarse mesh</i>")
     study = samples.create_study(0.6, seed=4711, initial_size=0)
     study.ask().trials[0].fail("diverged")
+    study.change(threshold=0.7)
     model = samples.train("kriging")
     study.report(tmp_path / "study.html")
     estimate = study.estimate()
@@ -138,6 +159,8 @@ def test_a_report_is_whole_and_inert_and_stays_as_it_was(client, page, tmp_path)
     text = page.inner_text("body")
     for expected in (name, "Excluded: <i>coarse mesh</i>", "Failed: diverged", "4711", "interim"):
         assert expected in text
+    assert re.search(r"threshold = 0.6; side = below\s+output = f; threshold = 0.7", text)
+    assert "If the crashes say nothing of the outputs, the interval is" in text
     assert f"{estimate['probability']:.12g}" in text
     assert "14 rows: 13 used, 1 excluded." in text
     assert page.eval_on_selector_all("img", "all => all.every(image => image.naturalWidth)")

@@ -31,12 +31,15 @@ def test_a_known_condition_is_exact_and_no_simulator_gives_it(samples):
     study = samples.create_study(conditions=conditions, budget=13)
     assert (study.info["result_names"], list(study.info["formulas"])) == (["f"], ["mass"])
     study.run(lambda a, b: a + b)
+    told = study.trials()[0]
+    assert told.info["y"]["mass"] == pytest.approx(waves(**told.x))
+    assert list(told.info["attempts"][0]["y"]) == ["f"]
     a, b = np.random.default_rng(0).random((2, 1_000_000))
     truth, found = np.mean((a + b <= 1) & (waves(a, b) <= 0.4)), study.estimate()
     assert found["lower"] - 0.001 < truth < found["upper"] + 0.001 < truth + 0.015
     x = np.c_[a, b][a + b < 0.9][:200]
     np.testing.assert_allclose(study.predict(x)["probability"], waves(*x.T) <= 0.4, atol=0.01)
-    assert "mass<td>= b + 0.2 * sin(40 * a)" in study.download("report.html").decode()
+    assert "Formula of mass<td>b + 0.2 * sin(40 * a)" in study.download("report.html").decode()
 
 
 def test_a_known_objective_is_minimised_in_a_few_runs(samples):
