@@ -110,7 +110,7 @@ def _cautions(record: StudyRecord, checks: dict[str, Check]) -> Iterator[str]:
         yield "Results, exclusions or crashes changed after this answer was computed."
     yield from record.runs.cautions()
     if late := sum(change.last_row > 0 for change in record.changes):
-        yield f"The question was changed after results had come in ({counted(late, 'change')} below)."
+        yield f"After results had come in, the question had {counted(late, 'change')}."
     for name, check in checks.items():
         if (r2 := check.scores.r2) is not None and r2 < _POOR_R2:
             yield f"The model predicts {name} poorly: its cross-validated R² is {r2:.2f}."
