@@ -11,6 +11,7 @@ From a tell to the next point:
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import repeat
 from typing import Self
 
@@ -127,7 +128,8 @@ class Study:
     def selections(self) -> list[Selection]:
         """For each output that the goal watches."""
         earlier = self.state.warm_start or repeat(None)
-        return list(map(Selection.updated, earlier, self.samples, self._thresholds))
+        update = partial(Selection.updated, thorough=self.goal.gives_intervals)
+        return list(map(update, earlier, self.samples, self._thresholds))
 
     @cached_property
     def samples(self) -> list[Samples]:

@@ -1,5 +1,6 @@
 """The problems: test functions on seeded designs, and tables of real simulator runs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +25,7 @@ class Problem:
     name: str
     splits: list[Split]
     noisy: bool = False
+    function: Callable | None = None
 
 
 def sampled(name, function, dimension, size, designs):
@@ -32,7 +34,7 @@ def sampled(name, function, dimension, size, designs):
         x, test_x = (qmc.LatinHypercube(dimension, rng=rng).random(n) for n in (size, TEST_POINTS))
         return Split(x, function(x), test_x, function(test_x))
 
-    return Problem(name, [split(seed) for seed in range(designs)])
+    return Problem(name, [split(seed) for seed in range(designs)], function=function)
 
 
 def from_library(name, *arguments):

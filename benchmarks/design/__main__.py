@@ -11,7 +11,12 @@ from threadpoolctl import threadpool_limits
 from core.fast import keep_freed_memory
 
 # Each module has `run(options)`, and is imported only if asked for, since some need peers.
-SECTIONS = {"sets": "published_sets", "reliable": "reliable_designs", "coverage": "robust_coverage"}
+SECTIONS = {
+    "sets": "published_sets",
+    "reliable": "reliable_designs",
+    "coverage": "robust_coverage",
+    "optimisation": "optimisation",
+}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("sections", nargs="*", help=f"{', '.join(SECTIONS)}; by default, all")

@@ -1,20 +1,30 @@
 """Projects as they really go: `python -m benchmarks.projects [SECTION ...]`."""
 
 import argparse
+from importlib import import_module
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.projects import constraints
+from core.fast import keep_freed_memory
 
-SECTIONS = {"constraints": constraints.run}
+# Each module has `run(options)`, and is imported only if asked for, since some need peers.
+SECTIONS = {
+    "fidelity-models": "fidelity_models",
+    "fidelity-studies": "fidelity_studies",
+    "constraints": "constraints",
+    "accuracy": "accuracy_studies",
+}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; by default all")
 parser.add_argument("--seeds", type=int, default=3)
+parser.add_argument("--first-seed", type=int, default=1000, help="lower ones are for development")
+parser.add_argument("--problems", nargs="+", help="only these problems")
 options = parser.parse_args()
 if unknown := set(options.sections) - set(SECTIONS):
     parser.error(f"there is no section {min(unknown)!r}")
 
+keep_freed_memory()
 with threadpool_limits(1):
     for name in options.sections or SECTIONS:
-        SECTIONS[name](options)
+        import_module(f"benchmarks.projects.{SECTIONS[name]}").run(options)

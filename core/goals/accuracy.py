@@ -45,12 +45,18 @@ class Accuracy(Goal):
     """
 
     default_criterion = IMSE
+    gives_intervals = False
 
     columns: list[int]
 
     @property
     def outputs(self) -> list[int]:
         return self.columns
+
+    @staticmethod
+    def initial_size(dimension: int) -> int:
+        """Smaller than other goals', since its own runs fill space too, and do so better."""
+        return 2 * dimension + 2
 
     def next_runs(
         self,

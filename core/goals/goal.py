@@ -28,6 +28,8 @@ class Goal(ABC):
     """
 
     default_criterion: ClassVar[Criterion]
+    # If not, its models only guide the search, and are chosen in half the time.
+    gives_intervals: ClassVar[bool] = True
 
     @property
     @abstractmethod

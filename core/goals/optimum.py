@@ -44,6 +44,7 @@ class Optimum(Goal):
     """
 
     default_criterion = EI
+    gives_intervals = False
 
     output: int
     sign: int = 1  # 1 to minimise, −1 to maximise

@@ -84,8 +84,11 @@ class Selection:
     selected_at: int  # and at the last selection from scratch
 
     @classmethod
-    def updated(cls, last: Self | None, samples: Samples, threshold: float | None) -> Self:
-        """Among the structures of `auto`, with the effort that suits one step of a study."""
+    def updated(cls, last: Self | None, samples: Samples, threshold: float | None, thorough: bool = True) -> Self:
+        """Among the structures of `auto`, with the effort that suits one step of a study.
+
+        A `thorough` one starts afresh more often, and also tries a rough rival, jumps and kinks.
+        """
         if samples.output.known:
             return cls([], 0, 0)
         size, effort = int(samples.counts.sum()), Effort(tuned_on=SUBSET)
@@ -93,13 +96,16 @@ class Selection:
             return last
         subset, earlier = samples.thinned(effort.tuned_on), last.candidates if last else []
         found = [_tuned(_realigned(candidate, subset), subset, threshold) for candidate in earlier]
-        if last and last.tuned_at <= size < _RESTART_GROWTH * last.selected_at:
+        growth = _RESTART_GROWTH if thorough else _RESTART_GROWTH**2
+        if last and last.tuned_at <= size < growth * last.selected_at:
             # The new results' cost, over that of guessing them blindly within the range.
             blind = (size - last.tuned_at) * np.log(subset.span / 10)
             surprise = min(c.cost for c in found) - earlier[0].cost - blind
             if surprise < 1 or len(subset) < len(samples):
                 return cls(_plausible(found), size, last.selected_at)
         found = ranked(found + select(samples, list(DEFAULT.values()), effort, threshold))
+        if not thorough:
+            return cls(_plausible(found), size, size)
         found += [_rough_rival(found[0], subset, threshold)]
         starts = [c for c in found if c.hyperparameters.changes]
         starts += [_tuned(Candidate.start(CHANGING, subset.dimension), subset, threshold)]
