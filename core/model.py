@@ -141,6 +141,11 @@ class Model:
         """The prediction at each sample without it, in the output's own unit."""
         return self._from_scale(self.samples.values - self.errors, self.error_sd)
 
+    @property
+    def result_sd(self) -> Array:
+        """Of one result about its left-out prediction, on the scale. A mean has less noise."""
+        return np.asarray(np.sqrt(self.error_sd**2 + self.guide.noise * (1 - 1 / self.samples.counts)))
+
     def scores(self) -> Scores:
         """R² and NMAE are on the output's scale, and the RMSE is in its own unit."""
         scores = Scores.of(self.samples.values, self.optimism * self.errors)

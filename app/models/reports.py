@@ -4,24 +4,25 @@ from dataclasses import asdict
 
 import numpy as np
 
-from app.models.schemas import ComponentReport, KrigingReport, OutputReport, Verdict
+from app.models.schemas import ComponentReport, KrigingReport, OutputReport
 from core.arrays import Indices
-from core.ensembles.residuals import FEWEST_TO_JUDGE, Residuals
+from core.assessment import Assessment
+from core.ensembles.residuals import Residuals
 from core.fidelity.model import at_each_level
 from core.model import Model
+from core.problem.measure import Measure
 from core.problem.space import Space
 
-_GOOD_R2, _USABLE_R2 = 0.9, 0.5
 _NAMED_ROWS = 10
 
 
 def describe(model: Model, residuals: Residuals, given: Indices, space: Space) -> OutputReport:
     """`given` are the numbers of the rows that have a result."""
-    scores, weights, guide = model.scores(), model.mean_weights(), model.guide
+    found, weights, guide = Assessment.of(model, Measure(space)), model.mean_weights(), model.guide
     count, prior, scale = len(model.samples), guide.latent.hyperparameters, model.output.scale
-    verdict, summary = _judge(scores.r2, count, len(space.inputs))
+    verdict, summary = found.verdict, _in_words(found, count)
     if known := model.output.known:
-        verdict, summary = "good", f"This output is exact: it is the formula {known.text}."
+        summary = f"This output is exact: it is the formula {known.text}."
     if scale.form != "linear":
         summary += " The output is modelled, and R² is measured, on a logarithmic scale."
     if placeholders := np.setdiff1d(given, residuals.rows).tolist():
@@ -38,12 +39,12 @@ def describe(model: Model, residuals: Residuals, given: Indices, space: Space) -
     if names and not any(name.startswith("cokriging") for name in weights):
         summary += f" It rests on the runs of {names[-1]!r} alone."
     return OutputReport(
-        **asdict(scores),
+        **asdict(found.scores),
         verdict=verdict,
         summary=summary,
         sample_count=count,
         level_counts=levels,
-        optimism=model.optimism,
+        optimism=found.optimism,
         outlier_rows=outliers,
         placeholder_rows=placeholders,
         scale=scale.form,
@@ -65,15 +66,14 @@ def _listed(rows: list[int]) -> str:
     return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:_NAMED_ROWS]))}{more}"
 
 
-def _judge(r2: float | None, count: int, inputs: int) -> tuple[Verdict, str]:
-    if r2 is None:
-        return "unverified", "Every result is the same, so the model predicts that constant."
+def _in_words(found: Assessment, count: int) -> str:
+    if (r2 := found.scores.r2) is None:
+        return "Every result is the same, so the model predicts that constant."
     score = f"its cross-validated R² is {min(r2, 0.999):.3f}{' or more' * (r2 > 0.999)}"
-    if r2 < _USABLE_R2:
-        advice = "Add samples, narrow the bounds, or check the results for noise and mistakes."
-        return "poor", f"This model is too poor to use: {score}. {advice}"
-    if count < (needed := max(FEWEST_TO_JUDGE, inputs + 2)):
-        return "unverified", f"{count} samples are too few to check a model. Give it {needed}."
-    if r2 < _GOOD_R2:
-        return "rough", f"This model shows trends only: {score}. Rely on its intervals."
-    return "good", f"This model predicts well: {score}."
+    advice = "Add samples, narrow the bounds, or check the results for noise and mistakes."
+    return {
+        "poor": f"This model is too poor to use: {score}. {advice}",
+        "unverified": f"{count} samples are too few to check a model. Give it {found.fewest}.",
+        "rough": f"This model may show trends only: {score}. Rely on its intervals.",
+        "good": f"This model predicts well: {score}.",
+    }[found.verdict]

@@ -88,7 +88,7 @@ class OutputReport(Scores):
 
     verdict: Verdict
     summary: str = Field(description="The verdict in words.")
-    optimism: float = Field(description="Allows for settings that were tuned on all samples.")
+    optimism: float = Field(description="Allows for tuning on all samples, and for gaps.")
     outlier_rows: list[int] = Field(description="Rows that the other results do not explain.")
     placeholder_rows: list[int] = Field([], description="Rows that the model left out as such.")
     scale: Literal["linear", "log", "asinh"] = Field(

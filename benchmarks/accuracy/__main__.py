@@ -13,23 +13,20 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument(
     "sections",
     nargs="*",
-    help="paper, peers, tables and speed by default; also ablation",
+    help="paper, peers and speed by default; also ablation",
 )
 parser.add_argument("--data", type=Path, help="the folder that holds the tables of real runs")
 options = parser.parse_args()
 
 runs = {
     "paper": sections.paper,
-    "peers": sections.peers,
-    "tables": lambda: sections.tables(options.data),
+    "peers": lambda: sections.peers(options.data),
     "speed": surrogates.auto,
     "ablation": sections.ablation,
 }
 if unknown := set(options.sections) - set(runs):
     parser.error(f"there is no section {min(unknown)!r}")
-if "tables" in options.sections and not options.data:
-    parser.error("the tables need --data")
 keep_freed_memory()
 with threadpool_limits(1):
-    for name in options.sections or ["paper", "peers", *["tables"] * bool(options.data), "speed"]:
+    for name in options.sections or ["paper", "peers", "speed"]:
         runs[name]()

@@ -7,6 +7,7 @@ from scipy.stats import gmean
 
 from benchmarks.accuracy import problems
 from benchmarks.accuracy.peers import scores
+from benchmarks.accuracy.reported import assessed, summarise
 from benchmarks.markdown import heading, row
 from core.ensembles.pool import AUTO_POOL
 from core.ensembles.scores import Scores
@@ -42,19 +43,19 @@ def paper():
             row(*labels, *[f"{mean:.{digits}f}" for mean in means])
 
 
-def peers():
+def peers(folder=None):
+    """With the tables of real runs, if their `folder` is given."""
     seen = _compare("Development functions", problems.paper() + problems.development())
-    unseen = _compare("Functions set aside", problems.set_aside())
+    groups = {"Development": seen, "Set aside": _compare("Functions set aside", problems.set_aside())}
     columns = ["Geometric mean", f"With ratios of at least {_LEAST_RATIO}", "Median", "Worst"]
-    heading("Summary", ["", *columns, "Coverage", "Least coverage", "Median reported / test"])
-    for name, results in [("Development", seen), ("Set aside", unseen), ("All", seen + unseen)]:
-        ratios, coverages, honesty = np.transpose(results)
+    heading("Summary", ["", *columns, "Coverage", "Least coverage"])
+    for name, results in (groups | {"All": seen + groups["Set aside"]}).items():
+        ratios, coverages = np.transpose([result[:2] for result in results])
         accuracy = gmean(ratios), _floored_mean(ratios), np.median(ratios), ratios.max()
-        row(name, *accuracy, f"{coverages.mean():.1%}", f"{min(coverages):.1%}", np.median(honesty))
-
-
-def tables(folder):
-    _compare("Real simulators", problems.tables(folder))
+        row(name, *accuracy, f"{coverages.mean():.1%}", f"{min(coverages):.1%}")
+    if folder:
+        groups["Real simulators"] = _compare("Real simulators", problems.tables(folder))
+    summarise({name: [runs for *_, runs in results] for name, results in groups.items()})
 
 
 def _compare(title, group):
@@ -63,19 +64,14 @@ def _compare(title, group):
     results = []
     for problem in group:
         theirs, peer = _best_peer(problem)
-        runs = [_assess(split) for split in problem.splits]
-        ours, coverage, reported = np.mean(runs, axis=0)
+        runs = [assessed(split) for split in problem.splits]
+        figures = [(test.rmse, covered, said.scores.rmse) for test, covered, said in runs]
+        ours, coverage, reported = np.mean(figures, axis=0)
         size, dimension = problem.splits[0].x.shape
         described = problem.name, dimension, size, len(runs), peer, theirs
         row(*described, ours, ours / theirs, f"{coverage:.1%}", reported / ours)
-        results.append((ours / theirs, coverage, reported / ours))
+        results.append((ours / theirs, coverage, runs))
     return results
-
-
-def _assess(split):
-    ensemble = fit(split)
-    coverage = ensemble.predict(split.test_x).coverage(split.test_y)
-    return tested(split, ensemble).rmse, coverage, ensemble.scores().rmse
 
 
 def _best_peer(problem):

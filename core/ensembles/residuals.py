@@ -43,9 +43,7 @@ class Residuals:
         known = np.isin(places[len(samples) :], places[: len(samples)]) & ~np.isnan(values)
         rows, points, values, noise_sd = rows[known], points[known], values[known], noise_sd[known]
         group, predicted = _groups(points), model.left_out
-        # One row is noisier than the mean at its point.
-        extra = model.guide.noise * (1 - 1 / samples.counts)
-        sd = np.sqrt(model.error_sd**2 + extra) / scale.slope(predicted)
+        sd = model.result_sd / scale.slope(predicted)
         scaled = scale.forward(model.output.limited(values)), noise_sd * scale.slope(values)
         return cls(
             rows, values, predicted[group], sd[group], _outliers(model.guide, points, *scaled)

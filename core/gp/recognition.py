@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from core.arrays import Array
-from core.gp.scaling import find_scale
+from core.gp.scaling import CROWDED, find_scale
 from core.problem.outputs import Output
 from core.problem.placeholders import find_placeholders
 from core.problem.samples import FEWEST_SAMPLES, Samples
@@ -60,7 +60,12 @@ def for_a_model(samples: Samples) -> Samples:
     no_thresholds = np.empty(0)
     codes = find_placeholders(samples.points, samples.values, no_thresholds)
     kept = np.flatnonzero(~(codes & samples.output.finds_placeholders))
-    samples = recognised(samples.take(kept), no_thresholds)
+    samples = samples.take(kept)
+    # Unless most results crowd together, a member's own warp serves the large ones better.
+    spread = np.median(np.abs(samples.values - np.median(samples.values)))
+    if spread > CROWDED * samples.span:
+        samples = replace(samples, output=replace(samples.output, finds_scale=False))
+    samples = recognised(samples, no_thresholds)
     # So many results would not crowd just above zero, and none lie below it, by chance.
     low, quarter, high = np.quantile(samples.values, [0, 0.25, 1])
     if low >= 0 and quarter < _NEAR_ZERO * high:

@@ -19,7 +19,7 @@ _PILOTS = (
     Structure("matern52", input_warps=True, output_warp="log"),
     Structure("squared_exponential", output_warp="log"),
 )
-_CROWDED = 0.02  # of the range. Evenly spread values have a tenth of their number in five times it.
+CROWDED = 0.02  # of the range. Evenly spread values have a tenth of their number in five times it.
 
 
 def find_scale(samples: Samples, thresholds: Array) -> Scale:
@@ -42,7 +42,7 @@ def find_scale(samples: Samples, thresholds: Array) -> Scale:
     best, linear = min(costs, key=costs.__getitem__), cost(LINEAR)
     # Decades that crowd towards zero are a quantity of one sign, unless that fits far worse.
     sign = np.sign(values[0])
-    if (sign * needed > 0).all() and abs(best.centre) < _CROWDED * np.ptp(values):
+    if (sign * needed > 0).all() and abs(best.centre) < CROWDED * np.ptp(values):
         logarithm = Scale("log", 0.0, float(np.median(values)))
         if (found := cost(logarithm)) < min(costs[best] + DECISIVE, linear):
             return logarithm if min(found, costs[best]) < linear - DECISIVE else LINEAR
@@ -54,11 +54,11 @@ def _suggested(values: Array) -> list[Scale]:
     span, few, scales = np.ptp(values), max(2, len(values) // 10), []
     for ordered in (values, values[::-1]):
         distances = np.abs(ordered - ordered[0])
-        if distances[few] < _CROWDED * span:
+        if distances[few] < CROWDED * span:
             scales.append(Scale("asinh", float(ordered[0]), float(distances[2])))
     # A study's runs crowd at its threshold whatever the output, so here the tails must be long.
     middle = np.median(values)
     distances = np.sort(np.abs(values - middle))
-    if not scales and distances[-5] < 5 * _CROWDED * distances[-1]:
+    if not scales and distances[-5] < 5 * CROWDED * distances[-1]:
         scales.append(Scale("asinh", float(middle), float(distances[len(values) // 3 + 1])))
     return scales
