@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtri
-from scipy.stats import qmc
+from scipy.stats import qmc, sem
 
 from testbed import responses
 
@@ -29,6 +29,22 @@ SET_ASIDE, FIRST_REPORTED_SEED = ("ripples", "hinges"), 1000
 
 _DIMENSIONS = 2, 3, 2, 4, 2, 3, 6, 2, 3, 4, 2, 5, 3, 2, 8, 3, 2, 4, 3, 10
 _SDS = 3.5  # of a normal input, to one unit of u
+
+
+@dataclass(frozen=True)
+class Truth:
+    """A measure that is exact, or known by brute force to within a standard error."""
+
+    value: float
+    error: float = 0.0
+
+    @classmethod
+    def of(cls, replicates):
+        return cls(float(np.mean(replicates)), float(sem(replicates)))
+
+    def is_within(self, lower, upper):
+        """An interval can be tighter than brute force, which is given one standard error."""
+        return bool(lower - self.error <= self.value <= upper + self.error)
 
 
 @dataclass(frozen=True)
@@ -83,10 +99,14 @@ class Problem:
         return float(values[order][np.searchsorted(np.cumsum(weights[order]), self.rarity)])
 
     @cached_property
-    def probability(self):
+    def truth(self):
         """The set's measure, on half a million points."""
         parts = (self.points(15, seed) for seed in range(1, 17))
-        return float(np.mean([weights @ self.inside(x) for x, weights in parts]))
+        return Truth.of([weights @ self.inside(x) for x, weights in parts])
+
+    @property
+    def probability(self):
+        return self.truth.value
 
     def points(self, power, seed):
         """2^power Sobol points, and their weights."""

@@ -6,6 +6,7 @@ from app.sample_sets.columns import InputColumn
 from core.criteria import CRITERIA
 from core.goals.event import Condition, Event
 from core.goals.level_set import LevelSet
+from core.problem.designs import initial_size
 from core.problem.domain import Domain
 from core.problem.history import History
 from core.problem.measure import Measure
@@ -41,7 +42,7 @@ def generated_study(problem, **settings):
     bounds = (-np.inf, threshold) if problem.side == "below" else (threshold, np.inf)
     domain = (standard_normals if problem.normal else unit_cube)(dimension)
     goal = LevelSet(Event([Condition(0, *bounds)]))
-    settings = {"initial_size": max(10, 5 * dimension), "seed": problem.seed} | settings
+    settings = {"initial_size": initial_size(dimension), "seed": problem.seed} | settings
     return Study(goal, domain, History.empty(dimension, 1), **settings)
 
 

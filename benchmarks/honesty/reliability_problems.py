@@ -3,7 +3,7 @@
     pip install --no-deps otbenchmark dill    # it asks for an older NumPy than it needs
 
 Several of its values have only three digits, and a study's interval is tighter than that. So the
-truth here is a closed form or else brute force, and the package's value is printed beside it.
+truth here is a closed form or else brute force.
 """
 
 from collections.abc import Callable
@@ -14,7 +14,7 @@ import numpy as np
 import openturns as ot
 from scipy import stats
 
-from testbed.generated import wide_normal_points
+from testbed.generated import Truth, wide_normal_points
 from testbed.studies import random_inputs
 
 _NUMBERS = "8 14 22 24 25 28 31 33 35 38 53 54 55 57 60 75 77 89 91 107 110 111"
@@ -39,7 +39,6 @@ class Reliability:
     function: Callable
     threshold: float
     distribution: ot.Distribution
-    published: float
 
     def simulate(self, x):
         return np.asarray(self.function(x))[:, 0]
@@ -50,13 +49,17 @@ class Reliability:
         return random_inputs(*map(_law, marginals))
 
     @cached_property
-    def probability(self):
+    def truth(self):
         if self.name in _EXACT:
-            return _EXACT[self.name]
-        measure = self.domain.measure
-        rules = (wide_normal_points(measure.dimension, 17, seed) for seed in range(16))
-        failing = (w @ (self.simulate(measure.from_normal(z)) < self.threshold) for z, w in rules)
-        return float(np.mean(list(failing)))
+            return Truth(_EXACT[self.name])
+        from_normal = self.domain.measure.from_normal
+        return self.measure_where(lambda z: self.simulate(from_normal(z)) < self.threshold)
+
+    def measure_where(self, fails, replicates=16):
+        """By brute force. `fails` takes standard normal points."""
+        dimension = self.domain.measure.dimension
+        rules = (wide_normal_points(dimension, 17, seed) for seed in range(replicates))
+        return Truth.of([weights @ fails(z) for z, weights in rules])
 
 
 @cache
@@ -71,7 +74,7 @@ def load(name):
     if name in _FORMULAS:
         inputs = [f"x{j}" for j in range(distribution.getDimension())]
         function = ot.SymbolicFunction(inputs, [_FORMULAS[name]])
-    return Reliability(name, function, event.getThreshold(), distribution, problem.getProbability())
+    return Reliability(name, function, event.getThreshold(), distribution)
 
 
 def _law(marginal):

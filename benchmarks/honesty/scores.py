@@ -6,10 +6,6 @@ RUNS_PER_INPUT = 15  # the default budget
 _SURE = 0.999
 
 
-def holds(lower, upper, truth):
-    return bool(lower <= truth <= upper)
-
-
 def score(problem, lower, upper, classify):
     """`classify` maps x to the probability of being inside, and the conservative set's flags.
 
@@ -25,7 +21,7 @@ def score(problem, lower, upper, classify):
     return {
         "family": problem.family,
         "seed": problem.seed,
-        "holds": holds(lower, upper, problem.probability),
+        "holds": problem.truth.is_within(lower, upper),
         "width": (upper - lower) / rarer,
         "error": weights @ wrong / rarer,
         "wrong_points": int(wrong.sum()),

@@ -22,6 +22,7 @@ from core.posterior.study import Posterior
 CrashSide = Literal["unknown", "inside", "outside"]
 
 _OPPOSITE: dict[CrashSide, CrashSide] = {"inside": "outside", "outside": "inside"}
+_WIDENING = 2.0  # of σ, which nine draws in ten stay below
 
 
 @dataclass(frozen=True)
@@ -91,14 +92,23 @@ class RandomSet:
 
     @property
     def uncertainties(self) -> list[Integrand]:
-        """Integrands that cover where draws disagree: for each output's first model, and so on."""
+        """Integrands that cover where draws disagree: for each output's first model, and so on.
+
+        Slight doubts about the many points outside a rare set would crowd out those about the few
+        inside it, so these have an integrand of their own.
+        """
         ranks = zip_longest(*map(self._contours_by_model, self.posterior.outputs), fillvalue=[])
-        each = [partial(_near, targets) for rank in ranks if (targets := list(chain(*rank)))]
+        models = [targets for rank in ranks if (targets := list(chain(*rank)))]
+        each: list[Integrand] = [partial(_near, targets, _WIDENING) for targets in models]
+        each += [self._doubts_within] if models else []
         crashes = self.posterior.crashes
         return [*each, *([crashes.near_edge] if crashes else [])] or [everywhere]
 
     def possibly_misclassified(self, points: Array) -> LogValues:
-        return LogValues.sum([uncertainty(points) for uncertainty in self.uncertainties])
+        crashes, contours = self.posterior.crashes, self.contours
+        ways = [_near(contours, PLAUSIBLE_SDS, points)] if contours else []
+        ways += [crashes.near_edge(points)] if crashes else []
+        return LogValues.sum(ways or [everywhere(points)])
 
     @property
     def contours(self) -> list[Target]:
@@ -126,6 +136,11 @@ class RandomSet:
         ways = [output.coverage(points, not self.negated) for output in self.posterior.outputs]
         return reduce(mul, ways) if self._joined.needs_all else LogValues.sum(ways)
 
+    def _doubts_within(self, points: Array) -> LogValues:
+        """p⁴ √(1 − p), for the chance p that the outputs pass."""
+        log = (passing := self._passing(points)).log.clip(max=-1e-16)
+        return LogValues(4 * log + np.log(-np.expm1(log)) / 2, passing.distance)
+
     def _relevance(self, own: OutputPosterior, points: Array) -> LogValues:
         """One output decides where the others all pass if all must, or all fail if any will do."""
         others = (each for each in self.posterior.outputs if each is not own)
@@ -139,12 +154,12 @@ def _sharpened(chance: Integrand, points: Array) -> LogValues:
     return LogValues(4 * values.log, values.distance)
 
 
-def _near(targets: list[Target], points: Array) -> LogValues:
-    """The chance of being on the far side of a contour. It widens σ, because some draws do."""
+def _near(targets: list[Target], factor: float, points: Array) -> LogValues:
+    """The chance of being on the far side of a contour, in a draw that scales σ by `factor`."""
     ways = []
     for target in targets:
         mean, sd = target.kriging.predict(points)
-        gap, wide = np.abs(target.gap(mean)), PLAUSIBLE_SDS * sd
+        gap, wide = np.abs(target.gap(mean)), factor * sd
         far_side = LogValues.of_tail(log_ndtr(-gap / wide), gap, wide, target.kriging.samples.span)
         ways.append(far_side * target.relevance(points))
     return LogValues.sum(ways)

@@ -1,6 +1,5 @@
 """The measure of a random set, its credible interval, and the sets that summarise it."""
 
-from bisect import bisect_left
 from collections.abc import Callable
 from functools import partial
 
@@ -21,6 +20,7 @@ from core.problem.measure import Measure
 
 _DRAWS = 1000  # 25 of them lie past each end of the interval
 _REPLICATES = 8  # of the quadrature, whose spread gives its error
+_CAUTION = 8  # on a tail that falls as the fourth power of the margin
 _CERTAIN = 1 - 1e-15
 
 
@@ -43,8 +43,8 @@ def estimate_set(
     runs = runs[~measure.space.excludes(runs)]
     plain = random_set.coverage(measure.points(measure.draw(POPULATION // 2, rng)))
     common = int(plain.inside.mean() > 0.5)  # then it is the complement that needs the digits
-    rule = quadrature(random_set.complement if common else random_set, measure, runs, rng)
-    nodes = uncertain_nodes(random_set, measure, runs, rng)
+    rarer = random_set.complement if common else random_set
+    rule, nodes = (each(rarer, measure, runs, rng) for each in (quadrature, uncertain_nodes))
     coverage, at_nodes = (random_set.coverage(measure.points(q.points)) for q in (rule, nodes))
     drawn = random_set.draw(measure.points(nodes.points), _DRAWS, rng)
 
@@ -78,8 +78,6 @@ def estimate_set(
 
     assurance = coverage.surely_inside * ~beyond
     safe = _conservative_level(at_nodes, drawn, confidence)
-    if measure_of(assurance > safe) > lower:  # a set that is inside bounds the measure too
-        safe = _level_within(assurance, lambda level: measure_of(assurance > level) <= lower)
     level = vorobev_level(abs(common - coverage.inside), rule.weights, abs(common - expected))
     level = min(safe, abs(common - level))
     crashes = rule.weights @ (coverage.crashing >= 0.5)
@@ -102,7 +100,7 @@ def estimate_set(
         "conservative": {
             "confidence": confidence,
             "level": safe,
-            "measure": measure_of(assurance > safe),
+            "measure": min(lower, measure_of(assurance > safe)),  # the quadrature may err upward
         },
     }
 
@@ -129,7 +127,7 @@ def uncertain_nodes(
     among the models by the balance heuristic (Veach and Guibas, 1995).
     """
     integrands = random_set.uncertainties
-    count = NODES // 4 + NODES // 2 // len(integrands)
+    count = NODES // 8 + 3 * NODES // 4 // len(integrands)
     rules = [importance_points(each, measure, runs, count, rng) for each in integrands]
     z, weights = np.vstack([r.points for r in rules]), np.array([r.weights for r in rules])
     logs = np.array([each(measure.points(z)).log for each in integrands])
@@ -142,13 +140,9 @@ def uncertain_nodes(
 def _conservative_level(at_nodes: Coverage, drawn: Coverage, confidence: float) -> float:
     """From the highest probability that each draw finds given to a node outside it.
 
-    Half of the risk is held back for what lies between the nodes.
+    Half of the risk is held back for what lies between the nodes. The whole boundary must also be
+    as smooth as the runs have found parts of it, so the margin is widened by a further 8^¼ ≈ 1.7.
     """
     worst = np.where(drawn.surely_inside == 0, at_nodes.surely_inside, 0).max(axis=1)
-    return float(np.quantile(worst, (1 + confidence) / 2).clip(confidence, _CERTAIN))
-
-
-def _level_within(chances: Array, is_enough: Callable[[float], bool]) -> float:
-    """The least of the `chances` that is high enough, or else 1."""
-    levels = np.append(np.unique(chances), 1.0)
-    return float(levels[bisect_left(levels[:-1].tolist(), True, key=is_enough)])
+    doubt = 1 - max(confidence, float(np.quantile(worst, (1 + confidence) / 2)))
+    return min(1 - doubt / _CAUTION, _CERTAIN)

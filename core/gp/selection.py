@@ -127,14 +127,14 @@ def _contenders(candidates: Sequence[Candidate], most: int) -> list[Candidate]:
 
 
 def _plausible(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """The few that contend, and one rougher than they are until the data rule it out."""
+    """The few that contend, and one rougher than they are until the data rule it out.
+
+    Beside a jump or a kink it always stays, since their true surfaces are seldom quite quadratic.
+    """
     leaders = _contenders(candidates, 3)
+    limit = np.inf if leaders[0].hyperparameters.changes else leaders[0].cost + _RULED_OUT
     rough = [c for c in ranked(candidates) if c.structure.kernel == ROUGH.kernel][:1]
-    return ranked(leaders + [rival for rival in rough if _is_near(rival, leaders)])
-
-
-def _is_near(candidate: Candidate, others: Sequence[Candidate]) -> bool:
-    return candidate.cost < min(other.cost for other in others) + _RULED_OUT
+    return ranked(leaders + [rival for rival in rough if rival.cost < limit])
 
 
 def _rough_rival(leader: Candidate, samples: Samples, threshold: float | None) -> Candidate:

@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import logsumexp
 
 from core.arrays import Array, squared_distances
 from core.constants import NODES
@@ -35,7 +34,12 @@ class Neighbourhoods:
 
     def log_weights(self, z: Array) -> Array:
         """log φ / (N q), the weight that a draw at each z would have."""
-        scores = squared_distances(z, self.centres)[:, :, None] / (2 * _SDS**2)
-        log_sum = logsumexp(-scores - z.shape[1] * np.log(_SDS), axis=(1, 2))
+        squares = squared_distances(self.centres, z)
+        least = squares.min(axis=0)
+        by_size = [
+            np.log(np.exp((least - squares) * rate).sum(axis=0)) - least * rate
+            for rate in 1 / (2 * _SDS**2)
+        ]
+        log_sum = np.logaddexp.reduce(by_size - z.shape[1] * np.log(_SDS[:, None]))
         per_component = NODES / len(self.centres) / len(_SDS)
         return np.asarray(-np.vecdot(z, z) / 2 - log_sum - np.log(per_component))

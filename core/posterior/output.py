@@ -41,10 +41,10 @@ class OutputPosterior:
         # Runs are placed where the leader wants them, and so seldom test it. The weights are
         # tempered for that: a decisive lead in likelihood counts as odds of e to 1.
         weights = softmax([-candidate.cost / DECISIVE for candidate in candidates])
-        kept = np.flatnonzero(weights >= NEGLIGIBLE_WEIGHT / 2).tolist()
-        components = [WarpedKriging.condition(samples, candidates[k]) for k in kept]
+        weights = weights.clip(min=NEGLIGIBLE_WEIGHT)
+        components = [WarpedKriging.condition(samples, candidate) for candidate in candidates]
         sides = fit_sides(samples, Excursion(components[0], partition))
-        return cls(components, weights[kept] / weights[kept].sum(), partition, sides)
+        return cls(components, weights / weights.sum(), partition, sides)
 
     @property
     def is_known(self) -> bool:

@@ -8,7 +8,7 @@ Source: Rasmussen and Williams (2006), section 3.6.
 import numpy as np
 
 from core.arrays import Array, Mask
-from core.constants import RESOLUTION, SUBSET
+from core.constants import DECISIVE, RESOLUTION, SUBSET
 from core.gp.kriging import Kriging
 from core.gp.propagation import Propagation
 from core.gp.structures import Structure
@@ -42,8 +42,10 @@ def fit_sides(samples: Samples, by_values: Excursion) -> Kriging | None:
     inside = np.exp(by_values.coverage_given(*by_values.model.left_out).log)
     chances = np.array([np.exp(found.log_chances), np.where(passing, inside, 1 - inside)[rows]])
     of_signs, of_values = np.log((chances + _FLOOR) / (1 + _FLOOR)) @ _clear(by_values)[rows]
-    # The values' score flatters, because their model was the best of many.
-    if of_signs <= of_values * (1 + by_values.model.parameter_count / len(samples)):
+    # The values' score flatters, because their model was the best of many. But noise alone lets
+    # the signs win narrowly now and then, and they know far less.
+    flattery = 1 + by_values.model.parameter_count / len(samples)
+    if of_signs <= of_values * flattery + DECISIVE / 2:
         return None
     return found.kriging if len(rows) == len(samples) else candidate.condition(signs)
 

@@ -69,3 +69,8 @@ def maximin_latin_hypercube(count: int, dimension: int, rng: np.random.Generator
 def _crowding(squares: Array) -> Array:
     """The terms d⁻¹⁶ of Morris and Mitchell's smooth stand-in for the smallest distance."""
     return np.maximum(squares, 1e-12) ** -8
+
+
+def initial_size(dimension: int) -> int:
+    """The runs that only fill space, by default: enough to fit a plane, and to see if it bends."""
+    return max(10, 2 * dimension + 2)
