@@ -18,6 +18,6 @@ WORKDIR /data
 VOLUME /data
 EXPOSE 8000
 HEALTHCHECK --interval=15s --timeout=5s --start-period=30s \
-    CMD ["python", "-m", "app.cli.health"]
+    CMD ["python", "-m", "limen_app.cli.health"]
 ENTRYPOINT ["limen"]
 CMD ["serve"]

@@ -8,27 +8,27 @@ from typing import Any
 from fastapi import FastAPI
 from starlette.types import Lifespan
 
-from app.access import routes as access
-from app.access.guard import Guard
-from app.explanations import routes as explanations
-from app.exports import routes as exports
-from app.http import openapi, problems
-from app.http.addresses import Addresses
-from app.http.waiting import WaitingRoom
-from app.models import routes as models
-from app.offload.pool import Pool
-from app.plots import routes as plots
-from app.reports import routes as reports
-from app.sample_sets import routes as sample_sets
-from app.scenarios import routes as scenarios
-from app.status import routes as status
-from app.status.metrics import RequestTimer
-from app.storage import signals
-from app.storage.database import Database
-from app.studies import routes as studies
-from app.umbridge import routes as umbridge
-from app.web import routes as web
 from limen.version import __version__
+from limen_app.access import routes as access
+from limen_app.access.guard import Guard
+from limen_app.explanations import routes as explanations
+from limen_app.exports import routes as exports
+from limen_app.http import openapi, problems
+from limen_app.http.addresses import Addresses
+from limen_app.http.waiting import WaitingRoom
+from limen_app.models import routes as models
+from limen_app.offload.pool import Pool
+from limen_app.plots import routes as plots
+from limen_app.reports import routes as reports
+from limen_app.sample_sets import routes as sample_sets
+from limen_app.scenarios import routes as scenarios
+from limen_app.status import routes as status
+from limen_app.status.metrics import RequestTimer
+from limen_app.storage import signals
+from limen_app.storage.database import Database
+from limen_app.studies import routes as studies
+from limen_app.umbridge import routes as umbridge
+from limen_app.web import routes as web
 
 _DESCRIPTION = """
 Limen learns where a slow simulator crosses a threshold, in as few runs as possible.

@@ -15,19 +15,19 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import delete, exc, insert, select
 from sqlalchemy.orm import Session
 
-from app.access.tables import Token
-from app.errors import SetupError
-from app.jobs.queue import JobKind, enqueue
-from app.models.schemas import UNFINISHED
-from app.models.tables import Model
-from app.sample_sets.tables import SampleSet
-from app.storage import checksums, read_only
-from app.storage.database import Database
-from app.storage.sqlite import sqlite3
-from app.storage.startup import open_database
-from app.storage.urls import sqlite_url
-from app.studies.tables import Study
-from app.tables import Table
+from limen_app.access.tables import Token
+from limen_app.errors import SetupError
+from limen_app.jobs.queue import JobKind, enqueue
+from limen_app.models.schemas import UNFINISHED
+from limen_app.models.tables import Model
+from limen_app.sample_sets.tables import SampleSet
+from limen_app.storage import checksums, read_only
+from limen_app.storage.database import Database
+from limen_app.storage.sqlite import sqlite3
+from limen_app.storage.startup import open_database
+from limen_app.storage.urls import sqlite_url
+from limen_app.studies.tables import Study
+from limen_app.tables import Table
 
 logger = logging.getLogger(__name__)
 

@@ -8,9 +8,9 @@ import numpy as np
 import pydantic_core
 from pydantic import BaseModel, ValidationError
 
-from app import limits, sizes
-from app.errors import InvalidError
-from app.packed_rows import take_rows
+from limen_app import limits, sizes
+from limen_app.errors import InvalidError
+from limen_app.packed_rows import take_rows
 
 Schema = TypeVar("Schema", bound=BaseModel)
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from app.errors import InvalidError
+from limen_app.errors import InvalidError
 
 _ROWS = 1_000  # in a block
 _TEXT = rb'"(?:[^"\\]++|\\.)*+"'

@@ -1,7 +1,7 @@
 """Refuses text that holds too many values, before parsing it takes gigabytes."""
 
-from app import limits
-from app.errors import TooLargeError
+from limen_app import limits
+from limen_app.errors import TooLargeError
 
 _SPARE = 1_000  # for a header, a title, or the fields around the rows
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'{}":'))

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from app.access import tables as access
-from app.jobs import tables as jobs
-from app.models import tables as models
-from app.sample_sets import tables as sample_sets
-from app.scenarios import tables as scenarios
-from app.storage import idempotency, signals
-from app.storage.schema import Table as Table
-from app.studies import tables as studies
+from limen_app.access import tables as access
+from limen_app.jobs import tables as jobs
+from limen_app.models import tables as models
+from limen_app.sample_sets import tables as sample_sets
+from limen_app.scenarios import tables as scenarios
+from limen_app.storage import idempotency, signals
+from limen_app.storage.schema import Table as Table
+from limen_app.studies import tables as studies
 
 _DECLARING = access, idempotency, jobs, models, sample_sets, scenarios, signals, studies
 

@@ -2,9 +2,9 @@
 
 import math
 
-from app.sample_sets.columns import InputColumn, OutputColumn
-from app.studies.schemas import StudyReply
 from limen.wording import brief, shares
+from limen_app.sample_sets.columns import InputColumn, OutputColumn
+from limen_app.studies.schemas import StudyReply
 
 
 def number(value: object) -> str:

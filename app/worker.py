@@ -10,17 +10,17 @@ from functools import partial
 
 from threadpoolctl import threadpool_limits
 
-from app import logs
-from app.jobs import isolation
-from app.jobs.engine import Engine, Handler
-from app.jobs.queue import JobKind
-from app.models import training
-from app.storage.database import Database
-from app.storage.idempotency import forget_old_receipts
-from app.storage.postgresql import WORKER_POOL
-from app.studies import analyses, planning, trials
-from core.fast import keep_freed_memory
-from core.warm_up import warm_up
+from limen_app import logs
+from limen_app.jobs import isolation
+from limen_app.jobs.engine import Engine, Handler
+from limen_app.jobs.queue import JobKind
+from limen_app.models import training
+from limen_app.storage.database import Database
+from limen_app.storage.idempotency import forget_old_receipts
+from limen_app.storage.postgresql import WORKER_POOL
+from limen_app.studies import analyses, planning, trials
+from limen_core.fast import keep_freed_memory
+from limen_core.warm_up import warm_up
 
 
 def handlers(run: isolation.Runner) -> dict[JobKind, Handler]:
@@ -60,6 +60,6 @@ def main() -> None:
         database = Database(os.environ["LIMEN_DATABASE"], WORKER_POOL)
         Engine(database, worker_id, handlers(pool.run)).run(stop, do_chores)
     except Exception:
-        logging.getLogger("app.worker").exception("Worker %s failed", worker_id)
+        logging.getLogger("limen_app.worker").exception("Worker %s failed", worker_id)
     # Running jobs are not waited for: another worker starts them again.
     os._exit(0 if stop.is_set() else 1)

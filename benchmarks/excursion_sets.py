@@ -19,8 +19,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks.harness import REFERENCE, reference_designs, set_error
 from benchmarks.markdown import heading, row
 from benchmarks.threshold_problems import ABLATION, PROBABILITIES, SETS
-from core.fast import keep_freed_memory
-from core.gp.structures import DEFAULT
+from limen_core.fast import keep_freed_memory
+from limen_core.gp.structures import DEFAULT
 from testbed.studies import below, probability, run, steps, unit_cube
 
 PRECISION = 0.1

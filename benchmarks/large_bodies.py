@@ -21,9 +21,9 @@ import numpy as np
 import psutil
 from openpyxl import Workbook
 
-from app import limits
 from benchmarks.harness import running_service
 from benchmarks.markdown import heading, row
+from limen_app import limits
 
 CAP = 2 * 2**30
 FULL, ROWS = limits.BODY_BYTES - 1000, limits.ROWS_PER_REQUEST
@@ -192,7 +192,7 @@ class Load:
         found = [self.api]
         for child in self.api.children():
             with suppress(psutil.Error):
-                found += [child] * ("app.offload" in " ".join(child.cmdline()))
+                found += [child] * ("limen_app.offload" in " ".join(child.cmdline()))
         return found
 
     def ordinary_routes(self):

@@ -8,7 +8,7 @@ from scipy.integrate import quad
 from scipy.signal import fftconvolve
 from scipy.stats import norm
 
-from core.problem.domain import Domain
+from limen_core.problem.domain import Domain
 from testbed.functions import branin, four_branch, four_branch_at, hartmann3, hartmann6
 from testbed.studies import random_inputs, standard_normals
 

@@ -5,14 +5,14 @@ from typing import Literal, Self
 
 import numpy as np
 
-from core.arrays import Array
-from core.constants import NODES
-from core.ensembles.residuals import FEWEST_TO_JUDGE
-from core.ensembles.scores import Scores
-from core.model import Model
-from core.normal import Z95
-from core.problem.measure import Measure
-from core.problem.scales import LINEAR
+from limen_core.arrays import Array
+from limen_core.constants import NODES
+from limen_core.ensembles.residuals import FEWEST_TO_JUDGE
+from limen_core.ensembles.scores import Scores
+from limen_core.model import Model
+from limen_core.normal import Z95
+from limen_core.problem.measure import Measure
+from limen_core.problem.scales import LINEAR
 
 Verdict = Literal["good", "rough", "poor", "unverified"]
 
@@ -38,7 +38,9 @@ class Assessment:
         scores, count, scale = model.scores(), len(model.samples), model.output.scale
         fewest = max(FEWEST_TO_JUDGE, measure.dimension + 2)
         if scores.r2 is None or model.output.known:
-            return cls(scores, model.optimism, "good" if model.output.known else "unverified", fewest)
+            return cls(
+                scores, model.optimism, "good" if model.output.known else "unverified", fewest
+            )
         points = measure.points(measure.draw(2 * NODES, np.random.default_rng(0)))
         on_scale, in_own_unit = _sparseness(model, points)
         r2, rmse = 1 - (1 - scores.r2) * on_scale**2, scores.rmse * in_own_unit

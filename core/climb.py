@@ -11,9 +11,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from core.arrays import Array, squared_distances
-from core.constants import POPULATION
-from core.problem.domain import Domain
+from limen_core.arrays import Array, squared_distances
+from limen_core.constants import POPULATION
+from limen_core.problem.domain import Domain
 
 _CLIMBERS, _TRIES, _ELITE = (
     4,

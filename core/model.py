@@ -8,21 +8,21 @@ from typing import Self
 import numpy as np
 from scipy.special import stdtrit
 
-from core.arrays import Array
-from core.constants import NEGLIGIBLE_WEIGHT
-from core.ensembles.pool import AUTO_POOL, PUBLISHED_POOL, fit_members
-from core.ensembles.scores import Scores, optimism
-from core.ensembles.weights import PUBLISHED, Weights, error_and_evidence
-from core.gp.recognition import for_a_model
-from core.gp.tuning import Candidate
-from core.gp.warped import WarpedKriging
-from core.gp.warps import cautious_inverse
-from core.normal import Z95
-from core.problem.outputs import Output
-from core.problem.samples import Samples
-from core.problem.scales import LINEAR
-from core.progress import Progress, ignore
-from core.surrogates.surrogate import Surrogate
+from limen_core.arrays import Array
+from limen_core.constants import NEGLIGIBLE_WEIGHT
+from limen_core.ensembles.pool import AUTO_POOL, PUBLISHED_POOL, fit_members
+from limen_core.ensembles.scores import Scores, optimism
+from limen_core.ensembles.weights import PUBLISHED, Weights, error_and_evidence
+from limen_core.gp.recognition import for_a_model
+from limen_core.gp.tuning import Candidate
+from limen_core.gp.warped import WarpedKriging
+from limen_core.gp.warps import cautious_inverse
+from limen_core.normal import Z95
+from limen_core.problem.outputs import Output
+from limen_core.problem.samples import Samples
+from limen_core.problem.scales import LINEAR
+from limen_core.progress import Progress, ignore
+from limen_core.surrogates.surrogate import Surrogate
 
 BLENDS = ("auto", *PUBLISHED)
 
@@ -144,7 +144,9 @@ class Model:
     @property
     def result_sd(self) -> Array:
         """Of one result about its left-out prediction, on the scale. A mean has less noise."""
-        return np.asarray(np.sqrt(self.error_sd**2 + self.guide.noise * (1 - 1 / self.samples.counts)))
+        return np.asarray(
+            np.sqrt(self.error_sd**2 + self.guide.noise * (1 - 1 / self.samples.counts))
+        )
 
     def scores(self) -> Scores:
         """R² and NMAE are on the output's scale, and the RMSE is in its own unit."""

@@ -6,7 +6,7 @@
 import numpy as np
 from scipy.special import erfcx, ndtri
 
-from core.arrays import Array
+from limen_core.arrays import Array
 
 Z95 = float(ndtri(0.975))  # half the width of a 95% interval
 

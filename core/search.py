@@ -6,15 +6,15 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import ndtr
 
-from core.arrays import TINY, Array, blocks, squared_distances
-from core.constants import NODES, PLAUSIBLE_SDS
-from core.criteria.acquisition import Acquisition, IntegralAcquisition, PointwiseAcquisition
-from core.criteria.criterion import Criterion, Target
-from core.gp.lookahead import Forecast, Lookahead
-from core.integration.integrand import Integrand, LogValues
-from core.integration.smc import importance_points
-from core.problem.domain import Domain
-from core.progress import Progress, ignore
+from limen_core.arrays import TINY, Array, blocks, squared_distances
+from limen_core.constants import NODES, PLAUSIBLE_SDS
+from limen_core.criteria.acquisition import Acquisition, IntegralAcquisition, PointwiseAcquisition
+from limen_core.criteria.criterion import Criterion, Target
+from limen_core.gp.lookahead import Forecast, Lookahead
+from limen_core.integration.integrand import Integrand, LogValues
+from limen_core.integration.smc import importance_points
+from limen_core.problem.domain import Domain
+from limen_core.progress import Progress, ignore
 
 _BATCH = 16  # points from one set of nodes. After these, the uncertainty has moved elsewhere.
 _CLOUDS = 3, 16  # the best candidates that are polished, and the neighbours tried around each

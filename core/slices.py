@@ -8,11 +8,11 @@ from itertools import combinations
 import numpy as np
 from scipy.stats import qmc
 
-from core.arrays import TINY, Array, Mask
-from core.problem.constrained import domain_of
-from core.problem.measure import Measure
-from core.problem.region import ConstraintError, Region
-from core.problem.space import Space
+from limen_core.arrays import TINY, Array, Mask
+from limen_core.problem.constrained import domain_of
+from limen_core.problem.measure import Measure
+from limen_core.problem.region import ConstraintError, Region
+from limen_core.problem.space import Space
 
 _STEPS = 9  # along a line, or each side of a trial plane
 _PROBES, _RAYS, _RIVAL_INPUTS = 128, 4, 4
@@ -38,7 +38,7 @@ class Survey:
         x = np.vstack([grid(self.space, held, [j], _STEPS) for j in range(count)])
         swings = np.ptp(self.responses(x).reshape(count, _STEPS, -1), axis=1)
         effects = (swings / np.maximum(swings.max(axis=0), TINY)).max(axis=1)
-        order = np.argsort(-effects, kind="stable").tolist()
+        order: list[int] = np.argsort(-effects, kind="stable").tolist()
         return order[: max(2, int((effects > _NEGLIGIBLE).sum()))]
 
     def boundary_point(self, runs: Array) -> Array:

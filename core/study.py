@@ -18,22 +18,22 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from core.arrays import Array
-from core.criteria.criterion import Criterion
-from core.fast import cached_property
-from core.goals.goal import Estimate, Goal
-from core.gp.recognition import observed
-from core.gp.selection import Selection
-from core.gp.tuning import Candidate
-from core.posterior.crashes import CrashRegion
-from core.posterior.output import OutputPosterior
-from core.posterior.study import Posterior
-from core.problem.domain import Domain
-from core.problem.history import History
-from core.problem.outputs import UNDECLARED, Output
-from core.problem.samples import FEWEST_SAMPLES, Samples
-from core.progress import Progress, ignore
-from core.search import Search
+from limen_core.arrays import Array
+from limen_core.criteria.criterion import Criterion
+from limen_core.fast import cached_property
+from limen_core.goals.goal import Estimate, Goal
+from limen_core.gp.recognition import observed
+from limen_core.gp.selection import Selection
+from limen_core.gp.tuning import Candidate
+from limen_core.posterior.crashes import CrashRegion
+from limen_core.posterior.output import OutputPosterior
+from limen_core.posterior.study import Posterior
+from limen_core.problem.domain import Domain
+from limen_core.problem.history import History
+from limen_core.problem.outputs import UNDECLARED, Output
+from limen_core.problem.samples import FEWEST_SAMPLES, Samples
+from limen_core.progress import Progress, ignore
+from limen_core.search import Search
 
 # A model can be wrongly sure, so a precision must survive this many further results.
 _CONFIRMATIONS = 2

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from core.goals.event import Condition, Event
-from core.goals.level_set import LevelSet
-from core.integration.importance import Proposal
-from core.model import Model
-from core.problem.domain import Domain
-from core.problem.history import History
-from core.problem.measure import Measure
-from core.problem.space import Input, Space
-from core.study import Study
+from limen_core.goals.event import Condition, Event
+from limen_core.goals.level_set import LevelSet
+from limen_core.integration.importance import Proposal
+from limen_core.model import Model
+from limen_core.problem.domain import Domain
+from limen_core.problem.history import History
+from limen_core.problem.measure import Measure
+from limen_core.problem.space import Input, Space
+from limen_core.study import Study
 
 
 def warm_up() -> None:

@@ -10,12 +10,12 @@ from limen.study import Answer, Study, Trial
 from limen.version import __version__
 
 if TYPE_CHECKING:
-    from app.library.local import Local as Local
-    from app.library.local import create_study as create_study
-    from app.library.local import load_study as load_study
-    from app.library.models import SavedModel as SavedModel
-    from app.library.models import load_model as load_model
-    from app.library.regressor import Regressor as Regressor
+    from limen_app.library.local import Local as Local
+    from limen_app.library.local import create_study as create_study
+    from limen_app.library.local import load_study as load_study
+    from limen_app.library.models import SavedModel as SavedModel
+    from limen_app.library.models import load_model as load_model
+    from limen_app.library.regressor import Regressor as Regressor
 
 __all__ = [
     "Answer",
@@ -34,9 +34,9 @@ __all__ = [
 
 # The library takes seconds to import, and the client's own build lacks it.
 _LIBRARY = {
-    **dict.fromkeys(["Local", "create_study", "load_study"], "app.library.local"),
-    **dict.fromkeys(["SavedModel", "load_model"], "app.library.models"),
-    "Regressor": "app.library.regressor",
+    **dict.fromkeys(["Local", "create_study", "load_study"], "limen_app.library.local"),
+    **dict.fromkeys(["SavedModel", "load_model"], "limen_app.library.models"),
+    "Regressor": "limen_app.library.regressor",
 }
 
 
@@ -46,7 +46,7 @@ def __getattr__(name: str) -> Any:
     try:
         return getattr(import_module(_LIBRARY[name]), name)
     except ModuleNotFoundError as error:
-        if error.name != "app":
+        if error.name != "limen_app":
             raise
         raise ImportError(
             f"limen.{name} needs the whole of Limen, and this is the client alone. Run `pip "

@@ -7,8 +7,8 @@ from pathlib import Path
 from alembic import command
 from alembic.script import ScriptDirectory
 
-from app.storage.startup import alembic_config, open_database
-from app.tables import COMPARISON
+from limen_app.storage.startup import alembic_config, open_database
+from limen_app.tables import COMPARISON
 
 if __name__ == "__main__":
     with (

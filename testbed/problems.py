@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from core.problem.designs import maximin_latin_hypercube
-from core.problem.samples import Samples
+from limen_core.problem.designs import maximin_latin_hypercube
+from limen_core.problem.samples import Samples
 from testbed.functions import branin
 from testbed.service import eventually
 

@@ -8,15 +8,15 @@ import numpy as np
 from scipy.special import ndtri
 from scipy.stats import qmc
 
-from app.sample_sets.columns import InputColumn
-from core.goals.event import Condition, Event
-from core.goals.robust.average import Means
-from core.goals.robust.chance import Chance
-from core.goals.robust.design_set import DesignSet
-from core.problem.domain import Domain
-from core.problem.measure import Measure
-from core.problem.space import Space
-from core.problem.uncertainty import Uncertainty
+from limen_app.sample_sets.columns import InputColumn
+from limen_core.goals.event import Condition, Event
+from limen_core.goals.robust.average import Means
+from limen_core.goals.robust.chance import Chance
+from limen_core.goals.robust.design_set import DesignSet
+from limen_core.problem.domain import Domain
+from limen_core.problem.measure import Measure
+from limen_core.problem.space import Space
+from limen_core.problem.uncertainty import Uncertainty
 from testbed.generated import Problem
 
 

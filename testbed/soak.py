@@ -11,8 +11,8 @@ from contextlib import ExitStack, suppress
 
 import numpy as np
 
-from app.storage.urls import sqlite_url
 from limen import Client, UnreachableError
+from limen_app.storage.urls import sqlite_url
 from testbed.functions import hartmann6
 from testbed.postgres import free_port
 from testbed.service import TOKEN, Process, Service

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from app.sample_sets.columns import InputColumn
-from core.criteria import CRITERIA
-from core.goals.event import Condition, Event
-from core.goals.level_set import LevelSet
-from core.problem.designs import initial_size
-from core.problem.domain import Domain
-from core.problem.history import History
-from core.problem.measure import Measure
-from core.problem.space import Input, Space
-from core.study import Study
+from limen_app.sample_sets.columns import InputColumn
+from limen_core.criteria import CRITERIA
+from limen_core.goals.event import Condition, Event
+from limen_core.goals.level_set import LevelSet
+from limen_core.problem.designs import initial_size
+from limen_core.problem.domain import Domain
+from limen_core.problem.history import History
+from limen_core.problem.measure import Measure
+from limen_core.problem.space import Input, Space
+from limen_core.study import Study
 
 
 def box(*inputs):

@@ -9,11 +9,11 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from app.access import permissions, service
-from app.access.tables import Token
-from app.errors import RefusalError, UnauthorisedError
-from app.http.problems import respond_to
-from app.storage.database import OUTAGES, Database
+from limen_app.access import permissions, service
+from limen_app.access.tables import Token
+from limen_app.errors import RefusalError, UnauthorisedError
+from limen_app.http.problems import respond_to
+from limen_app.storage.database import OUTAGES, Database
 
 # Everything else needs a token, so a new route is closed unless it is named here.
 _OPEN_PATHS = {"/", "/docs", "/health", "/openapi.json", "/sign-in"}

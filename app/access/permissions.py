@@ -3,10 +3,10 @@
 import re
 from contextlib import suppress
 
-from app.access.tables import Token
-from app.errors import ConflictError, ForbiddenError, NotFoundError
-from app.storage.database import Database
-from app.studies.tables import Ask, Study, Trial
+from limen_app.access.tables import Token
+from limen_app.errors import ConflictError, ForbiddenError, NotFoundError
+from limen_app.storage.database import Database
+from limen_app.studies.tables import Ask, Study, Trial
 
 _READING = re.compile(
     r"GET /(?!v1/tokens).*"

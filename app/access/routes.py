@@ -2,8 +2,8 @@ from typing import Annotated
 
 from fastapi import Path, Request
 
-from app.access import service
-from app.access.schemas import (
+from limen_app.access import service
+from limen_app.access.schemas import (
     BrowserToken,
     IssuedToken,
     NewSignInLink,
@@ -12,9 +12,9 @@ from app.access.schemas import (
     SignInLink,
     TokenReply,
 )
-from app.http import routing
-from app.http.parameters import Db, Paging
-from app.storage.paging import Page
+from limen_app.http import routing
+from limen_app.http.parameters import Db, Paging
+from limen_app.storage.paging import Page
 
 router = routing.router("Access")
 sign_in_router = routing.router("Access")

@@ -3,7 +3,7 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from app.schemas import Body, Name, Reply, ResourceReply
+from limen_app.schemas import Body, Name, Reply, ResourceReply
 
 Role = Literal["owner", "read_only", "simulator"]
 # The installation's own token, one made by name, a sign-in link's code, or what a browser holds.

@@ -13,7 +13,8 @@ from cachetools import TTLCache
 from sqlalchemy import delete, or_, select, text
 from sqlalchemy.orm import Session
 
-from app.access.schemas import (
+from limen.transport import fits_a_header
+from limen_app.access.schemas import (
     BrowserToken,
     IssuedToken,
     NewToken,
@@ -22,13 +23,12 @@ from app.access.schemas import (
     TokenKind,
     TokenReply,
 )
-from app.access.tables import Token
-from app.errors import ConflictError, ForbiddenError, SetupError, UnauthorisedError
-from app.storage.database import Database
-from app.storage.paging import Page, Window, page
-from app.storage.schema import Now, now
-from app.studies.tables import Study
-from limen.transport import fits_a_header
+from limen_app.access.tables import Token
+from limen_app.errors import ConflictError, ForbiddenError, SetupError, UnauthorisedError
+from limen_app.storage.database import Database
+from limen_app.storage.paging import Page, Window, page
+from limen_app.storage.schema import Now, now
+from limen_app.studies.tables import Study
 
 _DAY = 24 * 3600
 _LIFETIMES: dict[TokenKind, int] = {"link": _DAY, "browser": 30 * _DAY}

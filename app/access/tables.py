@@ -3,9 +3,9 @@
 from sqlalchemy import ForeignKey, Text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from app.access.schemas import Role, TokenKind
-from app.storage.schema import Resource
-from app.studies.tables import Study
+from limen_app.access.schemas import Role, TokenKind
+from limen_app.storage.schema import Resource
+from limen_app.studies.tables import Study
 
 
 class Token(Resource):

@@ -11,9 +11,9 @@ from typing import Annotated, Any
 
 import typer
 
-from app.errors import SetupError
-from app.storage.urls import sqlite_url
 from limen import cli, discovery
+from limen_app.errors import SetupError
+from limen_app.storage.urls import sqlite_url
 
 DatabaseUrl = Annotated[
     str | None,
@@ -49,8 +49,8 @@ def serve(
 ) -> None:
     """Migrate the database, then run the API and its workers."""
     _refuse_windows()
-    from app.cli import processes
-    from app.cli.listener import tls_context
+    from limen_app.cli import processes
+    from limen_app.cli.listener import tls_context
 
     with _explained():
         tls = tls_context(tls_certificate, tls_key)
@@ -61,7 +61,7 @@ def serve(
 def worker(database: DatabaseUrl = None) -> None:
     """Run one worker, with no API."""
     _refuse_windows()
-    from app.cli import processes
+    from limen_app.cli import processes
 
     with _explained():
         processes.work(database or _default_database())
@@ -70,7 +70,7 @@ def worker(database: DatabaseUrl = None) -> None:
 @cli.app.command(rich_help_panel="Service")
 def backup(file: Path, database: DatabaseUrl = None) -> None:
     """Copy everything into one new file. The service may keep running."""
-    from app import backups
+    from limen_app import backups
 
     with _explained():
         print(f"Saved {_contents(backups.backup(database or _default_database(), file))}.")
@@ -81,7 +81,7 @@ def restore(
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)], database: DatabaseUrl = None
 ) -> None:
     """Copy a backup into an empty database, of either kind."""
-    from app import backups
+    from limen_app import backups
 
     with _explained():
         print(f"Restored {_contents(backups.restore(database or _default_database(), file))}.")

@@ -1,4 +1,4 @@
-"""The container's health check: `python -m app.cli.health` exits 0 if the service here answers."""
+"""The container's health check, a module to run: it exits 0 if the service here answers."""
 
 import os
 import sys

@@ -4,7 +4,7 @@ import socket
 import ssl
 from pathlib import Path
 
-from app.errors import SetupError
+from limen_app.errors import SetupError
 
 
 def bind(host: str, port: int) -> socket.socket:

@@ -6,14 +6,14 @@ import ssl
 import sys
 from contextlib import closing, suppress
 
-from app import logs
-from app.access import service as access
-from app.cli.listener import bind, url_of
-from app.cli.supervisor import supervising
-from app.storage import postgresql
-from app.storage.database import Database
-from app.storage.startup import open_database
 from limen import discovery
+from limen_app import logs
+from limen_app.access import service as access
+from limen_app.cli.listener import bind, url_of
+from limen_app.cli.supervisor import supervising
+from limen_app.storage import postgresql
+from limen_app.storage.database import Database
+from limen_app.storage.startup import open_database
 
 
 def serve(
@@ -30,7 +30,7 @@ def serve(
         key = access.set_up_key(database, discovery.key_file())
         with supervising(database, workers):
             # Imported only now, so that the workers start up meanwhile.
-            from app.cli.server import run_server
+            from limen_app.cli.server import run_server
 
             url = url_of(host, listener, secure=tls is not None)
             greeting = f"Limen is at {url}, with its data in {database.shown}\n"

@@ -7,10 +7,10 @@ import ssl
 import uvicorn
 from threadpoolctl import threadpool_limits
 
-from app.access.identity import Prover
-from app.api import create_app
-from app.storage.database import Database
-from core.fast import keep_freed_memory
+from limen_app.access.identity import Prover
+from limen_app.api import create_app
+from limen_app.storage.database import Database
+from limen_core.fast import keep_freed_memory
 
 
 def run_server(

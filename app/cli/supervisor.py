@@ -12,15 +12,15 @@ from contextlib import contextmanager, suppress
 
 from sqlalchemy.exc import SQLAlchemyError
 
-from app.jobs import presence
-from app.storage.database import Database
+from limen_app.jobs import presence
+from limen_app.storage.database import Database
 
 logger = logging.getLogger(__name__)
 
 # Ctrl-C reaches the whole process group, and is the supervisor's to handle.
 _WORKER = (
     "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); "
-    "import app.worker; app.worker.main()"
+    "import limen_app.worker; limen_app.worker.main()"
 )
 _CHECK_SECONDS = 0.25
 _SHORTEST_LIFE = 3.0  # a worker that cannot start is not restarted in a tight loop

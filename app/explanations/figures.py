@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from app.explanations.schemas import Figure
-from core.explanation.interval import Interval
+from limen_app.explanations.schemas import Figure
+from limen_core.explanation.interval import Interval
 
 
 def figure(found: Interval) -> Figure:

@@ -2,14 +2,19 @@
 
 import numpy as np
 
-from app.explanations.figures import figure, figures, ranked
-from app.explanations.schemas import DistributionQuery, Histogram, OutputDistribution, Quantile
-from app.models.schemas import Verdict
-from app.sample_sets.spaces import naming
-from app.studies.scope import measure_of
-from core.explanation import propagation
-from core.model import Model
-from core.problem.space import Space
+from limen_app.explanations.figures import figure, figures, ranked
+from limen_app.explanations.schemas import (
+    DistributionQuery,
+    Histogram,
+    OutputDistribution,
+    Quantile,
+)
+from limen_app.models.schemas import Verdict
+from limen_app.sample_sets.spaces import naming
+from limen_app.studies.scope import measure_of
+from limen_core.explanation import propagation
+from limen_core.model import Model
+from limen_core.problem.space import Space
 
 
 def distribution(

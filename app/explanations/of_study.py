@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from app.errors import InvalidError
-from app.explanations.figures import figure, figures, ranked
-from app.explanations.schemas import (
+from limen import answers
+from limen_app.errors import InvalidError
+from limen_app.explanations.figures import figure, figures, ranked
+from limen_app.explanations.schemas import (
     ConditionShare,
     Explanation,
     FailureRegion,
@@ -20,24 +21,23 @@ from app.explanations.schemas import (
     Range,
     SetSide,
 )
-from app.sample_sets import codec, points
-from app.sample_sets.rows import Rows
-from app.schemas import Coordinates
-from app.studies import predictions
-from app.studies.estimate_schemas import EstimateReply, StudyPredictions
-from app.studies.question import Question
-from core.arrays import Array
-from core.constants import POPULATION
-from core.explanation import failure
-from core.explanation.window import Window
-from core.goals.complement import Complement
-from core.goals.goal import Estimate
-from core.goals.level_set import LevelSet
-from core.posterior.study import Posterior
-from core.problem.history import History
-from core.problem.measure import Measure
-from core.problem.space import Input, Space
-from limen import answers
+from limen_app.sample_sets import codec, points
+from limen_app.sample_sets.rows import Rows
+from limen_app.schemas import Coordinates
+from limen_app.studies import predictions
+from limen_app.studies.estimate_schemas import EstimateReply, StudyPredictions
+from limen_app.studies.question import Question
+from limen_core.arrays import Array
+from limen_core.constants import POPULATION
+from limen_core.explanation import failure
+from limen_core.explanation.window import Window
+from limen_core.goals.complement import Complement
+from limen_core.goals.goal import Estimate
+from limen_core.goals.level_set import LevelSet
+from limen_core.posterior.study import Posterior
+from limen_core.problem.history import History
+from limen_core.problem.measure import Measure
+from limen_core.problem.space import Input, Space
 
 OTHER_SIDE: dict[SetSide, SetSide] = {"inside": "outside", "outside": "inside"}
 

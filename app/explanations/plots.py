@@ -7,13 +7,19 @@ from matplotlib import figure as figures
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from app.errors import InvalidError
-from app.explanations.schemas import Explanation, Figure, OperatingWindow, OutputDistribution, Range
-from app.plots import canvas
-from app.plots.canvas import Drawing
-from core.problem.space import Input, Space
 from limen.explanations import range_in_words
 from limen.wording import counted, shares
+from limen_app.errors import InvalidError
+from limen_app.explanations.schemas import (
+    Explanation,
+    Figure,
+    OperatingWindow,
+    OutputDistribution,
+    Range,
+)
+from limen_app.plots import canvas
+from limen_app.plots.canvas import Drawing
+from limen_core.problem.space import Input, Space
 
 _MOST_BARS = 12
 _SLIGHT = 0.0005  # a share that would be written as 0.0%

@@ -2,8 +2,8 @@ from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
-from app.explanations import service
-from app.explanations.schemas import (
+from limen_app.explanations import service
+from limen_app.explanations.schemas import (
     DistributionPlot,
     DistributionQuery,
     Explanation,
@@ -13,14 +13,14 @@ from app.explanations.schemas import (
     OutputDistribution,
     WindowQuery,
 )
-from app.http import routing
-from app.http.offloading import Offload
-from app.http.parameters import Db, ReadyModelId, StudyId, unfinished
-from app.offload.pool import Lane
-from app.plots.routes import IMAGE, MEDIA_TYPES
-from app.plots.schemas import Format
-from app.studies import routes as studies
-from app.studies.estimate_schemas import Pending
+from limen_app.http import routing
+from limen_app.http.offloading import Offload
+from limen_app.http.parameters import Db, ReadyModelId, StudyId, unfinished
+from limen_app.offload.pool import Lane
+from limen_app.plots.routes import IMAGE, MEDIA_TYPES
+from limen_app.plots.schemas import Format
+from limen_app.studies import routes as studies
+from limen_app.studies.estimate_schemas import Pending
 
 router = routing.router("Explanations")
 

@@ -4,12 +4,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, TypeAdapter, WithJsonSchema
 
-from app import limits
-from app.models.schemas import Verdict
-from app.plots.schemas import Width
-from app.sample_sets.columns import Law
-from app.schemas import Coordinates, Number, Reply
-from app.studies.schemas import Correlation
+from limen_app import limits
+from limen_app.models.schemas import Verdict
+from limen_app.plots.schemas import Width
+from limen_app.sample_sets.columns import Law
+from limen_app.schemas import Coordinates, Number, Reply
+from limen_app.studies.schemas import Correlation
 
 SetSide = Literal["inside", "outside"]
 ExplanationPlot = Literal["regions", "conditions", "importance", "laws"]

@@ -7,9 +7,9 @@ from typing import Any
 from cachetools import LRUCache, cached
 from sqlalchemy.orm import Session
 
-from app.explanations import of_model
-from app.explanations.of_study import FittedStudy
-from app.explanations.schemas import (
+from limen_app.explanations import of_model
+from limen_app.explanations.of_study import FittedStudy
+from limen_app.explanations.schemas import (
     DistributionQuery,
     Explanation,
     ExplanationQuery,
@@ -17,15 +17,15 @@ from app.explanations.schemas import (
     OutputDistribution,
     WindowQuery,
 )
-from app.models import analyses as model_analyses
-from app.models import stored
-from app.plots.schemas import Format
-from app.plots.slices import settings
-from app.sample_sets import rows
-from app.storage.database import Database
-from app.studies import analyses
-from app.studies.question import Question
-from app.studies.tables import Study
+from limen_app.models import analyses as model_analyses
+from limen_app.models import stored
+from limen_app.plots.schemas import Format
+from limen_app.plots.slices import settings
+from limen_app.sample_sets import rows
+from limen_app.storage.database import Database
+from limen_app.studies import analyses
+from limen_app.studies.question import Question
+from limen_app.studies.tables import Study
 
 
 def fitted_study(database: Database, session: Session, study: Study) -> FittedStudy:
@@ -74,8 +74,8 @@ def plot(
     format: Format,
 ) -> bytes:
     # Matplotlib takes half a second to import, which `serve` should not wait for.
-    from app.explanations import plots
-    from app.plots import canvas
+    from limen_app.explanations import plots
+    from limen_app.plots import canvas
 
     if isinstance(query, ExplanationQuery):
         draw = getattr(plots, name)(explain(database, resource_id, query))

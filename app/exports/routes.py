@@ -2,15 +2,15 @@ from typing import Annotated
 
 from fastapi import Query, Response
 
-from app.exports import service
-from app.http import routing
-from app.http.bodies import BINARY, OCTETS, Content, documented_file
-from app.http.offloading import Offload, lane_for
-from app.http.parameters import Db, ReadyModelId, Room, SampleSetId, StudyId
-from app.models import portable
-from app.offload.pool import Lane
-from app.sample_sets.schemas import FileOptions
-from app.studies.routes import estimate
+from limen_app.exports import service
+from limen_app.http import routing
+from limen_app.http.bodies import BINARY, OCTETS, Content, documented_file
+from limen_app.http.offloading import Offload, lane_for
+from limen_app.http.parameters import Db, ReadyModelId, Room, SampleSetId, StudyId
+from limen_app.models import portable
+from limen_app.offload.pool import Lane
+from limen_app.sample_sets.schemas import FileOptions
+from limen_app.studies.routes import estimate
 
 router = routing.router("Files")
 

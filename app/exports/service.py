@@ -6,23 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from app import documents
-from app.exports.spreadsheet import all_ascii, to_csv
-from app.models import predictions
-from app.models import service as models
-from app.models.schemas import PredictionOptions
-from app.sample_sets import codec, points
-from app.sample_sets import service as sample_sets
-from app.sample_sets.files.header import Wanted
-from app.sample_sets.files.table import Table, read_table
-from app.sample_sets.schemas import FileOptions, noise_columns
-from app.storage.database import Database
-from app.studies import analyses, trials
-from app.studies import service as studies
-from app.studies.estimate_schemas import StudyPredictionRequest
-from app.studies.trial_schemas import TrialReply
-from core.arrays import Array
-from core.problem.space import Space
+from limen_app import documents
+from limen_app.exports.spreadsheet import all_ascii, to_csv
+from limen_app.models import predictions
+from limen_app.models import service as models
+from limen_app.models.schemas import PredictionOptions
+from limen_app.sample_sets import codec, points
+from limen_app.sample_sets import service as sample_sets
+from limen_app.sample_sets.files.header import Wanted
+from limen_app.sample_sets.files.table import Table, read_table
+from limen_app.sample_sets.schemas import FileOptions, noise_columns
+from limen_app.storage.database import Database
+from limen_app.studies import analyses, trials
+from limen_app.studies import service as studies
+from limen_app.studies.estimate_schemas import StudyPredictionRequest
+from limen_app.studies.trial_schemas import TrialReply
+from limen_core.arrays import Array
+from limen_core.problem.space import Space
 
 _TRIAL_DETAILS = ["status", "reason", "attempts", "worker", "started_at", "ended_at", "id"]
 _ROWS_AT_ONCE = 2_000

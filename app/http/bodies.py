@@ -12,9 +12,9 @@ from fastapi import Depends, Request
 from pydantic import BaseModel
 from starlette.requests import ClientDisconnect
 
-from app import documents, limits, sizes
-from app.errors import RequestTimeoutError, TooLargeError
-from app.offload.spool import SMALL_BYTES, Allowance, Spool
+from limen_app import documents, limits, sizes
+from limen_app.errors import RequestTimeoutError, TooLargeError
+from limen_app.offload.spool import SMALL_BYTES, Allowance, Spool
 
 _TOKENLESS_BYTES = 1024
 _QUICK_BYTES, _PAUSE_SECONDS = 8192, 0.002

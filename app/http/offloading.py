@@ -9,9 +9,9 @@ from typing import Annotated, Any, TypeVar
 from fastapi import Depends, Request, Response
 from starlette.types import Receive, Scope, Send
 
-from app import documents, limits
-from app.offload.pool import Caller, Lane, Pool
-from app.offload.spool import Spool
+from limen_app import documents, limits
+from limen_app.offload.pool import Caller, Lane, Pool
+from limen_app.offload.spool import Spool
 
 Value = TypeVar("Value")
 

@@ -9,17 +9,17 @@ from fastapi import Depends, Header, Path, Query, Request, Response
 from pydantic.json_schema import SkipJsonSchema
 from starlette.concurrency import run_in_threadpool
 
-from app import limits
-from app.http.bodies import Content
-from app.http.waiting import WaitingRoom
-from app.models import stored
-from app.models.tables import Model
-from app.sample_sets.tables import SampleSet
-from app.storage.database import Database
-from app.storage.idempotency import RequestKey
-from app.storage.paging import Window
-from app.storage.schema import Resource
-from app.studies.tables import Study
+from limen_app import limits
+from limen_app.http.bodies import Content
+from limen_app.http.waiting import WaitingRoom
+from limen_app.models import stored
+from limen_app.models.tables import Model
+from limen_app.sample_sets.tables import SampleSet
+from limen_app.storage.database import Database
+from limen_app.storage.idempotency import RequestKey
+from limen_app.storage.paging import Window
+from limen_app.storage.schema import Resource
+from limen_app.studies.tables import Study
 
 
 async def _database(request: Request) -> Database:

@@ -10,9 +10,9 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from app import documents
-from app.errors import RefusalError
-from app.storage.database import OUTAGES
+from limen_app import documents
+from limen_app.errors import RefusalError
+from limen_app.storage.database import OUTAGES
 
 logger = logging.getLogger(__name__)
 

@@ -10,9 +10,9 @@ from fastapi.routing import APIRoute
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 
-from app.errors import RefusalError
-from app.http import problems
-from app.http.bodies import BoundedRequest
+from limen_app.errors import RefusalError
+from limen_app.http import problems
+from limen_app.http.bodies import BoundedRequest
 
 
 class _Route(APIRoute):

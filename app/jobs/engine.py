@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from dbos import DBOS, DBOSPortableJSONSerializer
 from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
-from app.jobs import presence
-from app.jobs.isolation import ChildDiedError, describe
-from app.jobs.queue import (
+from limen_app.jobs import presence
+from limen_app.jobs.isolation import ChildDiedError, describe
+from limen_app.jobs.queue import (
     APPLICATION,
     APPLICATION_VERSION,
     JobKind,
@@ -21,8 +21,8 @@ from app.jobs.queue import (
     declare,
     subject_of,
 )
-from app.storage import signals
-from app.storage.database import OUTAGES, Database, through_outages
+from limen_app.storage import signals
+from limen_app.storage.database import OUTAGES, Database, through_outages
 
 logger = logging.getLogger(__name__)
 

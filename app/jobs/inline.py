@@ -4,11 +4,11 @@ import time
 from collections.abc import Callable, Generator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
-from app.jobs.engine import Handler
-from app.jobs.isolation import Computation, Result, describe
-from app.jobs.queue import JobKind, forget, unfinished
-from app.storage.database import OUTAGES, Database
-from core.progress import Progress
+from limen_app.jobs.engine import Handler
+from limen_app.jobs.isolation import Computation, Result, describe
+from limen_app.jobs.queue import JobKind, forget, unfinished
+from limen_app.storage.database import OUTAGES, Database
+from limen_core.progress import Progress
 
 _WATCH_SECONDS = 0.5
 

@@ -20,8 +20,8 @@ from typing import Any, NoReturn, Protocol, TypeVar
 
 import psutil
 
-from app.jobs.forks import ForkServer
-from core.progress import Progress
+from limen_app.jobs.forks import ForkServer
+from limen_core.progress import Progress
 
 logger = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ import socket
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from app.jobs.tables import Worker
-from app.storage.schema import Document, Now, now
+from limen_app.jobs.tables import Worker
+from limen_app.storage.schema import Document, Now, now
 
 HEARTBEAT_SECONDS = 2
 SILENCE_SECONDS = 12

@@ -17,8 +17,8 @@ from dbos import (
 from sqlalchemy import text
 from sqlalchemy.orm import Session
 
-from app.storage import signals
-from app.storage.database import Database
+from limen_app.storage import signals
+from limen_app.storage.database import Database
 
 APPLICATION = "limen"
 # DBOS runs a job only under the version that queued it, and its default changes with the code.

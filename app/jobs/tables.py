@@ -2,7 +2,7 @@
 
 from sqlalchemy.orm import Mapped
 
-from app.storage.schema import Document, PrimaryText, Table
+from limen_app.storage.schema import Document, PrimaryText, Table
 
 
 class Worker(Table):

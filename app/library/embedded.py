@@ -9,15 +9,15 @@ import httpx
 from fastapi import FastAPI
 from starlette.types import Receive, Scope, Send
 
-from app.access.tables import Token
-from app.api import assemble
-from app.http.waiting import WaitingRoom
-from app.jobs import inline
-from app.library.threads import one_thread
-from app.offload.inline import InlinePool
-from app.storage.database import Database
-from app.studies import asks
-from app.worker import handlers
+from limen_app.access.tables import Token
+from limen_app.api import assemble
+from limen_app.http.waiting import WaitingRoom
+from limen_app.jobs import inline
+from limen_app.library.threads import one_thread
+from limen_app.offload.inline import InlinePool
+from limen_app.storage.database import Database
+from limen_app.studies import asks
+from limen_app.worker import handlers
 
 # All databases share one application, and Matplotlib draws on one thread at a time.
 _turn = threading.RLock()

@@ -12,17 +12,17 @@ from typing import Any
 import httpx
 from psutil import pid_exists
 
-from app import backups
-from app.errors import SetupError
-from app.library.embedded import Embedded
-from app.storage import checksums
-from app.storage.startup import open_database
-from app.storage.urls import sqlite_url
 from limen.client import Client, Inputs, Outputs
 from limen.errors import LimenError
 from limen.handle import Points
 from limen.study import Study, Trial
 from limen.transport import Transport
+from limen_app import backups
+from limen_app.errors import SetupError
+from limen_app.library.embedded import Embedded
+from limen_app.storage import checksums
+from limen_app.storage.startup import open_database
+from limen_app.storage.urls import sqlite_url
 
 File = str | PathLike[str]
 

@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 from pydantic_core import from_json
 
-from app.errors import RefusalError
-from app.library.threads import one_thread
-from app.models.portable import Portable
-from app.models.predictions import Query, listed
-from app.models.schemas import PredictionOptions
-from app.sample_sets.points import Points as Rows
-from core.arrays import Array
 from limen import notebook
 from limen.errors import LimenError, RefusedError
 from limen.handle import Points, to_rows
 from limen.resources import Predictions
 from limen.transport import to_json
+from limen_app.errors import RefusalError
+from limen_app.library.threads import one_thread
+from limen_app.models.portable import Portable
+from limen_app.models.predictions import Query, listed
+from limen_app.models.schemas import PredictionOptions
+from limen_app.sample_sets.points import Points as Rows
+from limen_core.arrays import Array
 
 
 class SavedModel:

@@ -8,19 +8,19 @@ from pydantic import ValidationError
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_array, check_is_fitted, check_X_y, validate_data
 
-from app import documents
-from app.errors import RefusalError
-from app.library.models import SavedModel
-from app.models import portable, service, training
-from app.models.schemas import NewModel, PredictionOptions
-from app.sample_sets.batch import Batch
-from app.sample_sets.rows import Rows, apart_from_placeholders
-from app.sample_sets.schemas import NewSampleSet
-from app.sample_sets.tables import SampleSet
-from core.arrays import Array
-from core.problem.samples import FEWEST_SAMPLES
-from core.progress import ignore
 from limen.wording import first_free
+from limen_app import documents
+from limen_app.errors import RefusalError
+from limen_app.library.models import SavedModel
+from limen_app.models import portable, service, training
+from limen_app.models.schemas import NewModel, PredictionOptions
+from limen_app.sample_sets.batch import Batch
+from limen_app.sample_sets.rows import Rows, apart_from_placeholders
+from limen_app.sample_sets.schemas import NewSampleSet
+from limen_app.sample_sets.tables import SampleSet
+from limen_core.arrays import Array
+from limen_core.problem.samples import FEWEST_SAMPLES
+from limen_core.progress import ignore
 
 
 class Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[misc]

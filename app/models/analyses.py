@@ -6,9 +6,9 @@ from dataclasses import asdict
 import numpy as np
 from cachetools import LRUCache, cached
 
-from app.errors import InvalidError
-from app.models import stored
-from app.models.schemas import (
+from limen_app.errors import InvalidError
+from limen_app.models import stored
+from limen_app.models.schemas import (
     HeldOutScores,
     InputIndices,
     OutputResiduals,
@@ -16,13 +16,13 @@ from app.models.schemas import (
     Sensitivity,
     Validation,
 )
-from app.models.tables import Model
-from app.sample_sets import codec, points
-from app.sample_sets import service as sample_sets
-from app.sample_sets.spaces import naming
-from app.storage.database import Database
-from core.ensembles.scores import Scores
-from core.ensembles.sensitivity import sobol_indices, tied_groups
+from limen_app.models.tables import Model
+from limen_app.sample_sets import codec, points
+from limen_app.sample_sets import service as sample_sets
+from limen_app.sample_sets.spaces import naming
+from limen_app.storage.database import Database
+from limen_core.ensembles.scores import Scores
+from limen_core.ensembles.sensitivity import sobol_indices, tied_groups
 
 
 def residuals(database: Database, model_id: str, output: str | None = None) -> Residuals:

@@ -13,11 +13,11 @@ from weakref import WeakValueDictionary
 from cachetools import LRUCache
 from starlette.concurrency import run_in_threadpool
 
-from app.errors import RefusalError
-from app.models import predictions, stored
-from app.models.schemas import PredictionOptions
-from app.offload.pool import Caller, Lane, Pool
-from app.storage.database import Database
+from limen_app.errors import RefusalError
+from limen_app.models import predictions, stored
+from limen_app.models.schemas import PredictionOptions
+from limen_app.offload.pool import Caller, Lane, Pool
+from limen_app.storage.database import Database
 
 FEW_POINTS = 8
 _MOST_REQUESTS = 128

@@ -3,15 +3,15 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from app.models import reports
-from app.models.schemas import Method, OutputReport
-from app.sample_sets.rows import Rows
-from app.storage.archive import pack
-from core.ensembles.residuals import Residuals
-from core.fidelity.model import fit_levels, samples_by_level
-from core.problem.outputs import Output
-from core.problem.space import Space
-from core.progress import Progress, stage
+from limen_app.models import reports
+from limen_app.models.schemas import Method, OutputReport
+from limen_app.sample_sets.rows import Rows
+from limen_app.storage.archive import pack
+from limen_core.ensembles.residuals import Residuals
+from limen_core.fidelity.model import fit_levels, samples_by_level
+from limen_core.problem.outputs import Output
+from limen_core.problem.space import Space
+from limen_core.progress import Progress, stage
 
 
 def fit_outputs(

@@ -13,18 +13,18 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 from pydantic import BaseModel, Field, ValidationError
 
-from app import documents, limits
-from app.errors import InvalidError
-from app.models import stored
-from app.models.schemas import Method, OutputReport
-from app.models.tables import FittedOutput, Model
-from app.sample_sets.columns import InputColumn
-from app.schemas import Name
-from app.storage.archive import unpack
-from app.storage.archive.untrusted import check_arrays, check_model
-from app.storage.database import Database
-from core.model import Model as Ensemble
 from limen.version import __version__
+from limen_app import documents, limits
+from limen_app.errors import InvalidError
+from limen_app.models import stored
+from limen_app.models.schemas import Method, OutputReport
+from limen_app.models.tables import FittedOutput, Model
+from limen_app.sample_sets.columns import InputColumn
+from limen_app.schemas import Name
+from limen_app.storage.archive import unpack
+from limen_app.storage.archive.untrusted import check_arrays, check_model
+from limen_app.storage.database import Database
+from limen_core.model import Model as Ensemble
 
 _FORMAT, _VERSION, _MANIFEST = "limen model", 1, "model.json"
 _MANIFEST_BYTES = 16 * 2**20

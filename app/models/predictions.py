@@ -9,17 +9,17 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from app import documents, limits
-from app.errors import InvalidError, RefusalError, TooLargeError
-from app.models import stored
-from app.models.schemas import PredictionOptions, PredictionRequest
-from app.models.tables import Model
-from app.sample_sets import points
-from app.storage.database import Database
-from core.arrays import Array, Mask
-from core.fidelity.model import at_each_level
-from core.model import Model as Ensemble
-from core.problem.space import Space
+from limen_app import documents, limits
+from limen_app.errors import InvalidError, RefusalError, TooLargeError
+from limen_app.models import stored
+from limen_app.models.schemas import PredictionOptions, PredictionRequest
+from limen_app.models.tables import Model
+from limen_app.sample_sets import points
+from limen_app.storage.database import Database
+from limen_core.arrays import Array, Mask
+from limen_core.fidelity.model import at_each_level
+from limen_core.model import Model as Ensemble
+from limen_core.problem.space import Space
 
 Columns = dict[str, Any]  # arrays by name, or more such columns
 

@@ -4,14 +4,14 @@ from dataclasses import asdict
 
 import numpy as np
 
-from app.models.schemas import ComponentReport, KrigingReport, OutputReport
-from core.arrays import Indices
-from core.assessment import Assessment
-from core.ensembles.residuals import Residuals
-from core.fidelity.model import at_each_level
-from core.model import Model
-from core.problem.measure import Measure
-from core.problem.space import Space
+from limen_app.models.schemas import ComponentReport, KrigingReport, OutputReport
+from limen_core.arrays import Indices
+from limen_core.assessment import Assessment
+from limen_core.ensembles.residuals import Residuals
+from limen_core.fidelity.model import at_each_level
+from limen_core.model import Model
+from limen_core.problem.measure import Measure
+from limen_core.problem.space import Space
 
 _NAMED_ROWS = 10
 

@@ -4,11 +4,11 @@ from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
-from app import documents
-from app.http import routing
-from app.http.bodies import BINARY, OCTETS, Content, documented, json_type
-from app.http.offloading import Offload, lane_for, offloader
-from app.http.parameters import (
+from limen_app import documents
+from limen_app.http import routing
+from limen_app.http.bodies import BINARY, OCTETS, Content, documented, json_type
+from limen_app.http.offloading import Offload, lane_for, offloader
+from limen_app.http.parameters import (
     Db,
     Key,
     ModelId,
@@ -21,8 +21,8 @@ from app.http.parameters import (
     ready_model_id,
     unfinished,
 )
-from app.models import analyses, bursts, predictions, service
-from app.models.schemas import (
+from limen_app.models import analyses, bursts, predictions, service
+from limen_app.models.schemas import (
     ModelChange,
     ModelReply,
     NewModel,
@@ -33,10 +33,10 @@ from app.models.schemas import (
     Sensitivity,
     Validation,
 )
-from app.offload.pool import Lane
-from app.sample_sets.routes import with_its_rows
-from app.schemas import QueryPoint
-from app.storage.paging import Page
+from limen_app.offload.pool import Lane
+from limen_app.sample_sets.routes import with_its_rows
+from limen_app.schemas import QueryPoint
+from limen_app.storage.paging import Page
 
 router = routing.router("Models")
 

@@ -3,8 +3,8 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import ConfigDict, Field, SkipValidation, model_validator
 
-from app.sample_sets.columns import InputColumn
-from app.schemas import Body, Name, Point, Reply, ResourceReply, UniqueName
+from limen_app.sample_sets.columns import InputColumn
+from limen_app.schemas import Body, Name, Point, Reply, ResourceReply, UniqueName
 
 Blend = Literal["auto", "ues", "eg", "sp", "optimized"]
 Single = Literal["kriging", "rbf", "prs", "svr"]

@@ -3,22 +3,22 @@
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app import limits
-from app.errors import ConflictError, InvalidError, QueueFullError
-from app.jobs.queue import JobKind, enqueue
-from app.models import stored
-from app.models.schemas import UNFINISHED, ModelChange, ModelReply, ModelStatus, NewModel
-from app.models.tables import Model
-from app.sample_sets import rows
-from app.sample_sets.tables import SampleSet
-from app.storage import names, signals
-from app.storage.database import Database
-from app.storage.idempotency import RequestKey, once
-from app.storage.paging import Page, Window, page
-from app.storage.schema import now
-from core.problem.relations import linear_relations
-from core.problem.samples import FEWEST_SAMPLES
-from core.problem.space import Space
+from limen_app import limits
+from limen_app.errors import ConflictError, InvalidError, QueueFullError
+from limen_app.jobs.queue import JobKind, enqueue
+from limen_app.models import stored
+from limen_app.models.schemas import UNFINISHED, ModelChange, ModelReply, ModelStatus, NewModel
+from limen_app.models.tables import Model
+from limen_app.sample_sets import rows
+from limen_app.sample_sets.tables import SampleSet
+from limen_app.storage import names, signals
+from limen_app.storage.database import Database
+from limen_app.storage.idempotency import RequestKey, once
+from limen_app.storage.paging import Page, Window, page
+from limen_app.storage.schema import now
+from limen_core.problem.relations import linear_relations
+from limen_core.problem.samples import FEWEST_SAMPLES
+from limen_core.problem.space import Space
 
 
 def create(database: Database, body: NewModel, key: RequestKey | None) -> str:

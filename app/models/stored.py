@@ -6,12 +6,12 @@ from typing import Any
 
 from cachetools import TTLCache
 
-from app.errors import ConflictError
-from app.models.tables import FittedOutput, Model
-from app.storage import cache
-from app.storage.database import Database
-from core.ensembles.residuals import Residuals
-from core.model import Model as Ensemble
+from limen_app.errors import ConflictError
+from limen_app.models.tables import FittedOutput, Model
+from limen_app.storage import cache
+from limen_app.storage.database import Database
+from limen_core.ensembles.residuals import Residuals
+from limen_core.model import Model as Ensemble
 
 # A ready model never changes. Another API process learns of its deletion within this second.
 _recent: TTLCache[str, Model] = TTLCache(maxsize=1024, ttl=1.0)

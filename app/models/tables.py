@@ -1,11 +1,11 @@
 from sqlalchemy import ForeignKey, Text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from app.models.schemas import Method, ModelStatus
-from app.sample_sets.spaces import HasSpace, build
-from app.sample_sets.tables import SampleSet
-from app.storage.schema import Document, Resource, Table
-from core.problem.space import Space
+from limen_app.models.schemas import Method, ModelStatus
+from limen_app.sample_sets.spaces import HasSpace, build
+from limen_app.sample_sets.tables import SampleSet
+from limen_app.storage.schema import Document, Resource, Table
+from limen_core.problem.space import Space
 
 
 class Model(HasSpace, Resource):

@@ -6,18 +6,18 @@ from functools import partial
 
 from sqlalchemy.orm import Session
 
-from app.errors import NotFoundError
-from app.jobs.isolation import Runner
-from app.jobs.queue import subject_of
-from app.models.fitting import fit_outputs
-from app.models.schemas import UNFINISHED, OutputReport
-from app.models.service import finish
-from app.models.tables import FittedOutput, Model
-from app.sample_sets import rows
-from app.sample_sets.spaces import declared_outputs
-from app.sample_sets.tables import SampleSet
-from app.storage.database import OUTAGES, Database, through_outages
-from core.progress import Progress
+from limen_app.errors import NotFoundError
+from limen_app.jobs.isolation import Runner
+from limen_app.jobs.queue import subject_of
+from limen_app.models.fitting import fit_outputs
+from limen_app.models.schemas import UNFINISHED, OutputReport
+from limen_app.models.service import finish
+from limen_app.models.tables import FittedOutput, Model
+from limen_app.sample_sets import rows
+from limen_app.sample_sets.spaces import declared_outputs
+from limen_app.sample_sets.tables import SampleSet
+from limen_app.storage.database import OUTAGES, Database, through_outages
+from limen_core.progress import Progress
 
 _Fitted = dict[str, tuple[OutputReport, bytes]]  # each output's report and archive
 

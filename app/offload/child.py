@@ -21,13 +21,13 @@ from typing import Any
 from sqlalchemy.exc import OperationalError
 from threadpoolctl import threadpool_limits
 
-from app import logs
-from app.errors import RefusalError, TooLargeError
-from app.storage.database import OUTAGES, Database
-from core.fast import keep_freed_memory
+from limen_app import logs
+from limen_app.errors import RefusalError, TooLargeError
+from limen_app.storage.database import OUTAGES, Database
+from limen_core.fast import keep_freed_memory
 
 _NICENESS = 5  # after simulators, but before training
-_PRELOADED = ["app.exports.service", "app.web.pages"]
+_PRELOADED = ["limen_app.exports.service", "limen_app.web.pages"]
 
 
 class Placeholder(Enum):

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from app.offload.pool import Caller, Lane, Pool
-from app.offload.spool import Spool
+from limen_app.offload.pool import Caller, Lane, Pool
+from limen_app.offload.spool import Spool
 
 
 class InlinePool(Pool):

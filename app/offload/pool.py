@@ -15,12 +15,12 @@ from enum import Enum, auto
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-from app import limits
-from app.errors import TooLargeError, UnavailableError
-from app.offload.child import Call, Outcome, Placeholder, out_of_memory
-from app.offload.process import Process
-from app.offload.spool import Allowance, Spool
-from app.storage.database import Database
+from limen_app import limits
+from limen_app.errors import TooLargeError, UnavailableError
+from limen_app.offload.child import Call, Outcome, Placeholder, out_of_memory
+from limen_app.offload.process import Process
+from limen_app.offload.spool import Allowance, Spool
+from limen_app.storage.database import Database
 
 logger = logging.getLogger(__name__)
 

@@ -9,15 +9,15 @@ from multiprocessing import Pipe
 
 import psutil
 
-from app.errors import UnavailableError
-from app.offload.child import Call, Outcome
-from app.offload.spool import Spool
-from app.storage.database import Database
+from limen_app.errors import UnavailableError
+from limen_app.offload.child import Call, Outcome
+from limen_app.offload.spool import Spool
+from limen_app.storage.database import Database
 
 # Ctrl-C reaches the whole process group, and is the API's to handle.
 _COMMAND = (
     "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); "
-    "import app.offload.child; app.offload.child.main()"
+    "import limen_app.offload.child; limen_app.offload.child.main()"
 )
 
 

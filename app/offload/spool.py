@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from tempfile import SpooledTemporaryFile
 
-from app.errors import QueueFullError, UnavailableError
+from limen_app.errors import QueueFullError, UnavailableError
 
 SMALL_BYTES = 64 * 2**10
 _PIECE_BYTES = 2**20

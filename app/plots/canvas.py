@@ -14,14 +14,14 @@ from matplotlib.colorbar import Colorbar
 from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
 
-from app.plots.labels import distinct as distinct
-from app.plots.labels import folded
-from app.plots.labels import short as short
-from app.plots.schemas import Format
-from app.plots.slices import extent
-from app.plots.ticks import Uncrowded
-from core.arrays import Array, Mask
-from core.problem.space import Input
+from limen_app.plots.labels import distinct as distinct
+from limen_app.plots.labels import folded
+from limen_app.plots.labels import short as short
+from limen_app.plots.schemas import Format
+from limen_app.plots.slices import extent
+from limen_app.plots.ticks import Uncrowded
+from limen_core.arrays import Array, Mask
+from limen_core.problem.space import Input
 
 Drawing = Callable[[Figure], None]
 

@@ -8,21 +8,21 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import ndtri
 
-from app.plots.schemas import View
-from app.plots.slices import Slice
-from app.sample_sets import codec, points
-from app.sample_sets import service as sample_sets
-from app.sample_sets.rows import Rows
-from app.sample_sets.spaces import build
-from app.storage.database import Database
-from app.studies import analyses, trials
-from app.studies import service as studies
-from app.studies.estimate_schemas import EstimateReply, StudyPredictions
-from app.studies.schemas import StudyReply
-from app.studies.trial_schemas import TrialReply
-from core.arrays import Array, Mask
-from core.problem.space import Space
-from core.slices import Survey, middle
+from limen_app.plots.schemas import View
+from limen_app.plots.slices import Slice
+from limen_app.sample_sets import codec, points
+from limen_app.sample_sets import service as sample_sets
+from limen_app.sample_sets.rows import Rows
+from limen_app.sample_sets.spaces import build
+from limen_app.storage.database import Database
+from limen_app.studies import analyses, trials
+from limen_app.studies import service as studies
+from limen_app.studies.estimate_schemas import EstimateReply, StudyPredictions
+from limen_app.studies.schemas import StudyReply
+from limen_app.studies.trial_schemas import TrialReply
+from limen_core.arrays import Array, Mask
+from limen_core.problem.space import Space
+from limen_core.slices import Survey, middle
 
 _MARKS = {"running": "Running", "failed": "Failed", "abandoned": "Failed"}
 _CERTAIN = 7.0

@@ -7,15 +7,15 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from app.errors import InvalidError
-from app.models import analyses, stored
-from app.models.schemas import InputIndices, OutputReport, OutputResiduals
-from app.plots import canvas
-from app.plots.canvas import Drawing
-from app.plots.schemas import View
-from app.plots.slices import Slice
-from app.storage.database import Database
-from core.model import Model as Ensemble
+from limen_app.errors import InvalidError
+from limen_app.models import analyses, stored
+from limen_app.models.schemas import InputIndices, OutputReport, OutputResiduals
+from limen_app.plots import canvas
+from limen_app.plots.canvas import Drawing
+from limen_app.plots.schemas import View
+from limen_app.plots.slices import Slice
+from limen_app.storage.database import Database
+from limen_core.model import Model as Ensemble
 
 _CURVE_STEPS, _MAP_STEPS = 101, 51
 _VARIED = 0.15  # a change in a member's weight that is worth a plot

@@ -2,15 +2,15 @@ from typing import Annotated, Any
 
 from fastapi import Query, Response
 
-from app.http import routing
-from app.http.bodies import BINARY, OCTETS
-from app.http.offloading import Offload
-from app.http.parameters import Db, ReadyModelId, Room, SampleSetId, StudyId
-from app.offload.pool import Lane
-from app.plots import service
-from app.plots.schemas import Format, ModelPlot, StudyPlot, View
-from app.storage.paging import Window
-from app.studies import routes as studies
+from limen_app.http import routing
+from limen_app.http.bodies import BINARY, OCTETS
+from limen_app.http.offloading import Offload
+from limen_app.http.parameters import Db, ReadyModelId, Room, SampleSetId, StudyId
+from limen_app.offload.pool import Lane
+from limen_app.plots import service
+from limen_app.plots.schemas import Format, ModelPlot, StudyPlot, View
+from limen_app.storage.paging import Window
+from limen_app.studies import routes as studies
 
 router = routing.router("Plots")
 

@@ -2,11 +2,11 @@
 
 from matplotlib.figure import Figure
 
-from app.errors import InvalidError
-from app.plots import canvas
-from app.plots.schemas import View
-from app.sample_sets import service as sample_sets
-from app.storage.database import Database
+from limen_app.errors import InvalidError
+from limen_app.plots import canvas
+from limen_app.plots.schemas import View
+from limen_app.sample_sets import service as sample_sets
+from limen_app.storage.database import Database
 
 _MOST_POINTS = 20_000
 

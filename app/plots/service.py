@@ -1,12 +1,12 @@
 """Each plot by name."""
 
-from app.plots.schemas import Format, View
-from app.storage.database import Database
+from limen_app.plots.schemas import Format, View
+from limen_app.storage.database import Database
 
 
 def plot(database: Database, name: str, resource_id: str, view: View, format: Format) -> bytes:
     # Matplotlib takes half a second to import, which `serve` should not wait for.
-    from app.plots import canvas, model_plots, sample_plots, study_history, study_map
+    from limen_app.plots import canvas, model_plots, sample_plots, study_history, study_map
 
     prepare = {
         "scatter": sample_plots.scatter,

@@ -7,13 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from app.errors import InvalidError
-from app.plots.labels import distinct
-from app.plots.schemas import View
-from app.sample_sets import codec, points
-from core.arrays import Array
-from core.problem.space import Input, Space
-from core.slices import balance, grid, middle
+from limen_app.errors import InvalidError
+from limen_app.plots.labels import distinct
+from limen_app.plots.schemas import View
+from limen_app.sample_sets import codec, points
+from limen_core.arrays import Array
+from limen_core.problem.space import Input, Space
+from limen_core.slices import balance, grid, middle
 
 _MOST_NAMED = 6
 
@@ -78,7 +78,8 @@ class Slice:
     def caption(self, named: list[int] | None = None) -> str:
         """Says where the inputs that are not shown are held, or just the `named` ones."""
         centre, rest = self.tidy(self.space, [], middle(self.space)).held, ""
-        if named is None and len(named := self.hidden) > _MOST_NAMED:
+        shorten, named = named is None, self.hidden if named is None else named
+        if shorten and len(named) > _MOST_NAMED:
             moved = [j for j in named if self.held[j] != centre[j]]
             named = moved[:_MOST_NAMED]
             rest = "the other inputs' middles" if named == moved else "so on"

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.plots.schemas import View
-from app.plots.slices import Slice, tidy
-from app.sample_sets import codec
-from core.problem.space import Input
+from limen_app.plots.schemas import View
+from limen_app.plots.slices import Slice, tidy
+from limen_app.sample_sets import codec
+from limen_core.problem.space import Input
 
 _STOPS = 41
 

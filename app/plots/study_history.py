@@ -5,17 +5,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from app import limits
-from app.plots import canvas
-from app.plots.schemas import View
-from app.storage.database import Database
-from app.storage.paging import Window
-from app.studies import history
-from app.studies import service as studies
-from app.studies.estimate_schemas import EstimateReply
-from app.studies.schemas import StudyReply
 from limen import answers
 from limen.wording import RARE
+from limen_app import limits
+from limen_app.plots import canvas
+from limen_app.plots.schemas import View
+from limen_app.storage.database import Database
+from limen_app.storage.paging import Window
+from limen_app.studies import history
+from limen_app.studies import service as studies
+from limen_app.studies.estimate_schemas import EstimateReply
+from limen_app.studies.schemas import StudyReply
 
 _SMALL = 0.01  # below this, a probability is shown on a log scale
 
@@ -46,7 +46,9 @@ def history_of(study: StudyReply, steps: list[EstimateReply]) -> canvas.Drawing:
             axes.set_ylabel(f"Best {canvas.short(study.output, 22)}")
         if changes := [step.sample_count for step in steps if step.changed]:
             upright = axes.get_xaxis_transform()
-            axes.vlines(changes, 0, 1, canvas.INK, ":", "The question changed", transform=upright)
+            axes.vlines(
+                changes, 0, 1, canvas.INK, ":", label="The question changed", transform=upright
+            )
             canvas.legend(figure, axes)
         axes.set_xlabel("Results")
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))

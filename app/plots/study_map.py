@@ -9,17 +9,17 @@ from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
 from scipy.special import ndtri
 
-from app.errors import InvalidError
-from app.plots import canvas
-from app.plots.canvas import Drawing
-from app.plots.landscape import Landscape
-from app.plots.schemas import View
-from app.plots.slices import Slice
-from app.storage.database import Database
-from core.arrays import Array
-from core.normal import Z95
 from limen import answers
 from limen.wording import counted
+from limen_app.errors import InvalidError
+from limen_app.plots import canvas
+from limen_app.plots.canvas import Drawing
+from limen_app.plots.landscape import Landscape
+from limen_app.plots.schemas import View
+from limen_app.plots.slices import Slice
+from limen_app.storage.database import Database
+from limen_core.arrays import Array
+from limen_core.normal import Z95
 
 _LEVELS = [0.025, 0.1, 0.3, 0.5, 0.7, 0.9, 0.975]
 _COLOURS = ["#faf7f0", "#eef1ee", "#dfeaf0", "#cce0ef", "#b3d1ea", "#9ac1e3", "#80b0db", "#669fd2"]
@@ -120,8 +120,9 @@ class _Plane:
             self._shade(axes, crashing - 0.5, "Likely to crash", canvas.RED, 0.22)
         self._shade(axes, self._forbidden - 0.5, canvas.FORBIDDEN, canvas.GREY, 1)
         names = canvas.distinct(self.land.space.names, 2 * room)
-        for side, j in zip(("x", "y"), self.cut.shown, strict=True):
-            canvas.input_axis(axes, side, self.land.space.inputs[j], names[j], room)
+        inputs, (across, up) = self.land.space.inputs, self.cut.shown
+        canvas.input_axis(axes, "x", inputs[across], names[across], room)
+        canvas.input_axis(axes, "y", inputs[up], names[up], room)
         return filled
 
     def _shade(self, axes: Axes, field: Array, label: str, colour: str, alpha: float) -> None:

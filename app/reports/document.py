@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from app import limits, wording
-from app.errors import InvalidError
-from app.plots import canvas
 from limen import explanations
 from limen.version import __version__
 from limen.wording import counted, shares
+from limen_app import limits, wording
+from limen_app.errors import InvalidError
+from limen_app.plots import canvas
 
 Part = TypeVar("Part")
 
@@ -21,7 +21,7 @@ WHOLE, HALF = 660, 325  # CSS pixels of a printed page
 _LONGEST_LIST = 12  # in a setting
 
 _templates = Environment(
-    loader=PackageLoader("app.reports"),
+    loader=PackageLoader("limen_app.reports"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

@@ -6,22 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from app.explanations import of_model, plots
-from app.explanations.schemas import DistributionQuery
-from app.models.schemas import ModelReply, OutputReport, OutputResiduals
-from app.plots import model_plots
-from app.plots.schemas import View
-from app.plots.slices import Slice
-from app.reports import document
-from app.reports.document import WHOLE, image
-from app.reports.runs import Runs, reach
-from app.sample_sets.schemas import SampleSetReply
-from core.arrays import Array
-from core.model import Model
-from core.normal import Z95
-from core.problem.space import Space
 from limen import explanations
 from limen.wording import WORST_FIRST, input_values
+from limen_app.explanations import of_model, plots
+from limen_app.explanations.schemas import DistributionQuery
+from limen_app.models.schemas import ModelReply, OutputReport, OutputResiduals
+from limen_app.plots import model_plots
+from limen_app.plots.schemas import View
+from limen_app.plots.slices import Slice
+from limen_app.reports import document
+from limen_app.reports.document import WHOLE, image
+from limen_app.reports.runs import Runs, reach
+from limen_app.sample_sets.schemas import SampleSetReply
+from limen_core.arrays import Array
+from limen_core.model import Model
+from limen_core.normal import Z95
+from limen_core.problem.space import Space
 
 _MOST_OUTPUTS = 6  # that get a section each
 

@@ -7,25 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from app.explanations import plots
-from app.explanations.of_study import OTHER_SIDE, FittedStudy
-from app.explanations.schemas import Explanation, OperatingWindow
-from app.models.schemas import OutputResiduals
-from app.plots import model_plots, study_history, study_map
-from app.plots.landscape import Landscape
-from app.plots.schemas import View
-from app.plots.slices import Slice
-from app.reports import document
-from app.reports.document import WHOLE, attempt, image
-from app.reports.runs import Runs, reach
-from app.sample_sets import codec
-from app.studies.estimate_schemas import EstimateReply
-from app.studies.schemas import StudyReply
-from app.studies.scope_schemas import EditReply
-from core.explanation.checks import Check
-from core.slices import middle
 from limen import answers, explanations
 from limen.wording import counted, shares
+from limen_app.explanations import plots
+from limen_app.explanations.of_study import OTHER_SIDE, FittedStudy
+from limen_app.explanations.schemas import Explanation, OperatingWindow
+from limen_app.models.schemas import OutputResiduals
+from limen_app.plots import model_plots, study_history, study_map
+from limen_app.plots.landscape import Landscape
+from limen_app.plots.schemas import View
+from limen_app.plots.slices import Slice
+from limen_app.reports import document
+from limen_app.reports.document import WHOLE, attempt, image
+from limen_app.reports.runs import Runs, reach
+from limen_app.sample_sets import codec
+from limen_app.studies.estimate_schemas import EstimateReply
+from limen_app.studies.schemas import StudyReply
+from limen_app.studies.scope_schemas import EditReply
+from limen_core.explanation.checks import Check
+from limen_core.slices import middle
 
 _MOST_FITS = 6  # plots of the outputs that are predicted worst
 _POOR_R2 = 0.5

@@ -3,14 +3,14 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 from fastapi.responses import HTMLResponse
 
-from app.explanations.routes import unanalysed
-from app.http import routing
-from app.http.offloading import Offload
-from app.http.parameters import Db, ReadyModelId, Room, StudyId, Wait
-from app.offload.pool import Lane
-from app.reports import service
-from app.storage.paging import Window
-from app.studies import routes as studies
+from limen_app.explanations.routes import unanalysed
+from limen_app.http import routing
+from limen_app.http.offloading import Offload
+from limen_app.http.parameters import Db, ReadyModelId, Room, StudyId, Wait
+from limen_app.offload.pool import Lane
+from limen_app.reports import service
+from limen_app.storage.paging import Window
+from limen_app.studies import routes as studies
 
 router = routing.router("Explanations")
 

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from app.sample_sets import codec
-from app.sample_sets.schemas import SampleReply
-from app.studies.trial_schemas import TrialReply
-from core.arrays import Array
-from core.problem.space import Space
 from limen.wording import counted
+from limen_app.sample_sets import codec
+from limen_app.sample_sets.schemas import SampleReply
+from limen_app.studies.trial_schemas import TrialReply
+from limen_core.arrays import Array
+from limen_core.problem.space import Space
 
 _ACROSS = 6  # columns of values that fit a page
 

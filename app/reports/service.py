@@ -6,25 +6,25 @@ from functools import partial
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app import limits
-from app.errors import InvalidError
-from app.explanations.service import fitted_study
-from app.models import analyses, stored
-from app.models.schemas import ModelReply
-from app.reports.runs import Runs
-from app.sample_sets import listing, rows
-from app.sample_sets.schemas import SampleSetReply
-from app.sample_sets.tables import Sample, SampleSet
-from app.storage.database import Database
-from app.studies import edits, history, trials
-from app.studies.schemas import StudyReply
-from app.studies.scope_schemas import EditReply
-from app.studies.tables import Analysis, Study, Trial
+from limen_app import limits
+from limen_app.errors import InvalidError
+from limen_app.explanations.service import fitted_study
+from limen_app.models import analyses, stored
+from limen_app.models.schemas import ModelReply
+from limen_app.reports.runs import Runs
+from limen_app.sample_sets import listing, rows
+from limen_app.sample_sets.schemas import SampleSetReply
+from limen_app.sample_sets.tables import Sample, SampleSet
+from limen_app.storage.database import Database
+from limen_app.studies import edits, history, trials
+from limen_app.studies.schemas import StudyReply
+from limen_app.studies.scope_schemas import EditReply
+from limen_app.studies.tables import Analysis, Study, Trial
 
 
 def study_report(database: Database, study_id: str) -> str:
     # Matplotlib takes half a second to import, which `serve` should not wait for.
-    from app.reports.of_study import StudyRecord, report
+    from limen_app.reports.of_study import StudyRecord, report
 
     with database.read() as session:
         study = Study.find(session, study_id)
@@ -43,7 +43,7 @@ def study_report(database: Database, study_id: str) -> str:
 
 
 def model_report(database: Database, model_id: str, output: str | None = None) -> str:
-    from app.reports.of_model import ModelRecord, report
+    from limen_app.reports.of_model import ModelRecord, report
 
     model = stored.ready_model(database, model_id)
     analyses.chosen(model, output)

@@ -6,10 +6,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from app.errors import InvalidError
-from app.sample_sets.tables import SampleSet
-from app.storage.paging import Window
-from core.arrays import Array, Indices
+from limen_app.errors import InvalidError
+from limen_app.sample_sets.tables import SampleSet
+from limen_app.storage.paging import Window
+from limen_core.arrays import Array, Indices
 
 _TESTS = {
     "<=": np.less_equal,

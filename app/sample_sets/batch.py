@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from app.errors import InvalidError
-from app.sample_sets import bounds, points, remarks, spaces
-from app.sample_sets.files.table import Table
-from app.sample_sets.schemas import NewSamples, SkippedRow, noise_columns
-from app.sample_sets.tables import SampleSet
-from core.arrays import Array
-from core.problem.space import Space
+from limen_app.errors import InvalidError
+from limen_app.sample_sets import bounds, points, remarks, spaces
+from limen_app.sample_sets.files.table import Table
+from limen_app.sample_sets.schemas import NewSamples, SkippedRow, noise_columns
+from limen_app.sample_sets.tables import SampleSet
+from limen_core.arrays import Array
+from limen_core.problem.space import Space
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ from contextlib import suppress
 import numpy as np
 from pydantic import ValidationError
 
-from app import limits
-from app.errors import InvalidError, explained
-from app.sample_sets.columns import InputColumn
-from app.sample_sets.columns.changes import BoundsChange
-from app.sample_sets.columns.inputs import BOUNDS
-from app.storage.schema import Document
-from core.arrays import Array
+from limen_app import limits
+from limen_app.errors import InvalidError, explained
+from limen_app.sample_sets.columns import InputColumn
+from limen_app.sample_sets.columns.changes import BoundsChange
+from limen_app.sample_sets.columns.inputs import BOUNDS
+from limen_app.storage.schema import Document
+from limen_core.arrays import Array
 
 
 def widened(inputs: list[Document], x: Array) -> list[Document]:

@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from app.errors import ConflictError, InvalidError, explained
-from app.sample_sets import bounds, codec, points, rows, spaces
-from app.sample_sets.schemas import NewSampleSet, SampleSetChange, SampleSetReply
-from app.sample_sets.tables import SampleSet
-from app.storage import names
-from app.storage.database import Database
-from app.storage.schema import Document
-from core.constants import NODES
-from core.problem.formula import FormulaError
-from core.problem.known import KnownOutput
-from core.problem.measure import Measure
-from core.problem.space import Space
 from limen.wording import point_in_words
+from limen_app.errors import ConflictError, InvalidError, explained
+from limen_app.sample_sets import bounds, codec, points, rows, spaces
+from limen_app.sample_sets.schemas import NewSampleSet, SampleSetChange, SampleSetReply
+from limen_app.sample_sets.tables import SampleSet
+from limen_app.storage import names
+from limen_app.storage.database import Database
+from limen_app.storage.schema import Document
+from limen_core.constants import NODES
+from limen_core.problem.formula import FormulaError
+from limen_core.problem.known import KnownOutput
+from limen_core.problem.measure import Measure
+from limen_core.problem.space import Space
 
 
 def change(database: Database, sample_set_id: str, body: SampleSetChange) -> SampleSetReply:

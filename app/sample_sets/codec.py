@@ -6,8 +6,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from core.arrays import Array
-from core.problem.space import Input, Space
+from limen_core.arrays import Array
+from limen_core.problem.space import Input, Space
 
 _STORED = np.dtype("<f8")
 _MISSING = np.array(np.nan, _STORED).tobytes()

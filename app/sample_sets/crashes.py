@@ -3,13 +3,13 @@
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
-from app.errors import NotFoundError
-from app.sample_sets import codec
-from app.sample_sets.schemas import CrashReply
-from app.sample_sets.tables import Crash, SampleSet
-from app.storage.database import Database
-from app.storage.paging import Page, Window, page
-from core.arrays import Array
+from limen_app.errors import NotFoundError
+from limen_app.sample_sets import codec
+from limen_app.sample_sets.schemas import CrashReply
+from limen_app.sample_sets.tables import Crash, SampleSet
+from limen_app.storage.database import Database
+from limen_app.storage.paging import Page, Window, page
+from limen_core.arrays import Array
 
 
 def record(

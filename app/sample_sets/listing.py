@@ -8,13 +8,13 @@ from cachetools import LRUCache, cached
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.sample_sets import codec, rows
-from app.sample_sets.arrangement import Arrangement
-from app.sample_sets.schemas import SampleReply
-from app.sample_sets.tables import Sample, SampleSet
-from app.storage.database import Database
-from app.storage.paging import Page, page, page_of
-from core.arrays import Indices
+from limen_app.sample_sets import codec, rows
+from limen_app.sample_sets.arrangement import Arrangement
+from limen_app.sample_sets.schemas import SampleReply
+from limen_app.sample_sets.tables import Sample, SampleSet
+from limen_app.storage.database import Database
+from limen_app.storage.paging import Page, page, page_of
+from limen_core.arrays import Indices
 
 
 def list_samples(database: Database, sample_set_id: str, chosen: Arrangement) -> Page[SampleReply]:
@@ -59,7 +59,8 @@ def _content(_: Session, sample_set: SampleSet, chosen: Arrangement) -> object:
 def _arranged(session: Session, sample_set: SampleSet, chosen: Arrangement) -> Indices:
     """Cached, because it reads every row, and an open page asks again every second or two."""
     every = rows.load(session, sample_set, sample_set.row_count, [])
-    numbers = every.numbers[chosen.apply(sample_set, every.x, every.y)]
+    numbers: Indices = every.numbers[chosen.apply(sample_set, every.x, every.y)]
     if chosen.excluded is None:
         return numbers
-    return numbers[np.isin(numbers, rows.excluded_numbers(session, sample_set)) == chosen.excluded]
+    excluded = np.isin(numbers, rows.excluded_numbers(session, sample_set))
+    return numbers[excluded if chosen.excluded else ~excluded]

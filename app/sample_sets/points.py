@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from app import limits, sizes
-from app.errors import InvalidError, TooLargeError
-from app.packed_rows import PackedRows
-from app.sample_sets.columns import OutputColumn
-from app.schemas import QueryPoint
-from app.storage.schema import Document
-from core.arrays import Array, Mask
-from core.problem.space import Input, Space
+from limen_app import limits, sizes
+from limen_app.errors import InvalidError, TooLargeError
+from limen_app.packed_rows import PackedRows
+from limen_app.sample_sets.columns import OutputColumn
+from limen_app.schemas import QueryPoint
+from limen_app.storage.schema import Document
+from limen_core.arrays import Array, Mask
+from limen_core.problem.space import Input, Space
 
 Points = list[Any] | PackedRows
 # Names a row in a message, given its index.
@@ -37,7 +37,8 @@ def to_matrix(points: Points, names: list[str], label: RowLabel, gaps: bool = Fa
 
 def to_y(points: Points, names: list[str], computed: Collection[str], label: RowLabel) -> Array:
     """Results, with gaps. An array may leave out the outputs that are `computed`."""
-    first, given = next(iter(points), {}), [name for name in names if name not in computed]
+    first: object = next(iter(points), {})
+    given = [name for name in names if name not in computed]
     if isinstance(first, dict) or (len(first) if isinstance(first, list) else 1) != len(given):
         given = names
     y = to_matrix(points, given, label, gaps=True)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from app.sample_sets.points import RowLabel
-from app.sample_sets.tables import SampleSet
-from core.arrays import Array
-from core.problem.relations import linear_relations
+from limen_app.sample_sets.points import RowLabel
+from limen_app.sample_sets.tables import SampleSet
+from limen_core.arrays import Array
+from limen_core.problem.relations import linear_relations
 
 _AGREEMENT = 1e-3  # of a formula with a value that was rounded for a table
 

@@ -4,10 +4,10 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.sample_sets import codec, rows
-from app.sample_sets.batch import Batch
-from app.sample_sets.tables import Sample, SampleSet
-from core.arrays import Indices
+from limen_app.sample_sets import codec, rows
+from limen_app.sample_sets.batch import Batch
+from limen_app.sample_sets.tables import Sample, SampleSet
+from limen_core.arrays import Indices
 
 _FEW = 500
 

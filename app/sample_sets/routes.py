@@ -4,16 +4,16 @@ from typing import Annotated, Any, TypeVar
 from fastapi import Path, Query, Response
 from starlette.concurrency import run_in_threadpool
 
-from app.http import routing
-from app.http.bodies import Content, LabelledAFile, documented_file, json_type
-from app.http.offloading import Offload, Offloader
-from app.http.parameters import ContentKey, Db, Key, Paging, SampleSetId, TrialId, locate
-from app.offload.pool import Lane
-from app.sample_sets import changes, crashes, listing, service, uploads
-from app.sample_sets.arrangement import Arrangement
-from app.sample_sets.files.preview import preview
-from app.sample_sets.files.schemas import FilePreview, PreviewOptions
-from app.sample_sets.schemas import (
+from limen_app.http import routing
+from limen_app.http.bodies import Content, LabelledAFile, documented_file, json_type
+from limen_app.http.offloading import Offload, Offloader
+from limen_app.http.parameters import ContentKey, Db, Key, Paging, SampleSetId, TrialId, locate
+from limen_app.offload.pool import Lane
+from limen_app.sample_sets import changes, crashes, listing, service, uploads
+from limen_app.sample_sets.arrangement import Arrangement
+from limen_app.sample_sets.files.preview import preview
+from limen_app.sample_sets.files.schemas import FilePreview, PreviewOptions
+from limen_app.sample_sets.schemas import (
     CrashReply,
     Exclusion,
     NewFromFile,
@@ -26,8 +26,8 @@ from app.sample_sets.schemas import (
     UploadOptions,
     UploadReply,
 )
-from app.storage.database import Database
-from app.storage.paging import Page
+from limen_app.storage.database import Database
+from limen_app.storage.paging import Page
 
 router = routing.router("Sample sets")
 

@@ -20,9 +20,9 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Session
 
-from app.sample_sets import bounds, codec
-from app.sample_sets.tables import Sample, SampleSet
-from core.arrays import Array, Indices, Mask
+from limen_app.sample_sets import bounds, codec
+from limen_app.sample_sets.tables import Sample, SampleSet
+from limen_core.arrays import Array, Indices, Mask
 
 AT_ONCE = 10_000  # rows to fetch
 _FEW = 100  # rows, which are read in no time

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 from pydantic_core import from_json
 
-from app import limits
-from app.sample_sets.columns import InputColumn, OutputColumn
-from app.sample_sets.columns.changes import InputChange
-from app.schemas import (
+from limen_app import limits
+from limen_app.sample_sets.columns import InputColumn, OutputColumn
+from limen_app.sample_sets.columns.changes import InputChange
+from limen_app.schemas import (
     Allowed,
     Body,
     Coordinates,

@@ -3,23 +3,23 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.errors import ConflictError, NotFoundError
-from app.sample_sets import bounds, changes, codec, listing, rows
-from app.sample_sets.schemas import (
+from limen_app.errors import ConflictError, NotFoundError
+from limen_app.sample_sets import bounds, changes, codec, listing, rows
+from limen_app.sample_sets.schemas import (
     Exclusion,
     NewSampleSet,
     SampleReply,
     SampleSetReply,
 )
-from app.sample_sets.tables import Sample, SampleSet
-from app.scenarios import service as scenarios
-from app.storage import names
-from app.storage.database import Database
-from app.storage.idempotency import RequestKey, once
-from app.storage.paging import Page, Window, page
-from app.storage.schema import Resource
-from app.studies import history
-from core.problem.space import Space
+from limen_app.sample_sets.tables import Sample, SampleSet
+from limen_app.scenarios import service as scenarios
+from limen_app.storage import names
+from limen_app.storage.database import Database
+from limen_app.storage.idempotency import RequestKey, once
+from limen_app.storage.paging import Page, Window, page
+from limen_app.storage.schema import Resource
+from limen_app.studies import history
+from limen_core.problem.space import Space
 
 _MANY_VALUES = 100_000
 

@@ -8,15 +8,15 @@ from functools import cached_property, lru_cache
 
 from sqlalchemy.orm import Mapped, mapped_column
 
-from app.errors import InvalidError
-from app.sample_sets.columns import InputColumn, OutputColumn
-from app.storage.schema import Document
-from core.arrays import Array
-from core.problem.formula import FormulaError
-from core.problem.measure import Measure
-from core.problem.outputs import Output
-from core.problem.region import ConstraintError
-from core.problem.space import Input, Space
+from limen_app.errors import InvalidError
+from limen_app.sample_sets.columns import InputColumn, OutputColumn
+from limen_app.storage.schema import Document
+from limen_core.arrays import Array
+from limen_core.problem.formula import FormulaError
+from limen_core.problem.measure import Measure
+from limen_core.problem.outputs import Output
+from limen_core.problem.region import ConstraintError
+from limen_core.problem.space import Input, Space
 
 
 class HasSpace:

@@ -2,12 +2,12 @@ import numpy as np
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from app import limits
-from app.errors import InvalidError
-from app.sample_sets import codec
-from app.sample_sets.spaces import HasSpace
-from app.storage.schema import Document, PrimaryText, Resource, Table
-from core.arrays import Array
+from limen_app import limits
+from limen_app.errors import InvalidError
+from limen_app.sample_sets import codec
+from limen_app.sample_sets.spaces import HasSpace
+from limen_app.storage.schema import Document, PrimaryText, Resource, Table
+from limen_core.arrays import Array
 
 
 class SampleSet(HasSpace, Resource):

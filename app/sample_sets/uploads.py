@@ -3,17 +3,17 @@
 import numpy as np
 from sqlalchemy.orm import Session
 
-from app import documents
-from app.errors import ConflictError
-from app.sample_sets import repeats, rows
-from app.sample_sets.batch import Batch
-from app.sample_sets.files import workbook
-from app.sample_sets.files.header import Wanted
-from app.sample_sets.files.new_set import new_set
-from app.sample_sets.files.roles import cast
-from app.sample_sets.files.runs import read_runs, runs_of
-from app.sample_sets.files.table import read_table
-from app.sample_sets.schemas import (
+from limen_app import documents
+from limen_app.errors import ConflictError
+from limen_app.sample_sets import repeats, rows
+from limen_app.sample_sets.batch import Batch
+from limen_app.sample_sets.files import workbook
+from limen_app.sample_sets.files.header import Wanted
+from limen_app.sample_sets.files.new_set import new_set
+from limen_app.sample_sets.files.roles import cast
+from limen_app.sample_sets.files.runs import read_runs, runs_of
+from limen_app.sample_sets.files.table import read_table
+from limen_app.sample_sets.schemas import (
     NewFromFile,
     NewSamples,
     SampleSetFromFile,
@@ -21,11 +21,11 @@ from app.sample_sets.schemas import (
     UploadOptions,
     UploadReply,
 )
-from app.sample_sets.tables import SampleSet
-from app.storage.database import Database
-from app.storage.idempotency import RequestKey, once
-from app.storage.names import check_free
-from core.arrays import Indices
+from limen_app.sample_sets.tables import SampleSet
+from limen_app.storage.database import Database
+from limen_app.storage.idempotency import RequestKey, once
+from limen_app.storage.names import check_free
+from limen_core.arrays import Indices
 
 
 def is_file(content: bytes, labelled: bool) -> bool:

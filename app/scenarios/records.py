@@ -5,17 +5,17 @@ from itertools import islice
 
 import numpy as np
 
-from app import documents, limits
-from app.errors import InvalidError, TooLargeError
-from app.sample_sets import points
-from app.sample_sets.files.cells import Column
-from app.sample_sets.files.formats import layouts_of
-from app.sample_sets.files.layout import Layout, Record, is_blank, is_comment
-from app.sample_sets.files.numerals import is_number, read_numbers
-from app.sample_sets.schemas import FileOptions
-from app.sample_sets.uploads import is_file
-from app.scenarios.schemas import NewScenarios
-from core.arrays import Array
+from limen_app import documents, limits
+from limen_app.errors import InvalidError, TooLargeError
+from limen_app.sample_sets import points
+from limen_app.sample_sets.files.cells import Column
+from limen_app.sample_sets.files.formats import layouts_of
+from limen_app.sample_sets.files.layout import Layout, Record, is_blank, is_comment
+from limen_app.sample_sets.files.numerals import is_number, read_numbers
+from limen_app.sample_sets.schemas import FileOptions
+from limen_app.sample_sets.uploads import is_file
+from limen_app.scenarios.schemas import NewScenarios
+from limen_core.arrays import Array
 
 
 def read(content: bytes, labelled: bool) -> tuple[list[str], Array]:

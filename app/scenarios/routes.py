@@ -1,13 +1,13 @@
 from fastapi import Response
 
-from app.http import routing
-from app.http.bodies import BINARY, OCTETS, Content, LabelledAFile, documented, json_type
-from app.http.offloading import Offload
-from app.http.parameters import ContentKey, Db, Paging, TrialId, locate
-from app.offload.pool import Lane
-from app.scenarios import service
-from app.scenarios.schemas import NewScenarios, ScenariosReply
-from app.storage.paging import Page
+from limen_app.http import routing
+from limen_app.http.bodies import BINARY, OCTETS, Content, LabelledAFile, documented, json_type
+from limen_app.http.offloading import Offload
+from limen_app.http.parameters import ContentKey, Db, Paging, TrialId, locate
+from limen_app.offload.pool import Lane
+from limen_app.scenarios import service
+from limen_app.scenarios.schemas import NewScenarios, ScenariosReply
+from limen_app.storage.paging import Page
 
 router = routing.router("Scenarios")
 

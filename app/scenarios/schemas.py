@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, WithJsonSchema
 
-from app import limits
-from app.schemas import Body, Name, ResourceReply
+from limen_app import limits
+from limen_app.schemas import Body, Name, ResourceReply
 
 # `app.sample_sets.points` checks these, and names the value that is wrong.
 _Values = Annotated[list[Any], WithJsonSchema({"type": "array", "items": {"type": "number"}})]

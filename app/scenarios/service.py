@@ -3,18 +3,18 @@
 from sqlalchemy import Text, cast, select
 from sqlalchemy.orm import Session
 
-from app.errors import ConflictError
-from app.sample_sets import codec
-from app.sample_sets.tables import SampleSet
-from app.scenarios import records
-from app.scenarios.schemas import ScenariosReply
-from app.scenarios.tables import Record, Scenarios
-from app.storage.database import Database
-from app.storage.idempotency import RequestKey, once
-from app.storage.paging import Page, Window, page
-from app.storage.schema import Document
-from app.studies.tables import Study, Trial
-from core.problem.scenarios import coordinates_of
+from limen_app.errors import ConflictError
+from limen_app.sample_sets import codec
+from limen_app.sample_sets.tables import SampleSet
+from limen_app.scenarios import records
+from limen_app.scenarios.schemas import ScenariosReply
+from limen_app.scenarios.tables import Record, Scenarios
+from limen_app.storage.database import Database
+from limen_app.storage.idempotency import RequestKey, once
+from limen_app.storage.paging import Page, Window, page
+from limen_app.storage.schema import Document
+from limen_app.studies.tables import Study, Trial
+from limen_core.problem.scenarios import coordinates_of
 
 
 def create(

@@ -1,7 +1,7 @@
 from sqlalchemy import JSON, ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from app.storage.schema import Resource, Table
+from limen_app.storage.schema import Resource, Table
 
 
 class Scenarios(Resource):

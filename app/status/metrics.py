@@ -9,9 +9,9 @@ from prometheus_client.registry import Collector
 from sqlalchemy import func, select
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.jobs import presence, queue
-from app.storage.database import Database
-from app.studies.tables import Ask, Study
+from limen_app.jobs import presence, queue
+from limen_app.storage.database import Database
+from limen_app.studies.tables import Ask, Study
 
 _REQUESTS = Histogram(
     "limen_request_seconds",

@@ -1,9 +1,9 @@
 from anyio import CapacityLimiter, to_thread
 from fastapi.responses import PlainTextResponse
 
-from app.http import routing
-from app.http.parameters import Db
-from app.status import metrics, service
+from limen_app.http import routing
+from limen_app.http.parameters import Db
+from limen_app.status import metrics, service
 
 router = routing.router("Service")
 

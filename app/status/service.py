@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from app.jobs import presence
-from app.jobs.tables import Worker
-from app.schemas import Reply
-from app.storage.database import Database
 from limen.version import __version__
+from limen_app.jobs import presence
+from limen_app.jobs.tables import Worker
+from limen_app.schemas import Reply
+from limen_app.storage.database import Database
 
 
 class Health(Reply):

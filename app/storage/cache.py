@@ -17,10 +17,10 @@ from typing import Any
 
 from sqlalchemy import select
 
-from app.storage.archive import unpack
-from app.storage.database import OUTAGES, Database
-from app.storage.footprint import footprint
-from app.storage.schema import Resource
+from limen_app.storage.archive import unpack
+from limen_app.storage.database import OUTAGES, Database
+from limen_app.storage.footprint import footprint
+from limen_app.storage.schema import Resource
 
 _BYTES = 2**30
 _ENTRIES = 4096

@@ -8,8 +8,8 @@ from sqlalchemy import URL, exc, make_url
 from sqlalchemy.orm import Session, sessionmaker
 from tenacity import Retrying, retry_if_exception_type, wait_random
 
-from app.errors import SetupError
-from app.storage import postgresql, sqlite
+from limen_app.errors import SetupError
+from limen_app.storage import postgresql, sqlite
 
 # The database is unreachable, busy or full. The same work may succeed later.
 OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from app.errors import SetupError
+from limen_app.errors import SetupError
 
 _REFRESH_SECONDS, _STALE_SECONDS = 5, 30
 

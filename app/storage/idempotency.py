@@ -7,8 +7,8 @@ from sqlalchemy import delete
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
-from app.errors import ConflictError
-from app.storage.schema import Now, PrimaryText, Table
+from limen_app.errors import ConflictError
+from limen_app.storage.schema import Now, PrimaryText, Table
 
 _KEPT_SECONDS = 7 * 24 * 3600
 

@@ -3,8 +3,8 @@
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app.errors import ConflictError
-from app.storage.schema import Resource
+from limen_app.errors import ConflictError
+from limen_app.storage.schema import Resource
 
 
 def check_free(session: Session, kind: type[Resource], name: str | None) -> None:

@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
-from app import limits
-from core.arrays import Indices
+from limen_app import limits
+from limen_core.arrays import Indices
 
 Row = TypeVar("Row")
 Item = TypeVar("Item")

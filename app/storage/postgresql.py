@@ -10,7 +10,7 @@ import psycopg
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, text
 from sqlalchemy.engine import ExceptionContext
 
-from app.errors import SetupError
+from limen_app.errors import SetupError
 
 DRIVER = "postgresql+psycopg"
 API_POOL, WORKER_POOL = 8, 5

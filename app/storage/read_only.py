@@ -5,9 +5,9 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
-from app.errors import SetupError
-from app.storage import hosts
-from app.storage.sqlite import sqlite3
+from limen_app.errors import SetupError
+from limen_app.storage import hosts
+from limen_app.storage.sqlite import sqlite3
 
 
 def is_writable(file: Path) -> bool:

@@ -9,7 +9,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 from sqlalchemy.sql.functions import FunctionElement
 
-from app.errors import ConflictError, NotFoundError
+from limen_app.errors import ConflictError, NotFoundError
 
 Document = dict[str, Any]
 PrimaryText = Annotated[str, mapped_column(primary_key=True)]

@@ -15,10 +15,10 @@ import psycopg
 from sqlalchemy import delete, func, insert, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
-from app.storage.database import Database
-from app.storage.postgresql import behind_pooler, is_pooled
-from app.storage.schema import Table
-from app.storage.sqlite import sqlite3
+from limen_app.storage.database import Database
+from limen_app.storage.postgresql import behind_pooler, is_pooled
+from limen_app.storage.schema import Table
+from limen_app.storage.sqlite import sqlite3
 
 logger = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from sqlalchemy import URL, Engine, create_engine, event
 from sqlalchemy.dialects import registry
 from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
 
-from app.errors import SetupError
+from limen_app.errors import SetupError
 
 if TYPE_CHECKING:
     import sqlite3 as sqlite3

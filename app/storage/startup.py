@@ -11,16 +11,16 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import exc, func, select
 from tenacity import retry, retry_if_exception_message, stop_after_delay, wait_random
 
-from app.errors import SetupError
-from app.jobs.queue import migrate_engine
-from app.storage import postgresql
-from app.storage.database import Database
-from app.storage.hosts import claim
-from app.storage.sqlite import check_version, sqlite3
+from limen_app.errors import SetupError
+from limen_app.jobs.queue import migrate_engine
+from limen_app.storage import postgresql
+from limen_app.storage.database import Database
+from limen_app.storage.hosts import claim
+from limen_app.storage.sqlite import check_version, sqlite3
 
 _MIGRATION_LOCK = int.from_bytes(b"limen")
 _MIGRATIONS_IN_WHEEL = Path(__file__).with_name("migrations")
-_MIGRATIONS_IN_CHECKOUT = Path(__file__).parents[2] / "migrations"
+_MIGRATIONS_IN_CHECKOUT = Path(__file__).resolve().parents[2] / "migrations"
 
 
 @contextmanager

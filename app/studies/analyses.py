@@ -6,17 +6,17 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.errors import InvalidError, NotFoundError
-from app.sample_sets.tables import SampleSet
-from app.storage import cache, signals
-from app.storage.database import Database
-from app.studies import predictions, service
-from app.studies.estimate_schemas import EstimateReply, Pending, StudyPredictions
-from app.studies.question import Question
-from app.studies.snapshot import Findings
-from app.studies.tables import Analysis, Study
-from core.arrays import Array
-from core.posterior.study import Posterior
+from limen_app.errors import InvalidError, NotFoundError
+from limen_app.sample_sets.tables import SampleSet
+from limen_app.storage import cache, signals
+from limen_app.storage.database import Database
+from limen_app.studies import predictions, service
+from limen_app.studies.estimate_schemas import EstimateReply, Pending, StudyPredictions
+from limen_app.studies.question import Question
+from limen_app.studies.snapshot import Findings
+from limen_app.studies.tables import Analysis, Study
+from limen_core.arrays import Array
+from limen_core.posterior.study import Posterior
 
 
 def request(database: Database, study_id: str) -> int:

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from sqlalchemy import Select, delete, exists, select
 from sqlalchemy.orm import Session
 
-from app import limits
-from app.errors import QueueFullError
-from app.storage import signals
-from app.storage.database import Database
-from app.storage.schema import now
-from app.studies import edits, ledger, service
-from app.studies.tables import Ask, Attempt, Study, Trial
-from app.studies.trial_schemas import AskReply, AskStatus, NewAsk
-from app.studies.trials import describe_held
+from limen_app import limits
+from limen_app.errors import QueueFullError
+from limen_app.storage import signals
+from limen_app.storage.database import Database
+from limen_app.storage.schema import now
+from limen_app.studies import edits, ledger, service
+from limen_app.studies.tables import Ask, Attempt, Study, Trial
+from limen_app.studies.trial_schemas import AskReply, AskStatus, NewAsk
+from limen_app.studies.trials import describe_held
 
 _KEPT_EMPTY = 1000
 

@@ -7,13 +7,13 @@ import numpy as np
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
-from app.errors import InvalidError, explained
-from app.sample_sets import codec
-from app.sample_sets.tables import SampleSet
-from app.storage.schema import Document, now
-from app.studies import ledger, question, scope
-from app.studies.schemas import NewStudy, StudyChange, StudyReply
-from app.studies.tables import Analysis, Edit, PastEstimate, Study, Trial
+from limen_app.errors import InvalidError, explained
+from limen_app.sample_sets import codec
+from limen_app.sample_sets.tables import SampleSet
+from limen_app.storage.schema import Document, now
+from limen_app.studies import ledger, question, scope
+from limen_app.studies.schemas import NewStudy, StudyChange, StudyReply
+from limen_app.studies.tables import Analysis, Edit, PastEstimate, Study, Trial
 
 _COMPARISON = {"output", "threshold", "side"}
 _SETTINGS = {"name", "budget", "lease_seconds", "precision"}  # which leave the answer as it is

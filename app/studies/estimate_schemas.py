@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field
 
-from app.models.schemas import Flags, Values
-from app.schemas import Body, Coordinates, Point, Reply
-from app.storage.paging import Page
-from app.studies.scope_schemas import EditReply
+from limen_app.models.schemas import Flags, Values
+from limen_app.schemas import Body, Coordinates, Point, Reply
+from limen_app.storage.paging import Page
+from limen_app.studies.scope_schemas import EditReply
 
 
 class VorobevSet(Reply):

@@ -5,11 +5,11 @@ from functools import partial
 from sqlalchemy import Select, delete, select
 from sqlalchemy.orm import Session
 
-from app.storage.database import Database
-from app.storage.paging import Window, page
-from app.studies import edits, service
-from app.studies.estimate_schemas import EstimateReply, HistoryReply
-from app.studies.tables import Edit, PastEstimate, Study, Trial
+from limen_app.storage.database import Database
+from limen_app.storage.paging import Window, page
+from limen_app.studies import edits, service
+from limen_app.studies.estimate_schemas import EstimateReply, HistoryReply
+from limen_app.studies.tables import Edit, PastEstimate, Study, Trial
 
 _STEPS = 128  # a longer study gets every second step filled in, then every fourth
 
@@ -38,7 +38,7 @@ def steps(session: Session, study: Study) -> list[EstimateReply]:
     return list(map(partial(_step, edits.of(session, study)), session.scalars(_known(study))))
 
 
-def _known(study: Study) -> Select[tuple[PastEstimate]]:
+def _known(study: Study) -> Select[PastEstimate]:
     own = PastEstimate.study_id == study.id, PastEstimate.estimate.is_not(None)
     return select(PastEstimate).where(*own).order_by(PastEstimate.last_row)
 

@@ -11,11 +11,11 @@ from collections.abc import Iterable
 from sqlalchemy import Select, delete, exists, select
 from sqlalchemy.orm import Session, object_session
 
-from app.sample_sets import codec, crashes
-from app.storage.schema import Now
-from app.studies.tables import Ask, Attempt, Study, Trial
-from app.studies.trial_schemas import AttemptStatus, TrialStatus
-from core.fidelity.levels import most_runs
+from limen_app.sample_sets import codec, crashes
+from limen_app.storage.schema import Now
+from limen_app.studies.tables import Ask, Attempt, Study, Trial
+from limen_app.studies.trial_schemas import AttemptStatus, TrialStatus
+from limen_core.fidelity.levels import most_runs
 
 logger = logging.getLogger(__name__)
 

@@ -7,15 +7,15 @@ from pydantic import Field
 from sqlalchemy import Select, exists, select
 from sqlalchemy.orm import Session
 
-from app.sample_sets import codec, rows
-from app.sample_sets.arrangement import Arrangement
-from app.sample_sets.tables import Sample
-from app.storage.database import Database
-from app.storage.paging import Page, page, page_of
-from app.studies import trials
-from app.studies.tables import Study, Trial
-from app.studies.trial_schemas import TrialReply, TrialStatus
-from core.arrays import Indices
+from limen_app.sample_sets import codec, rows
+from limen_app.sample_sets.arrangement import Arrangement
+from limen_app.sample_sets.tables import Sample
+from limen_app.storage.database import Database
+from limen_app.storage.paging import Page, page, page_of
+from limen_app.studies import trials
+from limen_app.studies.tables import Study, Trial
+from limen_app.studies.trial_schemas import TrialReply, TrialStatus
+from limen_core.arrays import Indices
 
 
 class TrialFilter(Arrangement):

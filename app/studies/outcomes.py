@@ -5,15 +5,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from app import limits
-from app.errors import InvalidError
-from app.sample_sets import bounds, codec, points, spaces
-from app.sample_sets.tables import SampleSet
-from app.storage.schema import Document
-from app.studies.tables import Attempt, Study, Trial
-from app.studies.trial_schemas import AttemptStatus, Tell
-from core.arrays import Array
-from core.problem.space import Input, Space
+from limen_app import limits
+from limen_app.errors import InvalidError
+from limen_app.sample_sets import bounds, codec, points, spaces
+from limen_app.sample_sets.tables import SampleSet
+from limen_app.storage.schema import Document
+from limen_app.studies.tables import Attempt, Study, Trial
+from limen_app.studies.trial_schemas import AttemptStatus, Tell
+from limen_core.arrays import Array
+from limen_core.problem.space import Input, Space
 
 # How much of the range single precision, a truncation or a change of units may overstep by.
 _OVERSTEP = 1e-3

@@ -10,15 +10,15 @@ from contextlib import closing, contextmanager, suppress
 from sqlalchemy import ColumnElement, update
 from sqlalchemy.orm import Session
 
-from app.errors import NotFoundError
-from app.jobs.isolation import Runner
-from app.jobs.queue import JobKind, enqueue, subject_of
-from app.storage import signals
-from app.storage.database import OUTAGES, Database
-from app.studies import analyses, asks, history, service
-from app.studies.snapshot import Findings, Plan, Result, Verdict
-from app.studies.tables import Ask, Study
-from app.studies.workload import Workload
+from limen_app.errors import NotFoundError
+from limen_app.jobs.isolation import Runner
+from limen_app.jobs.queue import JobKind, enqueue, subject_of
+from limen_app.storage import signals
+from limen_app.storage.database import OUTAGES, Database
+from limen_app.studies import analyses, asks, history, service
+from limen_app.studies.snapshot import Findings, Plan, Result, Verdict
+from limen_app.studies.tables import Ask, Study
+from limen_app.studies.workload import Workload
 
 
 class _UnwantedError(Exception):

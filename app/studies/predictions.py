@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from app import limits
-from app.errors import TooLargeError
-from app.models.predictions import Columns, in_blocks
-from app.sample_sets import points
-from app.studies.estimate_schemas import EstimateReply, StudyPredictions
-from app.studies.question import Question
-from core.arrays import Array
-from core.goals.robust.goal import RobustGoal
-from core.posterior.study import Posterior
+from limen_app import limits
+from limen_app.errors import TooLargeError
+from limen_app.models.predictions import Columns, in_blocks
+from limen_app.sample_sets import points
+from limen_app.studies.estimate_schemas import EstimateReply, StudyPredictions
+from limen_app.studies.question import Question
+from limen_core.arrays import Array
+from limen_core.goals.robust.goal import RobustGoal
+from limen_core.posterior.study import Posterior
 
 
 def at(

@@ -8,33 +8,33 @@ from typing import Any, Self
 
 import numpy as np
 
-from app import limits
-from app.errors import InvalidError
-from app.sample_sets.spaces import declared_outputs
-from app.sample_sets.tables import SampleSet
-from app.storage.schema import Document
-from app.studies import robust, scope
-from app.studies.robust_schemas import Robust
-from app.studies.schemas import FailureSide, NewStudy, StudyGoal
-from app.studies.tables import Study
-from core.criteria import CRITERIA
-from core.fidelity.study import MultiFidelityStudy
-from core.goals.accuracy import Accuracy
-from core.goals.event import Condition, Event
-from core.goals.goal import Goal
-from core.goals.level_set import LevelSet
-from core.goals.optimum import Optimum
-from core.goals.robust.best_design import BestDesign
-from core.goals.robust.design_set import DesignSet
-from core.problem.candidates import CandidateDomain
-from core.problem.constrained import domain_of
-from core.problem.domain import Domain
-from core.problem.history import History
-from core.problem.measure import Measure
-from core.problem.space import Space
-from core.problem.uncertainty import Uncertainty
-from core.study import State
-from core.study import Study as CoreStudy
+from limen_app import limits
+from limen_app.errors import InvalidError
+from limen_app.sample_sets.spaces import declared_outputs
+from limen_app.sample_sets.tables import SampleSet
+from limen_app.storage.schema import Document
+from limen_app.studies import robust, scope
+from limen_app.studies.robust_schemas import Robust
+from limen_app.studies.schemas import FailureSide, NewStudy, StudyGoal
+from limen_app.studies.tables import Study
+from limen_core.criteria import CRITERIA
+from limen_core.fidelity.study import MultiFidelityStudy
+from limen_core.goals.accuracy import Accuracy
+from limen_core.goals.event import Condition, Event
+from limen_core.goals.goal import Goal
+from limen_core.goals.level_set import LevelSet
+from limen_core.goals.optimum import Optimum
+from limen_core.goals.robust.best_design import BestDesign
+from limen_core.goals.robust.design_set import DesignSet
+from limen_core.problem.candidates import CandidateDomain
+from limen_core.problem.constrained import domain_of
+from limen_core.problem.domain import Domain
+from limen_core.problem.history import History
+from limen_core.problem.measure import Measure
+from limen_core.problem.space import Space
+from limen_core.problem.uncertainty import Uncertainty
+from limen_core.study import State
+from limen_core.study import Study as CoreStudy
 
 _USUAL_CRITERIA = {"threshold": "sur_bichon", "accuracy": "imse"}
 

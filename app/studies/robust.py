@@ -4,17 +4,17 @@ import math
 
 import numpy as np
 
-from app.errors import InvalidError
-from app.studies.robust_schemas import Robust, Tolerance
-from core.goals.event import Event
-from core.goals.random_set import CrashSide
-from core.goals.robust.average import Means
-from core.goals.robust.chance import Chance
-from core.goals.robust.requirement import Requirement
-from core.problem import uncertainty as core
-from core.problem.distributions import Distribution
-from core.problem.measure import Measure
-from core.problem.space import REACH, Input
+from limen_app.errors import InvalidError
+from limen_app.studies.robust_schemas import Robust, Tolerance
+from limen_core.goals.event import Event
+from limen_core.goals.random_set import CrashSide
+from limen_core.goals.robust.average import Means
+from limen_core.goals.robust.chance import Chance
+from limen_core.goals.robust.requirement import Requirement
+from limen_core.problem import uncertainty as core
+from limen_core.problem.distributions import Distribution
+from limen_core.problem.measure import Measure
+from limen_core.problem.space import REACH, Input
 
 
 def to_uncertainty(robust: Robust, measure: Measure) -> core.Uncertainty:

@@ -4,9 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from app import limits
-from app.sample_sets.columns.laws import Positive
-from app.schemas import Body
+from limen_app import limits
+from limen_app.sample_sets.columns.laws import Positive
+from limen_app.schemas import Body
 
 Limit = Annotated[float, Field(ge=limits.PROBABILITY, le=1 - limits.PROBABILITY)]
 

@@ -5,12 +5,12 @@ from fastapi import Depends, Query, Response
 from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 
-from app import documents
-from app.exports import service as exports
-from app.http import routing
-from app.http.bodies import Content, documented, json_type
-from app.http.offloading import Offload, lane_for
-from app.http.parameters import (
+from limen_app import documents
+from limen_app.exports import service as exports
+from limen_app.http import routing
+from limen_app.http.bodies import Content, documented, json_type
+from limen_app.http.offloading import Offload, lane_for
+from limen_app.http.parameters import (
     AskId,
     Db,
     Key,
@@ -22,20 +22,20 @@ from app.http.parameters import (
     locate,
     unfinished,
 )
-from app.offload.pool import Lane
-from app.sample_sets.routes import with_its_rows
-from app.storage.paging import Page, Window
-from app.studies import analyses, asks, history, listing, service, trials
-from app.studies.estimate_schemas import (
+from limen_app.offload.pool import Lane
+from limen_app.sample_sets.routes import with_its_rows
+from limen_app.storage.paging import Page, Window
+from limen_app.studies import analyses, asks, history, listing, service, trials
+from limen_app.studies.estimate_schemas import (
     EstimateReply,
     HistoryReply,
     Pending,
     StudyPredictionRequest,
     StudyPredictions,
 )
-from app.studies.listing import TrialFilter
-from app.studies.schemas import NewStudy, Resumption, StudyChange, StudyReply
-from app.studies.trial_schemas import (
+from limen_app.studies.listing import TrialFilter
+from limen_app.studies.schemas import NewStudy, Resumption, StudyChange, StudyReply
+from limen_app.studies.trial_schemas import (
     AskReply,
     AttemptChoice,
     HeldTrial,

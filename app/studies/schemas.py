@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from app import limits
-from app.sample_sets.columns import InputColumn, Law
-from app.schemas import Body, Coordinates, Name, Number, ResourceReply, UniqueName
-from app.studies.robust_schemas import Robust
-from app.studies.scope_schemas import Scope
-from core.criteria import CRITERIA
+from limen_app import limits
+from limen_app.sample_sets.columns import InputColumn, Law
+from limen_app.schemas import Body, Coordinates, Name, Number, ResourceReply, UniqueName
+from limen_app.studies.robust_schemas import Robust
+from limen_app.studies.scope_schemas import Scope
+from limen_core.criteria import CRITERIA
 
 StudyStatus = Literal["active", "paused", "done"]
 StudyGoal = Literal["threshold", "minimise", "maximise", "accuracy"]

@@ -6,22 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from app.errors import InvalidError
-from app.sample_sets import bounds, codec, points, spaces
-from app.sample_sets.columns import InputColumn, Law
-from app.sample_sets.columns.changes import BoundsChange
-from app.sample_sets.columns.inputs import BOUNDS
-from app.sample_sets.tables import SampleSet
-from app.storage.schema import Document
-from app.studies.schemas import NewStudy
-from app.studies.tables import Study
-from core.arrays import Array, Mask
-from core.problem.families import SKEWED
-from core.problem.formula import FormulaError
-from core.problem.measure import Measure
-from core.problem.region import ConstraintError
-from core.problem.relations import linear_relations
-from core.problem.space import Space
+from limen_app.errors import InvalidError
+from limen_app.sample_sets import bounds, codec, points, spaces
+from limen_app.sample_sets.columns import InputColumn, Law
+from limen_app.sample_sets.columns.changes import BoundsChange
+from limen_app.sample_sets.columns.inputs import BOUNDS
+from limen_app.sample_sets.tables import SampleSet
+from limen_app.storage.schema import Document
+from limen_app.studies.schemas import NewStudy
+from limen_app.studies.tables import Study
+from limen_core.arrays import Array, Mask
+from limen_core.problem.families import SKEWED
+from limen_core.problem.formula import FormulaError
+from limen_core.problem.measure import Measure
+from limen_core.problem.region import ConstraintError
+from limen_core.problem.relations import linear_relations
+from limen_core.problem.space import Space
 
 
 def columns_of(

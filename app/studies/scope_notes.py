@@ -1,7 +1,7 @@
 """Sentences on where a study looks, for when that could be mistaken."""
 
-from app.storage.schema import Document
-from core.goals.goal import Estimate
+from limen_app.storage.schema import Document
+from limen_core.goals.goal import Estimate
 
 _MATTERS = 0.01  # of the answer
 

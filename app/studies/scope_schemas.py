@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from app import limits
-from app.sample_sets.columns.changes import BoundsChange
-from app.schemas import Allowed, Body, Number, Point, Reply
+from limen_app import limits
+from limen_app.sample_sets.columns.changes import BoundsChange
+from limen_app.schemas import Allowed, Body, Number, Point, Reply
 
 
 class Scope(Body):

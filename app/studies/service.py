@@ -4,19 +4,19 @@ import numpy as np
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from app import limits
-from app.errors import ConflictError, InvalidError
-from app.jobs.queue import JobKind, enqueue
-from app.sample_sets import rows
-from app.sample_sets.tables import SampleSet
-from app.storage import names, signals
-from app.storage.database import Database
-from app.storage.idempotency import RequestKey, once
-from app.storage.paging import Page, Window, page
-from app.studies import edits, ledger, question, scope, sizes
-from app.studies.schemas import NewStudy, Resumption, StudyChange, StudyReply
-from app.studies.tables import Analysis, Study, Trial
-from core.problem.space import Space
+from limen_app import limits
+from limen_app.errors import ConflictError, InvalidError
+from limen_app.jobs.queue import JobKind, enqueue
+from limen_app.sample_sets import rows
+from limen_app.sample_sets.tables import SampleSet
+from limen_app.storage import names, signals
+from limen_app.storage.database import Database
+from limen_app.storage.idempotency import RequestKey, once
+from limen_app.storage.paging import Page, Window, page
+from limen_app.studies import edits, ledger, question, scope, sizes
+from limen_app.studies.schemas import NewStudy, Resumption, StudyChange, StudyReply
+from limen_app.studies.tables import Analysis, Study, Trial
+from limen_core.problem.space import Space
 
 
 def create(database: Database, body: NewStudy, key: RequestKey | None) -> StudyReply:

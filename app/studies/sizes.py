@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from app.errors import InvalidError
-from app.sample_sets.tables import SampleSet
-from app.studies import scope
-from app.studies.schemas import NewStudy
-from core.arrays import Array
-from core.fidelity.levels import Levels
-from core.problem.constrained import domain_of
-from core.problem.domain import Domain
-from core.problem.measure import Measure
-from core.problem.samples import FEWEST_SAMPLES
-from core.problem.space import Space
+from limen_app.errors import InvalidError
+from limen_app.sample_sets.tables import SampleSet
+from limen_app.studies import scope
+from limen_app.studies.schemas import NewStudy
+from limen_core.arrays import Array
+from limen_core.fidelity.levels import Levels
+from limen_core.problem.constrained import domain_of
+from limen_core.problem.domain import Domain
+from limen_core.problem.measure import Measure
+from limen_core.problem.samples import FEWEST_SAMPLES
+from limen_core.problem.space import Space
 
 _TRIED = 8192  # points, which show every one of a few hundred
 

@@ -8,20 +8,20 @@ from typing import Self
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from app.sample_sets import codec
-from app.sample_sets.rows import Rows
-from app.storage.archive import pack, unpack
-from app.studies import robust, scope_notes
-from app.studies.estimate_schemas import EstimateReply
-from app.studies.question import Question
-from app.studies.robust_schemas import Robust
-from core.arrays import Array
-from core.goals.goal import Estimate
-from core.problem.history import History
-from core.problem.samples import FEWEST_SAMPLES
-from core.problem.space import Space
-from core.progress import Progress
-from core.study import State, Study
+from limen_app.sample_sets import codec
+from limen_app.sample_sets.rows import Rows
+from limen_app.storage.archive import pack, unpack
+from limen_app.studies import robust, scope_notes
+from limen_app.studies.estimate_schemas import EstimateReply
+from limen_app.studies.question import Question
+from limen_app.studies.robust_schemas import Robust
+from limen_core.arrays import Array
+from limen_core.goals.goal import Estimate
+from limen_core.problem.history import History
+from limen_core.problem.samples import FEWEST_SAMPLES
+from limen_core.problem.space import Space
+from limen_core.progress import Progress
+from limen_core.study import State, Study
 
 # Two points are as good as one if they are this much closer to each other than to any known point.
 _TWIN_RATIO = 0.2

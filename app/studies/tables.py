@@ -6,14 +6,14 @@ from typing import Any, ClassVar
 from sqlalchemy import JSON, ForeignKey, Index, Text, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from app.sample_sets.spaces import HasSpace, build
-from app.sample_sets.tables import SampleSet
-from app.storage.schema import Document, Resource, Table
-from app.studies import scope_notes
-from app.studies.schemas import FailureSide, StudyGoal, StudyStatus
-from app.studies.trial_schemas import AskStatus, AttemptStatus, TrialStatus
-from core.fidelity.levels import most_runs
-from core.problem.space import Space
+from limen_app.sample_sets.spaces import HasSpace, build
+from limen_app.sample_sets.tables import SampleSet
+from limen_app.storage.schema import Document, Resource, Table
+from limen_app.studies import scope_notes
+from limen_app.studies.schemas import FailureSide, StudyGoal, StudyStatus
+from limen_app.studies.trial_schemas import AskStatus, AttemptStatus, TrialStatus
+from limen_core.fidelity.levels import most_runs
+from limen_core.problem.space import Space
 
 
 def _owner(column: str, **options: Any) -> Any:

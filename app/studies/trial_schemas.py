@@ -6,9 +6,18 @@ from typing import Any, Literal, Self
 import pydantic_core
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
-from app import limits
-from app.schemas import Body, Coordinates, Name, Point, Remark, Reply, ResourceReply, ResultPoint
-from app.studies.schemas import LeaseSeconds
+from limen_app import limits
+from limen_app.schemas import (
+    Body,
+    Coordinates,
+    Name,
+    Point,
+    Remark,
+    Reply,
+    ResourceReply,
+    ResultPoint,
+)
+from limen_app.studies.schemas import LeaseSeconds
 
 AskStatus = Literal["queued", "ready", "failed", "cancelled"]
 TrialStatus = Literal["running", "waiting", "completed", "failed", "abandoned"]

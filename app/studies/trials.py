@@ -6,15 +6,15 @@ from contextlib import contextmanager, suppress
 from sqlalchemy import select
 from sqlalchemy.orm import Session, object_session
 
-from app.errors import ConflictError, InvalidError, NotFoundError
-from app.sample_sets import codec, rows
-from app.sample_sets.tables import Sample, SampleSet
-from app.storage.database import Database
-from app.storage.schema import now
-from app.studies import ledger
-from app.studies.outcomes import Outcome
-from app.studies.tables import Attempt, Study, Trial
-from app.studies.trial_schemas import (
+from limen_app.errors import ConflictError, InvalidError, NotFoundError
+from limen_app.sample_sets import codec, rows
+from limen_app.sample_sets.tables import Sample, SampleSet
+from limen_app.storage.database import Database
+from limen_app.storage.schema import now
+from limen_app.studies import ledger
+from limen_app.studies.outcomes import Outcome
+from limen_app.studies.tables import Attempt, Study, Trial
+from limen_app.studies.trial_schemas import (
     AttemptChoice,
     AttemptReply,
     HeldTrial,

@@ -6,14 +6,14 @@ from typing import Self
 from sqlalchemy import and_, func, or_, select
 from sqlalchemy.orm import Session
 
-from app import limits
-from app.sample_sets import codec, crashes, rows
-from app.sample_sets.tables import SampleSet
-from app.studies import asks, edits, history
-from app.studies.question import Question
-from app.studies.snapshot import Snapshot
-from app.studies.tables import Analysis, Study, Trial
-from core.arrays import Array
+from limen_app import limits
+from limen_app.sample_sets import codec, crashes, rows
+from limen_app.sample_sets.tables import SampleSet
+from limen_app.studies import asks, edits, history
+from limen_app.studies.question import Question
+from limen_app.studies.snapshot import Snapshot
+from limen_app.studies.tables import Analysis, Study, Trial
+from limen_core.arrays import Array
 
 _POINTS_PER_JOB = 64  # asks beyond these wait for the next job, and its fresher results
 # A model's memory grows as outputs × points². This is 2,000 points of one output, or 450 of 20.

@@ -8,14 +8,14 @@ from fastapi.responses import JSONResponse
 from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
 
-from app import documents
-from app.errors import ConflictError, InvalidError, NotFoundError, TooLargeError
-from app.http import routing
-from app.http.bodies import documented
-from app.http.parameters import Db
-from app.models import bursts
-from app.storage.database import Database
-from app.umbridge import service
+from limen_app import documents
+from limen_app.errors import ConflictError, InvalidError, NotFoundError, TooLargeError
+from limen_app.http import routing
+from limen_app.http.bodies import documented
+from limen_app.http.parameters import Db
+from limen_app.models import bursts
+from limen_app.storage.database import Database
+from limen_app.umbridge import service
 
 router = routing.router("UM-Bridge")
 

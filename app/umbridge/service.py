@@ -6,11 +6,11 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import select
 
-from app.errors import InvalidError
-from app.models import stored
-from app.models.schemas import PredictionOptions
-from app.models.tables import Model
-from app.storage.database import Database
+from limen_app.errors import InvalidError
+from limen_app.models import stored
+from limen_app.models.schemas import PredictionOptions
+from limen_app.models.tables import Model
+from limen_app.storage.database import Database
 
 
 class Config(BaseModel):

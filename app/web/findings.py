@@ -5,18 +5,18 @@ from typing import Literal
 
 from pydantic import Field
 
-from app import limits
-from app.explanations import service
-from app.explanations.schemas import DistributionQuery, ExplanationQuery, SetSide, WindowQuery
-from app.models import service as models
-from app.reports.document import attempt
-from app.storage.database import Database
-from app.studies import analyses
-from app.studies import service as studies
-from app.web import forms
-from app.web.rendering import render
 from limen import answers, explanations
 from limen.transport import Json
+from limen_app import limits
+from limen_app.explanations import service
+from limen_app.explanations.schemas import DistributionQuery, ExplanationQuery, SetSide, WindowQuery
+from limen_app.models import service as models
+from limen_app.reports.document import attempt
+from limen_app.storage.database import Database
+from limen_app.studies import analyses
+from limen_app.studies import service as studies
+from limen_app.web import forms
+from limen_app.web.rendering import render
 
 OfStudy = Literal["explanation", "window"]
 

@@ -6,22 +6,22 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from app.errors import NotFoundError
-from app.exports.service import read_points
-from app.models import service as models
-from app.sample_sets import codec
-from app.sample_sets import service as sample_sets
-from app.sample_sets.columns import Law
-from app.sample_sets.files import preview as files
-from app.sample_sets.files.schemas import PreviewOptions
-from app.sample_sets.listing import numbered
-from app.sample_sets.schemas import FileOptions
-from app.storage.database import Database
-from app.studies import service as studies
-from app.web import listing
-from app.web.place import Place
-from app.web.rendering import render
-from core.criteria import CRITERIA
+from limen_app.errors import NotFoundError
+from limen_app.exports.service import read_points
+from limen_app.models import service as models
+from limen_app.sample_sets import codec
+from limen_app.sample_sets import service as sample_sets
+from limen_app.sample_sets.columns import Law
+from limen_app.sample_sets.files import preview as files
+from limen_app.sample_sets.files.schemas import PreviewOptions
+from limen_app.sample_sets.listing import numbered
+from limen_app.sample_sets.schemas import FileOptions
+from limen_app.storage.database import Database
+from limen_app.studies import service as studies
+from limen_app.web import listing
+from limen_app.web.place import Place
+from limen_app.web.rendering import render
+from limen_core.criteria import CRITERIA
 
 
 class DroppedFile(PreviewOptions):

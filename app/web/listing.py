@@ -5,18 +5,18 @@ from typing import Any
 
 from sqlalchemy import Select, select
 
-from app.errors import InvalidError
-from app.models.schemas import ModelReply
-from app.models.tables import Model
-from app.sample_sets.schemas import SampleSetReply
-from app.sample_sets.tables import SampleSet
-from app.storage.database import Database
-from app.storage.paging import Page, Window, page
-from app.storage.schema import Resource
-from app.studies.schemas import StudyReply
-from app.studies.tables import Study
-from app.web.place import ROWS, Place
 from limen.wording import first_free
+from limen_app.errors import InvalidError
+from limen_app.models.schemas import ModelReply
+from limen_app.models.tables import Model
+from limen_app.sample_sets.schemas import SampleSetReply
+from limen_app.sample_sets.tables import SampleSet
+from limen_app.storage.database import Database
+from limen_app.storage.paging import Page, Window, page
+from limen_app.storage.schema import Resource
+from limen_app.studies.schemas import StudyReply
+from limen_app.studies.tables import Study
+from limen_app.web.place import ROWS, Place
 
 _KINDS: dict[str, tuple[Any, Any]] = {
     "sets": (SampleSet, SampleSetReply.model_validate),

@@ -2,19 +2,19 @@
 
 from typing import Any
 
-from app.models import service as models
-from app.models.schemas import ModelReply, OutputReport
-from app.plots.schemas import View
-from app.plots.slices import Slice
-from app.sample_sets import rows
-from app.sample_sets import service as sample_sets
-from app.sample_sets.listing import numbered
-from app.sample_sets.tables import SampleSet
-from app.storage.database import Database
-from app.web import listing
-from app.web.place import ROWS, Place
-from app.web.views import controls, slice_or_default, starting_point
 from limen.wording import counted
+from limen_app.models import service as models
+from limen_app.models.schemas import ModelReply, OutputReport
+from limen_app.plots.schemas import View
+from limen_app.plots.slices import Slice
+from limen_app.sample_sets import rows
+from limen_app.sample_sets import service as sample_sets
+from limen_app.sample_sets.listing import numbered
+from limen_app.sample_sets.tables import SampleSet
+from limen_app.storage.database import Database
+from limen_app.web import listing
+from limen_app.web.place import ROWS, Place
+from limen_app.web.views import controls, slice_or_default, starting_point
 
 _WORST_FIRST = ["poor", "rough", "unverified", "good"]
 
@@ -52,7 +52,7 @@ def response_view(database: Database, place: Place) -> dict[str, Any]:
 
 
 def weights_view(database: Database, place: Place) -> dict[str, Any]:
-    from app.plots.model_plots import weights_vary  # and with it Matplotlib, which is slow
+    from limen_app.plots.model_plots import weights_vary  # and with it Matplotlib, which is slow
 
     found = response_view(database, place)
     view = View(output=found["output"])

@@ -5,14 +5,14 @@ from typing import Literal
 
 from sqlalchemy import func, select
 
-from app.storage.database import Database
-from app.storage.schema import Now
-from app.studies.listing import TrialFilter, list_trials
-from app.studies.schemas import StudyReply
-from app.studies.tables import Ask, Attempt, Trial
-from app.wording import lost_trials
 from limen.study import BY_HAND
 from limen.wording import counted
+from limen_app.storage.database import Database
+from limen_app.storage.schema import Now
+from limen_app.studies.listing import TrialFilter, list_trials
+from limen_app.studies.schemas import StudyReply
+from limen_app.studies.tables import Ask, Attempt, Trial
+from limen_app.wording import lost_trials
 
 _BETWEEN_RUNS = 10  # seconds in which a simulator that has reported is expected to ask again
 

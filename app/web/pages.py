@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any, Literal
 
-from app.status import service as status
-from app.storage.database import Database
-from app.web import forms, listing, model_page, set_page, study_page
-from app.web.place import Place
-from app.web.rendering import render
+from limen_app.status import service as status
+from limen_app.storage.database import Database
+from limen_app.web import forms, listing, model_page, set_page, study_page
+from limen_app.web.place import Place
+from limen_app.web.rendering import render
 
 Content = Callable[[Database, Place], dict[str, Any]]
 Form = Literal[

@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 from pydantic import BaseModel, Field
 
-from app.plots.schemas import View
+from limen_app.plots.schemas import View
 
 ROWS = 20  # of a table's page
 

@@ -2,21 +2,21 @@
 
 from typing import Any
 
-from app.errors import InvalidError
-from app.exports.service import read_points
-from app.models import predictions
-from app.models import service as models
-from app.models.schemas import PredictionOptions
-from app.sample_sets import points
-from app.sample_sets.schemas import FileOptions
-from app.storage.database import Database
-from app.studies import analyses
-from app.studies import service as studies
-from app.web.model_page import worst_first
-from app.web.rendering import render
-from core.problem.space import Space
 from limen import answers
 from limen.wording import counted
+from limen_app.errors import InvalidError
+from limen_app.exports.service import read_points
+from limen_app.models import predictions
+from limen_app.models import service as models
+from limen_app.models.schemas import PredictionOptions
+from limen_app.sample_sets import points
+from limen_app.sample_sets.schemas import FileOptions
+from limen_app.storage.database import Database
+from limen_app.studies import analyses
+from limen_app.studies import service as studies
+from limen_app.web.model_page import worst_first
+from limen_app.web.rendering import render
+from limen_core.problem.space import Space
 
 
 def of_model(database: Database, model_id: str, x: list[Any]) -> str:

@@ -5,13 +5,13 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from app import wording
-from app.web.place import ROWS
 from limen import answers, explanations
 from limen.wording import counted, input_values, point_in_words, shares
+from limen_app import wording
+from limen_app.web.place import ROWS
 
 _templates = Environment(
-    loader=PackageLoader("app.web"),
+    loader=PackageLoader("limen_app.web"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

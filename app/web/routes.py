@@ -11,18 +11,18 @@ from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
-from app.explanations.routes import unanalysed
-from app.explanations.schemas import DistributionQuery
-from app.http import routing
-from app.http.bodies import Content
-from app.http.offloading import Offload, lane_for
-from app.http.parameters import Db, ReadyModelId, Room, SampleSetId, StudyId
-from app.offload.pool import Lane
-from app.sample_sets.schemas import FileOptions
-from app.studies.estimate_schemas import StudyPredictionRequest as Points
-from app.studies.routes import estimate
-from app.web import findings, forms, pages, predictions
-from app.web.place import Place
+from limen_app.explanations.routes import unanalysed
+from limen_app.explanations.schemas import DistributionQuery
+from limen_app.http import routing
+from limen_app.http.bodies import Content
+from limen_app.http.offloading import Offload, lane_for
+from limen_app.http.parameters import Db, ReadyModelId, Room, SampleSetId, StudyId
+from limen_app.offload.pool import Lane
+from limen_app.sample_sets.schemas import FileOptions
+from limen_app.studies.estimate_schemas import StudyPredictionRequest as Points
+from limen_app.studies.routes import estimate
+from limen_app.web import findings, forms, pages, predictions
+from limen_app.web.place import Place
 
 router = routing.router("Pages")
 
@@ -135,10 +135,10 @@ class _Assets(StaticFiles):
 
 def install(app: FastAPI) -> None:
     shell, docs = (
-        files("app.web").joinpath(name).read_bytes() for name in ("shell.html", "docs.html")
+        files("limen_app.web").joinpath(name).read_bytes() for name in ("shell.html", "docs.html")
     )
     app.add_route("/", lambda _: HTMLResponse(shell, headers={"Content-Security-Policy": _POLICY}))
     app.add_route("/docs", lambda _: HTMLResponse(docs))
     app.include_router(router, prefix="/fragments", include_in_schema=False)
     app.mount("/assets/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
-    app.mount("/assets", _Assets(packages=[("app.web", "assets")]))
+    app.mount("/assets", _Assets(packages=[("limen_app.web", "assets")]))

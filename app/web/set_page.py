@@ -3,15 +3,15 @@
 from functools import partial
 from typing import Any, get_args
 
-from app.models.schemas import Method
-from app.sample_sets import rows
-from app.sample_sets import service as sample_sets
-from app.sample_sets.arrangement import Arrangement
-from app.sample_sets.listing import list_samples
-from app.sample_sets.tables import SampleSet
-from app.storage.database import Database
-from app.web import listing
-from app.web.place import Place
+from limen_app.models.schemas import Method
+from limen_app.sample_sets import rows
+from limen_app.sample_sets import service as sample_sets
+from limen_app.sample_sets.arrangement import Arrangement
+from limen_app.sample_sets.listing import list_samples
+from limen_app.sample_sets.tables import SampleSet
+from limen_app.storage.database import Database
+from limen_app.web import listing
+from limen_app.web.place import Place
 
 
 def content(database: Database, place: Place) -> dict[str, Any]:

@@ -3,21 +3,21 @@
 from functools import partial
 from typing import Any
 
-from app.errors import InvalidError
-from app.plots.landscape import Landscape
-from app.sample_sets import service as sample_sets
-from app.storage.database import Database
-from app.studies import analyses, trials
-from app.studies import service as studies
-from app.studies.estimate_schemas import Pending
-from app.studies.listing import TrialFilter, list_trials
-from app.web import listing
-from app.web.next_step import next_step
-from app.web.place import Place
-from app.web.views import controls, slice_or_default, starting_point
 from limen import answers
 from limen.study import BY_HAND, BY_HAND_SECONDS
 from limen.wording import run_command
+from limen_app.errors import InvalidError
+from limen_app.plots.landscape import Landscape
+from limen_app.sample_sets import service as sample_sets
+from limen_app.storage.database import Database
+from limen_app.studies import analyses, trials
+from limen_app.studies import service as studies
+from limen_app.studies.estimate_schemas import Pending
+from limen_app.studies.listing import TrialFilter, list_trials
+from limen_app.web import listing
+from limen_app.web.next_step import next_step
+from limen_app.web.place import Place
+from limen_app.web.views import controls, slice_or_default, starting_point
 
 _SHOWN: dict[str | None, dict[str, Any]] = {
     "finished": {"status": ["completed"], "excluded": False},

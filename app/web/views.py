@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from app.errors import InvalidError
-from app.plots.schemas import View
-from app.plots.slices import Slice
-from app.plots.sliders import Slider, sliders
-from app.sample_sets import codec
-from app.web.place import Place
-from core.problem.space import Space
+from limen_app.errors import InvalidError
+from limen_app.plots.schemas import View
+from limen_app.plots.slices import Slice
+from limen_app.plots.sliders import Slider, sliders
+from limen_app.sample_sets import codec
+from limen_app.web.place import Place
+from limen_core.problem.space import Space
 
 
 @dataclass(frozen=True)

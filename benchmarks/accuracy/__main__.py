@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.accuracy import sections
 from benchmarks.speed import surrogates
-from core.fast import keep_freed_memory
+from limen_core.fast import keep_freed_memory
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument(

@@ -1,13 +1,15 @@
 """Whether what a trained model says of its own error is true."""
 
+from itertools import chain
+
 import numpy as np
 
 from benchmarks.accuracy import problems
 from benchmarks.markdown import heading, row
-from core.assessment import Assessment
-from core.ensembles.scores import Scores
-from core.model import Model
-from core.problem.samples import Samples
+from limen_core.assessment import Assessment
+from limen_core.ensembles.scores import Scores
+from limen_core.model import Model
+from limen_core.problem.samples import Samples
 from testbed.studies import unit_cube
 
 _FACTOR = 3
@@ -18,7 +20,11 @@ def assessed(split):
     model = Model.fit(Samples.merge(split.x, split.y))
     predicted = model.predict(split.test_x)
     said = Assessment.of(model, unit_cube(split.x.shape[1]).measure)
-    return Scores.of(split.test_y, split.test_y - predicted.mean), predicted.coverage(split.test_y), said
+    return (
+        Scores.of(split.test_y, split.test_y - predicted.mean),
+        predicted.coverage(split.test_y),
+        said,
+    )
 
 
 def reported_errors(folder=None):
@@ -35,7 +41,7 @@ def summarise(groups):
     near = f"within {_FACTOR}×"
     columns = [f"Problems {near}", f"Models {near}", "Too low", "Lowest problem"]
     heading("The reported error", ["", *columns, "`good`", "Of those, test R² < 0.5", "Least R²"])
-    for name, group in (groups | {"All": sum(groups.values(), [])}).items():
+    for name, group in (groups | {"All": list(chain(*groups.values()))}).items():
         errors = [np.array([(said.scores.rmse, t.rmse) for t, _, said in runs]) for runs in group]
         means = np.array([np.divide(*each.mean(axis=0)) for each in errors])
         ratios = np.divide(*np.vstack(errors).T)

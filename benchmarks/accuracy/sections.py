@@ -9,10 +9,10 @@ from benchmarks.accuracy import problems
 from benchmarks.accuracy.peers import scores
 from benchmarks.accuracy.reported import assessed, summarise
 from benchmarks.markdown import heading, row
-from core.ensembles.pool import AUTO_POOL
-from core.ensembles.scores import Scores
-from core.model import Model
-from core.problem.samples import Samples
+from limen_core.ensembles.pool import AUTO_POOL
+from limen_core.ensembles.scores import Scores
+from limen_core.model import Model
+from limen_core.problem.samples import Samples
 
 _PAPER_METHODS = ["prs", "rbf", "kriging", "eg", "sp", "ues", "auto"]
 _LEFT_OUT = ["kriging_additive", "kriging_smooth", "kriging_rough", "prs", "rbf"]
@@ -46,7 +46,10 @@ def paper():
 def peers(folder=None):
     """With the tables of real runs, if their `folder` is given."""
     seen = _compare("Development functions", problems.paper() + problems.development())
-    groups = {"Development": seen, "Set aside": _compare("Functions set aside", problems.set_aside())}
+    groups = {
+        "Development": seen,
+        "Set aside": _compare("Functions set aside", problems.set_aside()),
+    }
     columns = ["Geometric mean", f"With ratios of at least {_LEAST_RATIO}", "Median", "Worst"]
     heading("Summary", ["", *columns, "Coverage", "Least coverage"])
     for name, results in (groups | {"All": seen + groups["Set aside"]}).items():

@@ -5,8 +5,8 @@ The peers are told that the problems have no noise, and use the log form of expe
 
 import numpy as np
 
-from core.goals.event import Condition, Event
-from core.goals.optimum import Optimum
+from limen_core.goals.event import Condition, Event
+from limen_core.goals.optimum import Optimum
 from testbed.studies import run, unit_cube
 
 

@@ -10,8 +10,8 @@ from scipy.stats import gmean
 
 from benchmarks.design.seeds import chosen, over_seeds, timed_steps
 from benchmarks.markdown import heading, row
-from core.problem.history import History
-from core.study import Study
+from limen_core.problem.history import History
+from limen_core.study import Study
 from testbed.functions import branin, hartmann6
 from testbed.robust import SetProblem, bounded, law
 from testbed.studies import below

@@ -11,11 +11,11 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import ndtr, ndtri
 
-from core.goals.event import Condition, Event
-from core.goals.robust.best_design import BestDesign
-from core.goals.robust.chance import Chance
-from core.problem.distributions import Distribution
-from core.problem.uncertainty import Tolerance
+from limen_core.goals.event import Condition, Event
+from limen_core.goals.robust.best_design import BestDesign
+from limen_core.goals.robust.chance import Chance
+from limen_core.problem.distributions import Distribution
+from limen_core.problem.uncertainty import Tolerance
 from testbed.robust import bounded, law, uncertainty_of
 
 

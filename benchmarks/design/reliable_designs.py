@@ -5,9 +5,9 @@ import numpy as np
 from benchmarks.design.reliability_problems import PROBLEMS
 from benchmarks.design.seeds import chosen, over_seeds, timed_steps
 from benchmarks.markdown import heading, row
-from core.problem.domain import Domain
-from core.problem.history import History
-from core.study import Study
+from limen_core.problem.domain import Domain
+from limen_core.problem.history import History
+from limen_core.study import Study
 from testbed.robust import default_sizes
 
 _COST, _RISK = 0.01, 1.1  # the most excess cost, and failure probability over the limit, that pass

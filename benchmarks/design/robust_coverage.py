@@ -6,8 +6,8 @@ import numpy as np
 
 from benchmarks.design.seeds import chosen, over_seeds
 from benchmarks.markdown import heading, row
-from core.problem.history import History
-from core.study import Study
+from limen_core.problem.history import History
+from limen_core.study import Study
 from testbed.generated import FAMILIES, Problem
 from testbed.robust import Generated, default_sizes
 

@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 from benchmarks.markdown import heading, row
-from core.explanation.failure import Failure
+from limen_core.explanation.failure import Failure
 from testbed.limit_states import LIMIT_STATES
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmarks.cache import SCRATCH, cached
 from benchmarks.markdown import heading, row
-from core.explanation.window import Window
-from core.goals.complement import Complement
+from limen_core.explanation.window import Window
+from limen_core.goals.complement import Complement
 from testbed.generated import FAMILIES, Problem
 from testbed.studies import continued, generated_study
 

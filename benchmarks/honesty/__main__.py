@@ -8,7 +8,7 @@ from importlib import import_module
 
 from threadpoolctl import threadpool_limits
 
-from core.fast import keep_freed_memory
+from limen_core.fast import keep_freed_memory
 from testbed.generated import FIRST_REPORTED_SEED
 
 # Each is imported only if asked for, since some need peers.

@@ -18,7 +18,9 @@ _SIZES = "Set error", "Interval width", "Conservative set"
 
 
 def at_the_budget(options):
-    heading("At the default budget, with a052e20 in brackets", ["Family", "Studies", *_CLAIMS, *_SIZES])
+    heading(
+        "At the default budget, with a052e20 in brackets", ["Family", "Studies", *_CLAIMS, *_SIZES]
+    )
     lines = (REFERENCE / "generated-a052e20.jsonl").read_text().splitlines()
     release = {(each["family"], each["seed"]): each for each in map(json.loads, lines)}
     for family, scores in _by_family(options, None):

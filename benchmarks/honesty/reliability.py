@@ -11,9 +11,9 @@ from benchmarks.cache import SCRATCH, cached
 from benchmarks.harness import REFERENCE
 from benchmarks.honesty.reliability_problems import CLASSES, load
 from benchmarks.markdown import heading, row
-from core.problem.designs import initial_size
-from core.problem.history import History
-from core.study import Study
+from limen_core.problem.designs import initial_size
+from limen_core.problem.history import History
+from limen_core.study import Study
 from testbed.studies import below, continued
 
 PRECISION, MOST_RUNS = 0.1, 150

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from threadpoolctl import threadpool_limits
 
-from core.fast import keep_freed_memory
+from limen_core.fast import keep_freed_memory
 
 # Each module has `run(options)`, and is imported only if asked for, since some need peers.
 SECTIONS = {

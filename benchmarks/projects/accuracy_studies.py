@@ -13,11 +13,11 @@ from scipy.stats import gmean, qmc
 from benchmarks.accuracy import problems
 from benchmarks.design.seeds import chosen, over_seeds
 from benchmarks.markdown import heading, row
-from core.goals.accuracy import Accuracy
-from core.model import Model
-from core.problem.history import History
-from core.problem.samples import Samples
-from core.study import Study
+from limen_core.goals.accuracy import Accuracy
+from limen_core.model import Model
+from limen_core.problem.history import History
+from limen_core.problem.samples import Samples
+from limen_core.study import Study
 from testbed.studies import continued, unit_cube
 
 _SHARES = np.arange(5, 13) / 10

@@ -13,10 +13,10 @@ from scipy.stats import norm
 
 from benchmarks.cache import SCRATCH, cached
 from benchmarks.markdown import heading, row
-from core.problem.constrained import ConstrainedDomain
-from core.problem.distributions import Distribution
-from core.problem.measure import Measure
-from core.problem.space import Input, Space
+from limen_core.problem.constrained import ConstrainedDomain
+from limen_core.problem.distributions import Distribution
+from limen_core.problem.measure import Measure
+from limen_core.problem.space import Input, Space
 from testbed import studies
 
 _CACHE = SCRATCH / "constraints.json"

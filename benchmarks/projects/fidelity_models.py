@@ -15,9 +15,9 @@ from smt.applications.mfk import MFK
 from benchmarks.design.seeds import chosen, over_seeds
 from benchmarks.markdown import heading, row
 from benchmarks.projects.fidelity_problems import PROBLEMS
-from core.fidelity.model import fit_levels
-from core.model import Model
-from core.problem.samples import Samples
+from limen_core.fidelity.model import fit_levels
+from limen_core.model import Model
+from limen_core.problem.samples import Samples
 
 _LEAST_RATIO = 0.1  # an exact fit would decide a geometric mean on its own
 

@@ -13,10 +13,10 @@ from scipy.stats import gmean, qmc
 from benchmarks.design.seeds import chosen, over_seeds
 from benchmarks.markdown import heading, row
 from benchmarks.projects.fidelity_problems import PROBLEMS
-from core.fidelity.levels import Levels
-from core.fidelity.study import MultiFidelityStudy
-from core.problem.history import History
-from core.study import Study
+from limen_core.fidelity.levels import Levels
+from limen_core.fidelity.study import MultiFidelityStudy
+from limen_core.problem.history import History
+from limen_core.study import Study
 from testbed.studies import at_its_level, below, continued, two_levels, unit_cube
 
 _COSTS = 1 / 20, 1

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import DATABASES
 from benchmarks.speed import growth, interfaces, serving, studies, surrogates
-from core.fast import keep_freed_memory
+from limen_core.fast import keep_freed_memory
 
 IN_PROCESS = {
     "fit": surrogates.fit,

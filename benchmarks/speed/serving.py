@@ -14,12 +14,12 @@ import numpy as np
 from fastapi import FastAPI
 from sqlalchemy import text
 
-from app.storage.database import Database
-from app.storage.urls import sqlite_url
 from benchmarks.harness import running_service
 from benchmarks.markdown import heading, row
 from benchmarks.speed.surrogates import split_of, train
 from benchmarks.speed.timing import best, once
+from limen_app.storage.database import Database
+from limen_app.storage.urls import sqlite_url
 from testbed.postgres import free_port
 from testbed.problems import slow_set
 from testbed.service import LIMEN, Service, children_of, eventually

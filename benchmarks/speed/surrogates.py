@@ -14,11 +14,11 @@ from threadpoolctl import threadpool_limits
 from benchmarks.accuracy import peers, problems
 from benchmarks.markdown import heading, row
 from benchmarks.speed.timing import best, once, speed_up
-from core.ensembles.residuals import Residuals
-from core.gp.selection import Effort, select
-from core.gp.structures import PLAIN
-from core.model import Model
-from core.problem.samples import Samples
+from limen_core.ensembles.residuals import Residuals
+from limen_core.gp.selection import Effort, select
+from limen_core.gp.structures import PLAIN
+from limen_core.model import Model
+from limen_core.problem.samples import Samples
 from testbed import functions
 
 POINTS = 20_000

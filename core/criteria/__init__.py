@@ -3,7 +3,7 @@
 from importlib import import_module
 from pkgutil import iter_modules
 
-from core.criteria.criterion import Criterion
+from limen_core.criteria.criterion import Criterion
 
 CRITERIA = {
     value.name: value

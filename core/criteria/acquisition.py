@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from core.arrays import TINY, Array, blocks
-from core.criteria.criterion import Criterion, IntegralRule, Marginals, Target
-from core.fast import cached_property
-from core.fast.loops import variance_ratios
-from core.gp.lookahead import Forecast, Lookahead
-from core.integration.integrand import LogValues
+from limen_core.arrays import TINY, Array, blocks
+from limen_core.criteria.criterion import Criterion, IntegralRule, Marginals, Target
+from limen_core.fast import cached_property
+from limen_core.fast.loops import variance_ratios
+from limen_core.gp.lookahead import Forecast, Lookahead
+from limen_core.integration.integrand import LogValues
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from functools import partial
 
 import numpy as np
 
-from core.arrays import TINY, Array
-from core.criteria.criterion import Criterion, Marginals
-from core.fast.loops import power_series
-from core.normal import log_phi, log_psi
+from limen_core.arrays import TINY, Array
+from limen_core.criteria.criterion import Criterion, Marginals
+from limen_core.fast.loops import power_series
+from limen_core.normal import log_phi, log_psi
 
 
 def log_expected_feasibility(gap: Array, sd: Array, band: Array) -> Array:

@@ -13,12 +13,12 @@ from functools import reduce
 
 import numpy as np
 
-from core.arrays import Array
-from core.criteria.criterion import Criterion, Marginals, Target
-from core.fast import cached_property
-from core.gp.lookahead import Lookahead
-from core.posterior.crashes import CrashRegion
-from core.posterior.excursion import Excursion
+from limen_core.arrays import Array
+from limen_core.criteria.criterion import Criterion, Marginals, Target
+from limen_core.fast import cached_property
+from limen_core.gp.lookahead import Lookahead
+from limen_core.posterior.crashes import CrashRegion
+from limen_core.posterior.excursion import Excursion
 
 
 @dataclass(frozen=True)

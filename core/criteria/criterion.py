@@ -8,9 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from core.arrays import Array
-from core.gp.kriging import Kriging
-from core.integration.integrand import Integrand, everywhere
+from limen_core.arrays import Array
+from limen_core.gp.kriging import Kriging
+from limen_core.integration.integrand import Integrand, everywhere
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.special import log_ndtr
 
-from core.arrays import Array
-from core.constants import RESOLUTION
-from core.criteria.criterion import Criterion, Marginals
-from core.normal import log_psi
+from limen_core.arrays import Array
+from limen_core.constants import RESOLUTION
+from limen_core.criteria.criterion import Criterion, Marginals
+from limen_core.normal import log_psi
 
 
 def expected_improvement(at: Marginals) -> Array:

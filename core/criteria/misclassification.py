@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri, owens_t
 
-from core.arrays import Array
-from core.criteria.criterion import Criterion, Marginals
-from core.posterior.vorobev import vorobev_level
+from limen_core.arrays import Array
+from limen_core.criteria.criterion import Criterion, Marginals
+from limen_core.posterior.vorobev import vorobev_level
 
 
 def u(at: Marginals) -> Array:

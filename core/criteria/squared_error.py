@@ -13,9 +13,9 @@ from typing import Self
 
 import numpy as np
 
-from core.arrays import TINY, Array
-from core.gp.lookahead import Forecast, Lookahead
-from core.posterior.study import Posterior
+from limen_core.arrays import TINY, Array
+from limen_core.gp.lookahead import Forecast, Lookahead
+from limen_core.posterior.study import Posterior
 
 
 @dataclass(frozen=True)

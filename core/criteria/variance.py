@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import logsumexp
 
-from core.arrays import Array
-from core.criteria.criterion import Criterion, Marginals
-from core.normal import log_phi
+from limen_core.arrays import Array
+from limen_core.criteria.criterion import Criterion, Marginals
+from limen_core.normal import log_phi
 
 
 def mse(at: Marginals) -> Array:

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Sequence
 
-from core.constants import SUBSET
-from core.gp.selection import Effort, select
-from core.gp.structures import DEFAULT, NAMED, PLAIN
-from core.gp.tuning import Candidate
-from core.gp.warped import WarpedKriging
-from core.problem.samples import Samples
-from core.progress import Progress, ignore, stage
-from core.surrogates.polynomial import Quadratic
-from core.surrogates.rbf import RadialBasis
-from core.surrogates.sparse_polynomial import SparsePolynomial
-from core.surrogates.surrogate import Surrogate
-from core.surrogates.svr import SupportVectors
+from limen_core.constants import SUBSET
+from limen_core.gp.selection import Effort, select
+from limen_core.gp.structures import DEFAULT, NAMED, PLAIN
+from limen_core.gp.tuning import Candidate
+from limen_core.gp.warped import WarpedKriging
+from limen_core.problem.samples import Samples
+from limen_core.progress import Progress, ignore, stage
+from limen_core.surrogates.polynomial import Quadratic
+from limen_core.surrogates.rbf import RadialBasis
+from limen_core.surrogates.sparse_polynomial import SparsePolynomial
+from limen_core.surrogates.surrogate import Surrogate
+from limen_core.surrogates.svr import SupportVectors
 
 _OTHERS: dict[str, Callable[[Samples], Surrogate]] = {
     "prs": Quadratic.fit,

@@ -10,14 +10,14 @@ from typing import Self
 
 import numpy as np
 
-from core.arrays import Array, Indices, Mask
-from core.constants import PLAUSIBLE_SDS, SUBSET
-from core.gp.kriging import Kriging
-from core.gp.selection import Effort, select
-from core.gp.structures import NAMED
-from core.gp.warped import WarpedKriging
-from core.model import Model
-from core.problem.samples import Samples, is_constant
+from limen_core.arrays import Array, Indices, Mask
+from limen_core.constants import PLAUSIBLE_SDS, SUBSET
+from limen_core.gp.kriging import Kriging
+from limen_core.gp.selection import Effort, select
+from limen_core.gp.structures import NAMED
+from limen_core.gp.warped import WarpedKriging
+from limen_core.model import Model
+from limen_core.problem.samples import Samples, is_constant
 
 _OUTLIER_SDS = 8.0  # a real peak is often implausible, but seldom this far out
 _SMALLEST_OUTLIER = 0.2  # as a share of the values' interquartile range

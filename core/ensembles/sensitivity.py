@@ -8,11 +8,11 @@ from scipy import stats
 from scipy.sparse.csgraph import connected_components
 from scipy.special import ndtri
 
-from core.arrays import Array
-from core.integration.integrand import affordable
-from core.problem.measure import Measure
-from core.problem.samples import is_constant
-from core.problem.space import Space
+from limen_core.arrays import Array
+from limen_core.integration.integrand import affordable
+from limen_core.problem.measure import Measure
+from limen_core.problem.samples import is_constant
+from limen_core.problem.space import Space
 
 _SLICES = 32
 

@@ -11,9 +11,9 @@ import numpy as np
 from scipy.optimize import nnls
 from scipy.special import softmax
 
-from core.arrays import TINY, Array
-from core.constants import PLAUSIBLE_SDS
-from core.fast.loops import inverse_distance_sums
+from limen_core.arrays import TINY, Array
+from limen_core.constants import PLAUSIBLE_SDS
+from limen_core.fast.loops import inverse_distance_sums
 
 _GOEL_ALPHA = 0.05  # as published
 _SHARPNESS = 4.0  # a member with twice the error gets a sixteenth of the weight

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from core.arrays import Array, Mask
+from limen_core.arrays import Array, Mask
 
 Membership = Callable[[Array], Mask]  # of points (m, d)
 

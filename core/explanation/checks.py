@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from core.arrays import Array
-from core.ensembles.scores import Scores, optimism
-from core.normal import Z95
-from core.posterior.output import OutputPosterior
+from limen_core.arrays import Array
+from limen_core.ensembles.scores import Scores, optimism
+from limen_core.normal import Z95
+from limen_core.posterior.output import OutputPosterior
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 
-from core.arrays import TINY, Array
-from core.explanation.boundary import Membership, along, first_exit
-from core.explanation.interval import shares_of
-from core.problem.measure import Measure
+from limen_core.arrays import TINY, Array
+from limen_core.explanation.boundary import Membership, along, first_exit
+from limen_core.explanation.interval import shares_of
+from limen_core.problem.measure import Measure
 
 _RADII = np.linspace(0, 1.5, 49)  # along a ray, in units of a known point's distance
 _TURN = 0.01  # radians, for the central differences

@@ -10,18 +10,18 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import ndtri
 
-from core.arrays import TINY, Array, Mask
-from core.explanation.design_points import importance_factors
-from core.explanation.importance import importances
-from core.explanation.interval import Interval, shares_of
-from core.explanation.laws import InputLaw
-from core.explanation.regions import Regions
-from core.explanation.set_sample import SetSample
-from core.goals.complement import Complement
-from core.goals.level_set import LevelSet
-from core.posterior.study import Posterior
-from core.problem.history import History
-from core.problem.measure import Measure
+from limen_core.arrays import TINY, Array, Mask
+from limen_core.explanation.design_points import importance_factors
+from limen_core.explanation.importance import importances
+from limen_core.explanation.interval import Interval, shares_of
+from limen_core.explanation.laws import InputLaw
+from limen_core.explanation.regions import Regions
+from limen_core.explanation.set_sample import SetSample
+from limen_core.goals.complement import Complement
+from limen_core.goals.level_set import LevelSet
+from limen_core.posterior.study import Posterior
+from limen_core.problem.history import History
+from limen_core.problem.measure import Measure
 
 _MOST_HALVED = 8  # inputs, since each takes an integration of its own
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from core.arrays import Array, Mask
-from core.constants import POPULATION
-from core.explanation.design_points import gradient_in_scores
-from core.explanation.interval import Interval, shares_of
-from core.explanation.set_sample import SetSample
-from core.problem.measure import Measure
+from limen_core.arrays import Array, Mask
+from limen_core.constants import POPULATION
+from limen_core.explanation.design_points import gradient_in_scores
+from limen_core.explanation.interval import Interval, shares_of
+from limen_core.explanation.set_sample import SetSample
+from limen_core.problem.measure import Measure
 
 
 def importances(

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from core.arrays import Array
+from limen_core.arrays import Array
 
 DRAWS = 400  # 10 of them lie past each end of an interval
 REPLICATES = 8  # of a quadrature, whose spread gives its error

@@ -14,10 +14,10 @@ from numpy.random import Generator
 from scipy.optimize import LinearConstraint, minimize
 from scipy.spatial.distance import cdist
 
-from core.arrays import Array, Mask
-from core.constants import POPULATION
-from core.explanation.boundary import Membership, first_exit
-from core.problem.designs import sobol
+from limen_core.arrays import Array, Mask
+from limen_core.constants import POPULATION
+from limen_core.explanation.boundary import Membership, first_exit
+from limen_core.problem.designs import sobol
 
 Depth = Callable[[Array], Array]  # of points in the set: anything that falls towards its boundary
 

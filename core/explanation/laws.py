@@ -11,12 +11,12 @@ from typing import Self
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from core.arrays import Array
-from core.explanation.design_points import gradient_in_scores
-from core.fast import cached_property
-from core.normal import log_phi
-from core.problem.distributions import Distribution
-from core.problem.measure import Measure
+from limen_core.arrays import Array
+from limen_core.explanation.design_points import gradient_in_scores
+from limen_core.fast import cached_property
+from limen_core.normal import log_phi
+from limen_core.problem.distributions import Distribution
+from limen_core.problem.measure import Measure
 
 _STEP = 1e-3  # of the sd, and of a normal score
 _KNOTS = 25

@@ -11,13 +11,13 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from core.arrays import Array, blocks
-from core.constants import POPULATION
-from core.explanation.interval import DRAWS, REPLICATES, Interval, error_factors, shares_of
-from core.explanation.shapley import Chains
-from core.integration.integrand import affordable
-from core.model import Model
-from core.problem.measure import Measure
+from limen_core.arrays import Array, blocks
+from limen_core.constants import POPULATION
+from limen_core.explanation.interval import DRAWS, REPLICATES, Interval, error_factors, shares_of
+from limen_core.explanation.shapley import Chains
+from limen_core.integration.integrand import affordable
+from limen_core.model import Model
+from limen_core.problem.measure import Measure
 
 _BINS = 40
 _CLIPPED = 0.001  # of each tail, which the histogram leaves out

@@ -13,10 +13,10 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from core.arrays import Array, Indices, Mask, blocks, squared_distances
-from core.explanation.boundary import Membership, along
-from core.explanation.design_points import design_point, joined
-from core.integration.smc import resample
+from limen_core.arrays import Array, Indices, Mask, blocks, squared_distances
+from limen_core.explanation.boundary import Membership, along
+from limen_core.explanation.design_points import design_point, joined
+from limen_core.integration.smc import resample
 
 _MEMBERS = 1024
 _NEIGHBOURS = 6  # that a point tries to link to

@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from core.arrays import Array, Indices
-from core.explanation.interval import DRAWS, REPLICATES, error_factors
-from core.goals.random_set import RandomSet
-from core.goals.set_estimate import quadrature, uncertain_nodes
-from core.problem.measure import Measure
+from limen_core.arrays import Array, Indices
+from limen_core.explanation.interval import DRAWS, REPLICATES, error_factors
+from limen_core.goals.random_set import RandomSet
+from limen_core.goals.set_estimate import quadrature, uncertain_nodes
+from limen_core.problem.measure import Measure
 
 _NEGLIGIBLE = 1e-3  # of the mean mass
 

@@ -12,9 +12,9 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from core.arrays import Array, Indices
-from core.problem.designs import normal_points
-from core.problem.measure import Measure
+from limen_core.arrays import Array, Indices
+from limen_core.problem.designs import normal_points
+from limen_core.problem.measure import Measure
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from core.arrays import Array, Mask
-from core.explanation.largest_box import largest_box
-from core.goals.goal import Estimate
-from core.goals.level_set import LevelSet
-from core.posterior.study import Posterior
-from core.problem.space import Input, Space
+from limen_core.arrays import Array, Mask
+from limen_core.explanation.largest_box import largest_box
+from limen_core.goals.goal import Estimate
+from limen_core.goals.level_set import LevelSet
+from limen_core.posterior.study import Posterior
+from limen_core.problem.space import Input, Space
 
 _DIGITS = 3  # of a range's width, to which its ends are rounded inwards
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 from scipy.linalg import blas
 
-from core.arrays import Array
+from limen_core.arrays import Array
 
 Value = TypeVar("Value")
 

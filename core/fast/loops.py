@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from core.arrays import TINY, Array
-from core.fast.jit import compiled, compiled_sum, decay
+from limen_core.arrays import TINY, Array
+from limen_core.fast.jit import compiled, compiled_sum, decay
 
 
 @compiled

@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from core.arrays import Array
-from core.fast.jit import FARTHEST, around, compiled, compiled_sum, decay
+from limen_core.arrays import Array
+from limen_core.fast.jit import FARTHEST, around, compiled, compiled_sum, decay
 
 Profile = Callable[[float], tuple[float, float]]
 Factor = Callable[[float], tuple[float, float, float]]

@@ -10,17 +10,17 @@ from typing import Self
 
 import numpy as np
 
-from core.constants import SUBSET
-from core.fidelity.cokriging import Below, CoKriging
-from core.fidelity.tuning import TREND, tune
-from core.gp.kriging import Kriging
-from core.gp.structures import Structure
-from core.gp.tuning import Candidate
-from core.gp.warped import WarpedKriging
-from core.gp.warps import OutputWarp
-from core.problem.samples import Samples
-from core.problem.scales import LINEAR
-from core.progress import Progress, ignore
+from limen_core.constants import SUBSET
+from limen_core.fidelity.cokriging import Below, CoKriging
+from limen_core.fidelity.tuning import TREND, tune
+from limen_core.gp.kriging import Kriging
+from limen_core.gp.structures import Structure
+from limen_core.gp.tuning import Candidate
+from limen_core.gp.warped import WarpedKriging
+from limen_core.gp.warps import OutputWarp
+from limen_core.problem.samples import Samples
+from limen_core.problem.scales import LINEAR
+from limen_core.progress import Progress, ignore
 
 _LONG = 0.7  # a length scale, times √d, for a gap between levels that is simpler than either
 

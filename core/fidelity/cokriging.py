@@ -16,15 +16,15 @@ from typing import Self
 import numpy as np
 from scipy.linalg import blas
 
-from core.arrays import Array, Indices
-from core.fast import add_product, cached_property
-from core.fast.loops import unexplained_variance
-from core.gp.hyperparameters import Hyperparameters
-from core.gp.kernels import KERNELS
-from core.gp.kriging import Kriging, Projection
-from core.gp.system import System, smallest_nugget
-from core.gp.warped import WarpedKriging
-from core.problem.samples import Samples
+from limen_core.arrays import Array, Indices
+from limen_core.fast import add_product, cached_property
+from limen_core.fast.loops import unexplained_variance
+from limen_core.gp.hyperparameters import Hyperparameters
+from limen_core.gp.kernels import KERNELS
+from limen_core.gp.kriging import Kriging, Projection
+from limen_core.gp.system import System, smallest_nugget
+from limen_core.gp.warped import WarpedKriging
+from limen_core.problem.samples import Samples
 
 _COLUMNS = [item.name for item in fields(Projection)]
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
-from core.arrays import TINY, Array, Indices, Mask, squared_distances
-from core.fidelity.cokriging import CoKriging
-from core.gp.kriging import Kriging
-from core.posterior.output import OutputPosterior
-from core.posterior.study import Posterior
-from core.problem.domain import Domain
-from core.problem.history import History
+from limen_core.arrays import TINY, Array, Indices, Mask, squared_distances
+from limen_core.fidelity.cokriging import CoKriging
+from limen_core.gp.kriging import Kriging
+from limen_core.posterior.output import OutputPosterior
+from limen_core.posterior.study import Posterior
+from limen_core.problem.domain import Domain
+from limen_core.problem.history import History
 
 # A run also costs a search, and a row of a model whose time is cubic, so none is cheaper than this.
 _LEAST_COST = 1 / 32  # as a share of the last level's

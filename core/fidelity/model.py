@@ -6,16 +6,16 @@ from functools import partial
 
 import numpy as np
 
-from core.arrays import Array
-from core.fidelity.candidates import candidates_above
-from core.gp.tuning import Candidate
-from core.gp.warped import WarpedKriging
-from core.model import Model
-from core.problem.outputs import UNDECLARED, Output
-from core.problem.samples import FEWEST_SAMPLES, Samples
-from core.problem.scales import LINEAR
-from core.problem.space import Space
-from core.progress import Progress, ignore, stage
+from limen_core.arrays import Array
+from limen_core.fidelity.candidates import candidates_above
+from limen_core.gp.tuning import Candidate
+from limen_core.gp.warped import WarpedKriging
+from limen_core.model import Model
+from limen_core.problem.outputs import UNDECLARED, Output
+from limen_core.problem.samples import FEWEST_SAMPLES, Samples
+from limen_core.problem.scales import LINEAR
+from limen_core.problem.space import Space
+from limen_core.progress import Progress, ignore, stage
 
 _NAMES = "cokriging", "cokriging_2", "cokriging_3"  # more of them add time and little else
 

@@ -12,19 +12,19 @@ from typing import Self
 
 import numpy as np
 
-from core.arrays import Array
-from core.constants import DECISIVE
-from core.fast import cached_property
-from core.fidelity.candidates import candidates_above
-from core.fidelity.levels import Levels, explained_shares, most_runs
-from core.goals.goal import Estimate
-from core.gp.selection import Selection, ranked
-from core.gp.warped import WarpedKriging
-from core.posterior.study import Posterior
-from core.problem.history import History
-from core.problem.samples import FEWEST_SAMPLES, Samples
-from core.progress import Progress, ignore
-from core.study import State, Study
+from limen_core.arrays import Array
+from limen_core.constants import DECISIVE
+from limen_core.fast import cached_property
+from limen_core.fidelity.candidates import candidates_above
+from limen_core.fidelity.levels import Levels, explained_shares, most_runs
+from limen_core.goals.goal import Estimate
+from limen_core.gp.selection import Selection, ranked
+from limen_core.gp.warped import WarpedKriging
+from limen_core.posterior.study import Posterior
+from limen_core.problem.history import History
+from limen_core.problem.samples import FEWEST_SAMPLES, Samples
+from limen_core.progress import Progress, ignore
+from limen_core.study import State, Study
 
 
 @dataclass(frozen=True, kw_only=True)

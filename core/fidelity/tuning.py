@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from core.arrays import Array
-from core.fidelity.cokriging import Below, CoKriging, error_covariance
-from core.gp.hyperparameters import Hyperparameters
-from core.gp.kernels import KERNELS
-from core.gp.system import System, smallest_nugget
-from core.gp.trend import Trend
-from core.problem.samples import Samples
+from limen_core.arrays import Array
+from limen_core.fidelity.cokriging import Below, CoKriging, error_covariance
+from limen_core.gp.hyperparameters import Hyperparameters
+from limen_core.gp.kernels import KERNELS
+from limen_core.gp.system import System, smallest_nugget
+from limen_core.gp.trend import Trend
+from limen_core.problem.samples import Samples
 
 TREND = Trend(degree=2, pairs=True)
 _USUAL_GAP = 0.1  # between two levels, as a share of the values' standard deviation

@@ -6,22 +6,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
-from core.arrays import Array
-from core.constants import NODES, POPULATION
-from core.criteria.criterion import Criterion
-from core.criteria.squared_error import SquaredError
-from core.criteria.variance import IMSE
-from core.fidelity.model import fit_levels, samples_by_level
-from core.goals.goal import Estimate, Goal
-from core.model import Model
-from core.posterior.output import OutputPosterior
-from core.posterior.study import Posterior
-from core.problem.domain import Domain
-from core.problem.history import History
-from core.problem.measure import Measure
-from core.problem.outputs import UNDECLARED, Output
-from core.problem.space import Space
-from core.progress import Progress
+from limen_core.arrays import Array
+from limen_core.constants import NODES, POPULATION
+from limen_core.criteria.criterion import Criterion
+from limen_core.criteria.squared_error import SquaredError
+from limen_core.criteria.variance import IMSE
+from limen_core.fidelity.model import fit_levels, samples_by_level
+from limen_core.goals.goal import Estimate, Goal
+from limen_core.model import Model
+from limen_core.posterior.output import OutputPosterior
+from limen_core.posterior.study import Posterior
+from limen_core.problem.domain import Domain
+from limen_core.problem.history import History
+from limen_core.problem.measure import Measure
+from limen_core.problem.outputs import UNDECLARED, Output
+from limen_core.problem.space import Space
+from limen_core.progress import Progress
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Self
 
-from core.goals.level_set import LevelSet
-from core.goals.random_set import RandomSet
-from core.posterior.study import Posterior
+from limen_core.goals.level_set import LevelSet
+from limen_core.goals.random_set import RandomSet
+from limen_core.posterior.study import Posterior
 
 
 @dataclass(frozen=True)

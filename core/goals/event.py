@@ -7,9 +7,9 @@ from operator import mul
 
 import numpy as np
 
-from core.arrays import Array, Mask
-from core.fast import cached_property
-from core.problem.partition import Partition
+from limen_core.arrays import Array, Mask
+from limen_core.fast import cached_property
+from limen_core.problem.partition import Partition
 
 
 @dataclass(frozen=True)

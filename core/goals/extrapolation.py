@@ -16,12 +16,12 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import chdtrc, log_ndtr
 
-from core.arrays import Array, Mask, blocks
-from core.constants import NODES
-from core.goals.random_set import Coverage
-from core.problem.domain import Domain
-from core.problem.measure import Measure
-from core.problem.space import REACH
+from limen_core.arrays import Array, Mask, blocks
+from limen_core.constants import NODES
+from limen_core.goals.random_set import Coverage
+from limen_core.problem.domain import Domain
+from limen_core.problem.measure import Measure
+from limen_core.problem.space import REACH
 
 _RADII = np.arange(0.5, REACH - 0.9, 0.5)  # at which the boundary is looked for
 _OVERSHOOT = 1.0  # past β, so that five probes surround two inputs

@@ -6,16 +6,16 @@ from typing import Any, ClassVar
 
 from numpy.random import Generator
 
-from core.arrays import Array, Mask
-from core.criteria.criterion import Criterion, Target
-from core.posterior.study import Posterior
-from core.problem.domain import Domain
-from core.problem.history import History
-from core.problem.measure import Measure
-from core.problem.outputs import Output
-from core.problem.partition import EVERYTHING, Partition
-from core.problem.space import Space
-from core.progress import Progress
+from limen_core.arrays import Array, Mask
+from limen_core.criteria.criterion import Criterion, Target
+from limen_core.posterior.study import Posterior
+from limen_core.problem.domain import Domain
+from limen_core.problem.history import History
+from limen_core.problem.measure import Measure
+from limen_core.problem.outputs import Output
+from limen_core.problem.partition import EVERYTHING, Partition
+from limen_core.problem.space import Space
+from limen_core.progress import Progress
 
 # Numbers, and nested groups of them, by the names that users see. The service stores it as JSON.
 Estimate = Mapping[str, Any]

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from core.arrays import Array, Mask
-from core.criteria import bichon
-from core.criteria.criterion import Target
-from core.goals.event import Event
-from core.goals.extrapolation import probe
-from core.goals.goal import Estimate, Goal
-from core.goals.random_set import CrashSide, RandomSet
-from core.goals.set_estimate import estimate_set
-from core.posterior.study import Posterior
-from core.problem.domain import Domain
-from core.problem.history import History
-from core.problem.measure import Measure
-from core.problem.partition import Partition
+from limen_core.arrays import Array, Mask
+from limen_core.criteria import bichon
+from limen_core.criteria.criterion import Target
+from limen_core.goals.event import Event
+from limen_core.goals.extrapolation import probe
+from limen_core.goals.goal import Estimate, Goal
+from limen_core.goals.random_set import CrashSide, RandomSet
+from limen_core.goals.set_estimate import estimate_set
+from limen_core.posterior.study import Posterior
+from limen_core.problem.domain import Domain
+from limen_core.problem.history import History
+from limen_core.problem.measure import Measure
+from limen_core.problem.partition import Partition
 
 
 @dataclass(frozen=True)

@@ -5,21 +5,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
-from core.arrays import Array, Mask
-from core.climb import climb
-from core.constants import RESOLUTION
-from core.criteria.constrained import ConstrainedImprovement
-from core.criteria.criterion import Criterion, Target
-from core.criteria.improvement import EI
-from core.goals.event import Event
-from core.goals.goal import Estimate, Goal
-from core.posterior.output import OutputPosterior
-from core.posterior.study import Posterior
-from core.problem.domain import Domain
-from core.problem.history import History
-from core.problem.measure import Measure
-from core.problem.partition import EVERYTHING, Partition
-from core.progress import Progress
+from limen_core.arrays import Array, Mask
+from limen_core.climb import climb
+from limen_core.constants import RESOLUTION
+from limen_core.criteria.constrained import ConstrainedImprovement
+from limen_core.criteria.criterion import Criterion, Target
+from limen_core.criteria.improvement import EI
+from limen_core.goals.event import Event
+from limen_core.goals.goal import Estimate, Goal
+from limen_core.posterior.output import OutputPosterior
+from limen_core.posterior.study import Posterior
+from limen_core.problem.domain import Domain
+from limen_core.problem.history import History
+from limen_core.problem.measure import Measure
+from limen_core.problem.partition import EVERYTHING, Partition
+from limen_core.progress import Progress
 
 _LEADERS = 4  # the best runs, beside which the search looks closely
 

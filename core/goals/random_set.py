@@ -10,14 +10,14 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import log_ndtr
 
-from core.arrays import Array
-from core.constants import PLAUSIBLE_SDS
-from core.criteria.criterion import Target
-from core.goals.event import Event
-from core.integration.integrand import Integrand, LogValues, everywhere
-from core.posterior.excursion import sd_factors
-from core.posterior.output import OutputPosterior
-from core.posterior.study import Posterior
+from limen_core.arrays import Array
+from limen_core.constants import PLAUSIBLE_SDS
+from limen_core.criteria.criterion import Target
+from limen_core.goals.event import Event
+from limen_core.integration.integrand import Integrand, LogValues, everywhere
+from limen_core.posterior.excursion import sd_factors
+from limen_core.posterior.output import OutputPosterior
+from limen_core.posterior.study import Posterior
 
 CrashSide = Literal["unknown", "inside", "outside"]
 

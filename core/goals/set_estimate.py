@@ -7,16 +7,16 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import ndtri, softmax
 
-from core.arrays import Array, Mask
-from core.constants import NODES, POPULATION
-from core.goals.extrapolation import extrapolated_measure
-from core.goals.goal import Estimate
-from core.goals.random_set import Coverage, RandomSet
-from core.integration.importance import Proposal, proposal_for
-from core.integration.integrand import Quadrature, affordable
-from core.integration.smc import importance_points
-from core.posterior.vorobev import vorobev_deviation, vorobev_level
-from core.problem.measure import Measure
+from limen_core.arrays import Array, Mask
+from limen_core.constants import NODES, POPULATION
+from limen_core.goals.extrapolation import extrapolated_measure
+from limen_core.goals.goal import Estimate
+from limen_core.goals.random_set import Coverage, RandomSet
+from limen_core.integration.importance import Proposal, proposal_for
+from limen_core.integration.integrand import Quadrature, affordable
+from limen_core.integration.smc import importance_points
+from limen_core.posterior.vorobev import vorobev_deviation, vorobev_level
+from limen_core.problem.measure import Measure
 
 _DRAWS = 1000  # 25 of them lie past each end of the interval
 _REPLICATES = 8  # of the quadrature, whose spread gives its error

@@ -13,12 +13,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import qr
 
-from core.arrays import Array
-from core.constants import DECISIVE
-from core.gp.changes import USUAL_SHARPNESS, Change, Kind, basis
-from core.gp.kriging import Kriging
-from core.gp.tuning import Candidate
-from core.problem.samples import Samples
+from limen_core.arrays import Array
+from limen_core.constants import DECISIVE
+from limen_core.gp.changes import USUAL_SHARPNESS, Change, Kind, basis
+from limen_core.gp.kriging import Kriging
+from limen_core.gp.tuning import Candidate
+from limen_core.problem.samples import Samples
 
 MOST_SURFACES = 4
 _PLANES, _LEADERS, _NEIGHBOURS = 400, 6, 20  # drawn at random, then moved by clouds around each

@@ -16,7 +16,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from core.arrays import Array, Indices
+from limen_core.arrays import Array, Indices
 
 Kind = Literal["step", "kink"]
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from core.arrays import Array
-from core.fast import cached_property
-from core.gp.changes import Change, basis
-from core.gp.kernels import KERNELS
-from core.gp.trend import CONSTANT, Trend
-from core.gp.warps import ShiftedLog
+from limen_core.arrays import Array
+from limen_core.fast import cached_property
+from limen_core.gp.changes import Change, basis
+from limen_core.gp.kernels import KERNELS
+from limen_core.gp.trend import CONSTANT, Trend
+from limen_core.gp.warps import ShiftedLog
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from math import sqrt
 
 import numpy as np
 
-from core.arrays import Array
-from core.fast.jit import decay
-from core.fast.pairs import Contract, Fill, product_loops, radial_loops
+from limen_core.arrays import Array
+from limen_core.fast.jit import decay
+from limen_core.fast.pairs import Contract, Fill, product_loops, radial_loops
 
 # A radial kernel maps the squared distance r² to k(r) and −k′(r) / r.
 

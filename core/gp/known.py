@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from core.arrays import Array
-from core.gp.hyperparameters import Hyperparameters
-from core.gp.kriging import Kriging, Projection
-from core.problem.samples import Samples
+from limen_core.arrays import Array
+from limen_core.gp.hyperparameters import Hyperparameters
+from limen_core.gp.kriging import Kriging, Projection
+from limen_core.problem.samples import Samples
 
 _RELATIVE_SD = 1e-13  # of the values' size: rounding, and enough for criteria to divide by
 

@@ -13,13 +13,13 @@ import numpy as np
 from numpy.random import Generator
 from scipy.linalg import blas, lapack
 
-from core.arrays import Array, Indices, blocks
-from core.constants import RESOLUTION
-from core.fast import add_product, cached_property
-from core.fast.loops import unexplained_variance
-from core.gp.hyperparameters import Hyperparameters
-from core.gp.system import System, smallest_nugget
-from core.problem.samples import Samples
+from limen_core.arrays import Array, Indices, blocks
+from limen_core.constants import RESOLUTION
+from limen_core.fast import add_product, cached_property
+from limen_core.fast.loops import unexplained_variance
+from limen_core.gp.hyperparameters import Hyperparameters
+from limen_core.gp.system import System, smallest_nugget
+from limen_core.problem.samples import Samples
 
 
 @dataclass(frozen=True)

@@ -16,13 +16,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import blas
 
-from core.arrays import Array
-from core.gp.changes import basis
-from core.gp.hyperparameters import Hyperparameters
-from core.gp.kernels import KERNELS
-from core.gp.system import System
-from core.gp.warps import ShiftedLog
-from core.problem.samples import Samples
+from limen_core.arrays import Array
+from limen_core.gp.changes import basis
+from limen_core.gp.hyperparameters import Hyperparameters
+from limen_core.gp.kernels import KERNELS
+from limen_core.gp.system import System
+from limen_core.gp.warps import ShiftedLog
+from limen_core.problem.samples import Samples
 
 
 class Gradient(NamedTuple):

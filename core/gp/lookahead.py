@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 from scipy.linalg import blas
 
-from core.arrays import Array, Indices
-from core.fast import add_product, cached_property
-from core.gp.kriging import Kriging, Projection
-from core.gp.system import smallest_nugget
+from limen_core.arrays import Array, Indices
+from limen_core.fast import add_product, cached_property
+from limen_core.gp.kriging import Kriging, Projection
+from limen_core.gp.system import smallest_nugget
 
 
 @dataclass(frozen=True)

@@ -15,12 +15,12 @@ from typing import Self
 import numpy as np
 from scipy.special import log_ndtr
 
-from core.arrays import Array
-from core.constants import SUBSET
-from core.gp.hyperparameters import Hyperparameters
-from core.gp.kriging import Kriging
-from core.normal import log_phi
-from core.problem.samples import Samples
+from limen_core.arrays import Array
+from limen_core.constants import SUBSET
+from limen_core.gp.hyperparameters import Hyperparameters
+from limen_core.gp.kriging import Kriging
+from limen_core.normal import log_phi
+from limen_core.problem.samples import Samples
 
 _SWEEPS = 14  # each goes `_STEP` of the way to the new sites, since all move at once
 _STEP = 0.6

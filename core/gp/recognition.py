@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.arrays import Array
-from core.gp.scaling import CROWDED, find_scale
-from core.problem.outputs import Output
-from core.problem.placeholders import find_placeholders
-from core.problem.samples import FEWEST_SAMPLES, Samples
+from limen_core.arrays import Array
+from limen_core.gp.scaling import CROWDED, find_scale
+from limen_core.problem.outputs import Output
+from limen_core.problem.placeholders import find_placeholders
+from limen_core.problem.samples import FEWEST_SAMPLES, Samples
 
 BOTH_ENDS = -1, 1
 

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.arrays import Array
-from core.constants import DECISIVE, SUBSET
-from core.gp.structures import Structure
-from core.gp.tuning import Candidate
-from core.problem.samples import FEWEST_SAMPLES, Samples
-from core.problem.scales import LINEAR, Scale
+from limen_core.arrays import Array
+from limen_core.constants import DECISIVE, SUBSET
+from limen_core.gp.structures import Structure
+from limen_core.gp.tuning import Candidate
+from limen_core.problem.samples import FEWEST_SAMPLES, Samples
+from limen_core.problem.scales import LINEAR, Scale
 
 # A rough one and a smooth one, whose own warp leaves only real decades for a scale to explain.
 _PILOTS = (

@@ -14,14 +14,14 @@ from typing import Self
 
 import numpy as np
 
-from core.arrays import Array
-from core.constants import DECISIVE, SAMPLES_PER_INPUT, SUBSET
-from core.gp.change_search import extensions, with_uncertain_surfaces
-from core.gp.kriging import Kriging
-from core.gp.structures import CHANGING, DEFAULT, PLAIN, ROUGH, Structure
-from core.gp.tuning import Candidate
-from core.problem.samples import Samples
-from core.progress import Progress, ignore, stage
+from limen_core.arrays import Array
+from limen_core.constants import DECISIVE, SAMPLES_PER_INPUT, SUBSET
+from limen_core.gp.change_search import extensions, with_uncertain_surfaces
+from limen_core.gp.kriging import Kriging
+from limen_core.gp.structures import CHANGING, DEFAULT, PLAIN, ROUGH, Structure
+from limen_core.gp.tuning import Candidate
+from limen_core.problem.samples import Samples
+from limen_core.progress import Progress, ignore, stage
 
 _RETUNE_GROWTH = 1.02  # results must grow by this factor before hyperparameters could move
 _RESTART_GROWTH = 1.2  # and by this one before the best structure is likely to change
@@ -84,7 +84,9 @@ class Selection:
     selected_at: int  # and at the last selection from scratch
 
     @classmethod
-    def updated(cls, last: Self | None, samples: Samples, threshold: float | None, thorough: bool = True) -> Self:
+    def updated(
+        cls, last: Self | None, samples: Samples, threshold: float | None, thorough: bool = True
+    ) -> Self:
         """Among the structures of `auto`, with the effort that suits one step of a study.
 
         A `thorough` one starts afresh more often, and also tries a rough rival, jumps and kinks.

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from core.gp.trend import CONSTANT, Trend
-from core.gp.warps import WarpForm
+from limen_core.gp.trend import CONSTANT, Trend
+from limen_core.gp.warps import WarpForm
 
 _ADDITIVE = Trend(degree=16)  # follows about five waves along an input
 

@@ -11,9 +11,9 @@ from typing import Self
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from core.arrays import Array
-from core.gp.hyperparameters import Hyperparameters
-from core.problem.samples import Samples
+from limen_core.arrays import Array
+from limen_core.gp.hyperparameters import Hyperparameters
+from limen_core.problem.samples import Samples
 
 _ROUNDING = 2e-15  # in one element of R: about ten units in the last place
 

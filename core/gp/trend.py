@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Array
-from core.fast.loops import chebyshev_terms
+from limen_core.arrays import Array
+from limen_core.fast.loops import chebyshev_terms
 
 _DECAY = 1.5  # a priori, log s falls by this with each degree, give or take as much again
 _LEVEL_SD = 4.5  # the trend may be anything from negligible to dominant

@@ -8,17 +8,17 @@ from typing import Any, NamedTuple, Self, cast
 import numpy as np
 from scipy.optimize import minimize
 
-from core.arrays import Array
-from core.gp.hyperparameters import Hyperparameters
-from core.gp.kriging import Kriging
-from core.gp.likelihood import negative_log_likelihood
-from core.gp.propagation import Propagation
-from core.gp.structures import Structure
-from core.gp.system import smallest_nugget
-from core.gp.trend import variance_prior
-from core.gp.warps import OutputWarp
-from core.problem.samples import Samples
-from core.progress import Progress, ignore
+from limen_core.arrays import Array
+from limen_core.gp.hyperparameters import Hyperparameters
+from limen_core.gp.kriging import Kriging
+from limen_core.gp.likelihood import negative_log_likelihood
+from limen_core.gp.propagation import Propagation
+from limen_core.gp.structures import Structure
+from limen_core.gp.system import smallest_nugget
+from limen_core.gp.trend import variance_prior
+from limen_core.gp.warps import OutputWarp
+from limen_core.problem.samples import Samples
+from limen_core.progress import Progress, ignore
 
 _USUAL_LENGTH_SCALE = 0.35  # the prior's mode, times √d as distances in the unit cube are
 _FIRST_NUGGET = 1e-3  # large enough that the likelihood can tell which way the noise lies

@@ -7,17 +7,17 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import ndtr
 
-from core.arrays import TINY, Array, blocks
-from core.constants import PLAUSIBLE_SDS, SUBSET
-from core.fast import cached_property
-from core.gp.known import KnownKriging
-from core.gp.kriging import Kriging
-from core.gp.trend import variance_prior
-from core.gp.tuning import Candidate
-from core.gp.warps import OutputWarp, cautious_inverse
-from core.normal import Z95
-from core.problem.outputs import Output
-from core.problem.samples import Samples
+from limen_core.arrays import TINY, Array, blocks
+from limen_core.constants import PLAUSIBLE_SDS, SUBSET
+from limen_core.fast import cached_property
+from limen_core.gp.known import KnownKriging
+from limen_core.gp.kriging import Kriging
+from limen_core.gp.trend import variance_prior
+from limen_core.gp.tuning import Candidate
+from limen_core.gp.warps import OutputWarp, cautious_inverse
+from limen_core.normal import Z95
+from limen_core.problem.outputs import Output
+from limen_core.problem.samples import Samples
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from core.arrays import Array
-from core.fast import cached_property
-from core.problem.samples import Samples
-from core.problem.scales import LINEAR, Scale
+from limen_core.arrays import Array
+from limen_core.fast import cached_property
+from limen_core.problem.samples import Samples
+from limen_core.problem.scales import LINEAR, Scale
 
 WarpForm = Literal["identity", "log", "asinh"]
 

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.random import Generator
 from scipy.cluster.vq import kmeans2
 
-from core.arrays import Array
-from core.constants import POPULATION, SAMPLES_PER_INPUT
-from core.fast.loops import gaussian_sum
-from core.integration.integrand import Integrand, Quadrature, normal_points
-from core.integration.smc import importance_points, resample
-from core.problem.measure import Measure
+from limen_core.arrays import Array
+from limen_core.constants import POPULATION, SAMPLES_PER_INPUT
+from limen_core.fast.loops import gaussian_sum
+from limen_core.integration.integrand import Integrand, Quadrature, normal_points
+from limen_core.integration.smc import importance_points, resample
+from limen_core.problem.measure import Measure
 
 _RARE = 0.03  # above this measure, plain quasi-random points do as well
 _MOST_CLUSTERS = 16  # each is a pass over every point

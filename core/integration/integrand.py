@@ -8,9 +8,9 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import ndtri
 
-from core.arrays import Array
-from core.constants import PLAUSIBLE_SDS, POPULATION
-from core.problem.designs import sobol
+from limen_core.arrays import Array
+from limen_core.constants import PLAUSIBLE_SDS, POPULATION
+from limen_core.problem.designs import sobol
 
 _WORK = 2**27  # the operations that one rule may take: a fraction of a second
 

@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from core.arrays import Array, squared_distances
-from core.constants import NODES
-from core.integration.integrand import Integrand, LogValues
-from core.problem.measure import Measure
+from limen_core.arrays import Array, squared_distances
+from limen_core.constants import NODES
+from limen_core.integration.integrand import Integrand, LogValues
+from limen_core.problem.measure import Measure
 
 _SDS = np.array([0.03, 0.2, 0.8])  # in z, since a region may be of any size
 _CENTRES = 32

@@ -13,12 +13,12 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import expit, logsumexp
 
-from core.arrays import Array, Indices, Mask
-from core.constants import POPULATION
-from core.fast import cached_property
-from core.integration.integrand import Integrand, LogValues, Quadrature
-from core.integration.neighbourhoods import Neighbourhoods
-from core.problem.measure import Measure
+from limen_core.arrays import Array, Indices, Mask
+from limen_core.constants import POPULATION
+from limen_core.fast import cached_property
+from limen_core.integration.integrand import Integrand, LogValues, Quadrature
+from limen_core.integration.neighbourhoods import Neighbourhoods
+from limen_core.problem.measure import Measure
 
 _SURVIVING_SHARE = 0.125  # of the points, in each stage
 _STAGES = 14  # of descent, which reach a measure of 1e-12. Half as many raise the power.

@@ -8,14 +8,14 @@ from numpy.random import Generator
 from scipy.spatial import KDTree
 from scipy.special import log_ndtr
 
-from core.arrays import Array, Mask
-from core.constants import DECISIVE, PLAUSIBLE_SDS, SUBSET
-from core.gp.hyperparameters import Hyperparameters
-from core.gp.kriging import Kriging
-from core.gp.propagation import Propagation
-from core.integration.integrand import LogValues
-from core.posterior.sides import signs_of
-from core.problem.samples import Samples
+from limen_core.arrays import Array, Mask
+from limen_core.constants import DECISIVE, PLAUSIBLE_SDS, SUBSET
+from limen_core.gp.hyperparameters import Hyperparameters
+from limen_core.gp.kriging import Kriging
+from limen_core.gp.propagation import Propagation
+from limen_core.integration.integrand import LogValues
+from limen_core.posterior.sides import signs_of
+from limen_core.problem.samples import Samples
 
 _LENGTH_SCALES = 0.12, 0.35, 1.0, 3.0  # times √d: from small islands to a flat edge
 _CAUTION = 3  # the power of a run's chance of a result, so a step towards an edge risks 1 in 4

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import log_ndtr, stdtrit
 
-from core.arrays import TINY, Array, Mask
-from core.constants import POPULATION, RESOLUTION
-from core.fast import cached_property
-from core.gp.kriging import Kriging
-from core.gp.warped import WarpedKriging
-from core.integration.integrand import LogValues
-from core.problem.designs import sobol
-from core.problem.partition import Partition
+from limen_core.arrays import TINY, Array, Mask
+from limen_core.constants import POPULATION, RESOLUTION
+from limen_core.fast import cached_property
+from limen_core.gp.kriging import Kriging
+from limen_core.gp.warped import WarpedKriging
+from limen_core.integration.integrand import LogValues
+from limen_core.problem.designs import sobol
+from limen_core.problem.partition import Partition
 
 
 def sd_factors(count: int, rng: Generator) -> Array:

@@ -8,18 +8,18 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import softmax
 
-from core.arrays import Array
-from core.constants import DECISIVE, NEGLIGIBLE_WEIGHT
-from core.fast import cached_property
-from core.gp.kriging import Kriging
-from core.gp.tuning import Candidate
-from core.gp.warped import WarpedKriging
-from core.gp.warps import OutputWarp
-from core.integration.integrand import LogValues
-from core.posterior.excursion import Excursion
-from core.posterior.sides import fit_sides
-from core.problem.partition import POSITIVE, Partition
-from core.problem.samples import Samples
+from limen_core.arrays import Array
+from limen_core.constants import DECISIVE, NEGLIGIBLE_WEIGHT
+from limen_core.fast import cached_property
+from limen_core.gp.kriging import Kriging
+from limen_core.gp.tuning import Candidate
+from limen_core.gp.warped import WarpedKriging
+from limen_core.gp.warps import OutputWarp
+from limen_core.integration.integrand import LogValues
+from limen_core.posterior.excursion import Excursion
+from limen_core.posterior.sides import fit_sides
+from limen_core.problem.partition import POSITIVE, Partition
+from limen_core.problem.samples import Samples
 
 
 @dataclass(frozen=True)

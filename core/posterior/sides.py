@@ -7,15 +7,15 @@ Source: Rasmussen and Williams (2006), section 3.6.
 
 import numpy as np
 
-from core.arrays import Array, Mask
-from core.constants import DECISIVE, RESOLUTION, SUBSET
-from core.gp.kriging import Kriging
-from core.gp.propagation import Propagation
-from core.gp.structures import Structure
-from core.gp.tuning import Candidate
-from core.posterior.excursion import Excursion
-from core.problem.outputs import Output
-from core.problem.samples import TIED_SHARE, Samples
+from limen_core.arrays import Array, Mask
+from limen_core.constants import DECISIVE, RESOLUTION, SUBSET
+from limen_core.gp.kriging import Kriging
+from limen_core.gp.propagation import Propagation
+from limen_core.gp.structures import Structure
+from limen_core.gp.tuning import Candidate
+from limen_core.posterior.excursion import Excursion
+from limen_core.problem.outputs import Output
+from limen_core.problem.samples import TIED_SHARE, Samples
 
 _FLOOR = 1e-3  # of a sign's chance, so that no one sample decides
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from core.arrays import Array
-from core.integration.integrand import LogValues, everywhere
-from core.posterior.crashes import CrashRegion
-from core.posterior.output import OutputPosterior
+from limen_core.arrays import Array
+from limen_core.integration.integrand import LogValues, everywhere
+from limen_core.posterior.crashes import CrashRegion
+from limen_core.posterior.output import OutputPosterior
 
 
 @dataclass(frozen=True)

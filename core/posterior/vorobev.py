@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.arrays import Array
+from limen_core.arrays import Array
 
 
 def vorobev_level(probabilities: Array, weights: Array, measure: float | None = None) -> float:

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial import KDTree
 
-from core.arrays import Array
-from core.fast import cached_property
-from core.problem.designs import farthest
-from core.problem.domain import Domain
-from core.problem.history import History
+from limen_core.arrays import Array
+from limen_core.fast import cached_property
+from limen_core.problem.designs import farthest
+from limen_core.problem.domain import Domain
+from limen_core.problem.history import History
 
 # A run stands for a candidate if it is within this share of the way to the next one.
 _SAME = 0.1

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from core.arrays import Array, squared_distances
-from core.constants import NODES
-from core.fast import cached_property
-from core.problem.designs import farthest
-from core.problem.domain import Domain
-from core.problem.measure import Measure
+from limen_core.arrays import Array, squared_distances
+from limen_core.constants import NODES
+from limen_core.fast import cached_property
+from limen_core.problem.designs import farthest
+from limen_core.problem.domain import Domain
+from limen_core.problem.measure import Measure
 
 _HALVINGS = 20  # which find a boundary to a millionth of the way
 _PROJECTIONS = 30

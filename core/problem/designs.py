@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import ndtri
 from scipy.stats import qmc
 
-from core.arrays import Array, blocks, squared_distances
+from limen_core.arrays import Array, blocks, squared_distances
 
 _SWAP_ROUNDS = 400  # after these, the smallest distance barely grows
 _SWAPS_PER_ROUND = 16  # tried together, at little more than the cost of one

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from core.arrays import Array
-from core.fast import cached_property
-from core.problem.families import FAMILIES
+from limen_core.arrays import Array
+from limen_core.fast import cached_property
+from limen_core.problem.families import FAMILIES
 
 # Where quantiles are tabled. Φ rounds to 1 just past the end.
 _SCORES = np.linspace(-8, 8, 4097)

@@ -8,13 +8,13 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from core.arrays import Array, Mask
-from core.constants import POPULATION
-from core.fast import cached_property
-from core.problem.designs import farthest, maximin_latin_hypercube, sobol
-from core.problem.history import History
-from core.problem.measure import Measure
-from core.problem.space import Input
+from limen_core.arrays import Array, Mask
+from limen_core.constants import POPULATION
+from limen_core.fast import cached_property
+from limen_core.problem.designs import farthest, maximin_latin_hypercube, sobol
+from limen_core.problem.history import History
+from limen_core.problem.measure import Measure
+from limen_core.problem.space import Input
 
 # Significant digits of an asked value. With a sign and an exponent, it fits in 12 characters.
 _DIGITS = 6

@@ -13,8 +13,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from core.arrays import Array
-from core.fast import cached_property
+from limen_core.arrays import Array
+from limen_core.fast import cached_property
 
 # A number, an input's name, or an operation followed by its operands.
 Node = float | str | tuple[Any, ...]

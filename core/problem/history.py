@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from core.arrays import Array, Mask
+from limen_core.arrays import Array, Mask
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from core.arrays import TINY, Array
-from core.fast import cached_property
-from core.problem.formula import Formula, FormulaError
-from core.problem.space import Space
+from limen_core.arrays import TINY, Array
+from limen_core.fast import cached_property
+from limen_core.problem.formula import Formula, FormulaError
+from limen_core.problem.space import Space
 
 _HUGE = TINY**-0.5  # stands for an undefined value, and can still be squared
 _DIGITS = 14  # that survive the way to the unit cube and back

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import ndtr, ndtri
 
-from core.arrays import Array, Mask
-from core.constants import POPULATION
-from core.fast import cached_property
-from core.problem.designs import normal_points
-from core.problem.region import ConstraintError, Region
-from core.problem.space import Space
+from limen_core.arrays import Array, Mask
+from limen_core.constants import POPULATION
+from limen_core.fast import cached_property
+from limen_core.problem.designs import normal_points
+from limen_core.problem.region import ConstraintError, Region
+from limen_core.problem.space import Space
 
 _VALUES_TRIED = 2**20  # at once, in drawing and rejecting: some tens of milliseconds
 _LEAST_SHARE = 2e-5  # of what is drawn. Below it, finding allowed points takes too long.

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from core.arrays import Array
-from core.problem.known import KnownOutput
-from core.problem.scales import LINEAR, Scale
+from limen_core.arrays import Array
+from limen_core.problem.known import KnownOutput
+from limen_core.problem.scales import LINEAR, Scale
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Array, Mask
+from limen_core.arrays import Array, Mask
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ lies, and never by its digits.
 
 import numpy as np
 
-from core.arrays import Array, Mask
-from core.problem.samples import FEWEST_SAMPLES
+from limen_core.arrays import Array, Mask
+from limen_core.problem.samples import FEWEST_SAMPLES
 
 _MOST_CODES = 3  # distinct ones, in one output
 

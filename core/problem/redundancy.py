@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 from scipy.special import fdtrc
 
-from core.arrays import Array
+from limen_core.arrays import Array
 
 _ROWS = 400  # enough to judge by, and quick on a table of millions
 _EXPLAINED = 0.7  # adjusted R², beyond which inputs are seldom correlated

@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from core.arrays import TINY, Array, Mask
-from core.problem.formula import Formula
-from core.problem.slab import Slab
-from core.problem.space import Input, Space
+from limen_core.arrays import TINY, Array, Mask
+from limen_core.problem.formula import Formula
+from limen_core.problem.slab import Slab
+from limen_core.problem.space import Input, Space
 
 _ROUNDING = 1e-9  # of an input's range
 

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import linalg, stats
 
-from core.arrays import Array
-from core.problem.formula import written
-from core.problem.space import Space
+from limen_core.arrays import Array
+from limen_core.problem.formula import written
+from limen_core.problem.space import Space
 
 # The range of a relation's misses, as a share of its terms' spread. A table's rounding gives that.
 _EXACT = 0.07

@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from core.arrays import Array, Indices, Mask
-from core.fast import cached_property
-from core.problem.outputs import UNDECLARED, Output
-from core.problem.scales import LINEAR
+from limen_core.arrays import Array, Indices, Mask
+from limen_core.fast import cached_property
+from limen_core.problem.outputs import UNDECLARED, Output
+from limen_core.problem.scales import LINEAR
 
 # Leaving one out must leave a model that has a spread to estimate.
 FEWEST_SAMPLES = 3

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from core.arrays import TINY, Array
+from limen_core.arrays import TINY, Array
 
 ScaleForm = Literal["linear", "log", "asinh"]
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import eigh
 
-from core.arrays import Array
+from limen_core.arrays import Array
 
 _COMPONENTS = 6  # at most. Each is one more input, which runs must pay for.
 _ENOUGH = 0.99  # of the records' variance

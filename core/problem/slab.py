@@ -13,7 +13,7 @@ from typing import Self
 
 import numpy as np
 
-from core.arrays import TINY, Array, Indices, Mask
+from limen_core.arrays import TINY, Array, Indices, Mask
 
 _CELLS = 4096  # which give the law's moments to about six digits
 

@@ -12,10 +12,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from core.arrays import TINY, Array, Indices, Mask
-from core.fast import cached_property
-from core.problem.distributions import Distribution
-from core.problem.formula import Formula
+from limen_core.arrays import TINY, Array, Indices, Mask
+from limen_core.fast import cached_property
+from limen_core.problem.distributions import Distribution
+from limen_core.problem.formula import Formula
 
 # A bound that went through a file or a unit conversion may be off in its last digits.
 _ROUNDING = 1e-9

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.arrays import Array
+from limen_core.arrays import Array
 
 _LARGEST = 1e100  # whose square is still finite
 _FAR_SUM = 1e-3  # the chance of an entry that is far beyond the others, and near their sum

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Array, Mask
-from core.fast import cached_property
-from core.problem.constrained import domain_of
-from core.problem.distributions import Distribution
-from core.problem.domain import Domain
-from core.problem.measure import Measure
+from limen_core.arrays import Array, Mask
+from limen_core.fast import cached_property
+from limen_core.problem.constrained import domain_of
+from limen_core.problem.distributions import Distribution
+from limen_core.problem.domain import Domain
+from limen_core.problem.measure import Measure
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from typing import Self
 
 import numpy as np
 
-from core.arrays import Array, blocks
-from core.problem.samples import Samples
+from limen_core.arrays import Array, blocks
+from limen_core.problem.samples import Samples
 
 _SAMPLES_PER_TERM = 1.5  # with fewer, least squares fits the misfit
 _RIDGES = np.logspace(-8, 2, 21)  # from next to none to a flat fit

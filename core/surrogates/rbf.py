@@ -12,9 +12,9 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from core.arrays import Array, blocks, squared_distances
-from core.problem.samples import Samples
-from core.surrogates.surrogate import SELECTION_SAMPLES
+from limen_core.arrays import Array, blocks, squared_distances
+from limen_core.problem.samples import Samples
+from limen_core.surrogates.surrogate import SELECTION_SAMPLES
 
 _SHAPES = (0.1, 0.3, 1.0, 3.0)  # from a near cone to a near polynomial
 _RIDGES = np.logspace(-12, 0, 25)  # from interpolation to a flat fit

@@ -14,9 +14,9 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 from scipy.linalg import blas
 
-from core.arrays import Array, Indices, blocks
-from core.problem.samples import Samples
-from core.surrogates.surrogate import SELECTION_SAMPLES, fold_errors
+from limen_core.arrays import Array, Indices, blocks
+from limen_core.problem.samples import Samples
+from limen_core.surrogates.surrogate import SELECTION_SAMPLES, fold_errors
 
 _HIGHEST_DEGREE = 10  # beyond it, polynomials swing between the samples
 _MOST_TERMS = 150  # bounds the time. A function that needs more is one for a Kriging.

@@ -5,8 +5,8 @@ from typing import Protocol
 
 import numpy as np
 
-from core.arrays import Array
-from core.problem.samples import Samples
+from limen_core.arrays import Array
+from limen_core.problem.samples import Samples
 
 # The samples on which these surrogates choose their form. Each try is one decomposition.
 SELECTION_SAMPLES = 400

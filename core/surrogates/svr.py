@@ -11,10 +11,10 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from core.arrays import Array, blocks, squared_distances
-from core.constants import SUBSET
-from core.problem.samples import Samples
-from core.surrogates.surrogate import FOLDS, fold_errors
+from limen_core.arrays import Array, blocks, squared_distances
+from limen_core.constants import SUBSET
+from limen_core.problem.samples import Samples
+from limen_core.surrogates.surrogate import FOLDS, fold_errors
 
 # The settings that are tried, for values that span [0, 1]: C, γ times the number of inputs, and ε.
 _GRID = list(product((1.0, 10.0, 100.0), (0.5, 2.0, 8.0, 32.0), (0.002, 0.03)))

@@ -7,7 +7,7 @@ import numpy as np
 import sqlalchemy as sa
 from alembic import op
 
-from core.problem.distributions import Distribution
+from limen_core.problem.distributions import Distribution
 
 revision = "0005"
 down_revision = "0004"

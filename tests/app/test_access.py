@@ -7,9 +7,9 @@ import pytest
 import trustme
 from fastapi.routing import iter_route_contexts
 
-from app.api import create_app
-from app.storage.database import Database
 from limen import Client
+from limen_app.api import create_app
+from limen_app.storage.database import Database
 from testbed.problems import branin_set, refusal, simulate
 from testbed.service import Service, eventually
 

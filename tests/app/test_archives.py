@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from app.storage.archive import pack, unpack
-from app.storage.archive.schema import TYPES, Stored
-from core.goals.event import Condition, Event
-from core.goals.random_set import RandomSet
+from limen_app.storage.archive import pack, unpack
+from limen_app.storage.archive.schema import TYPES, Stored
+from limen_core.goals.event import Condition, Event
+from limen_core.goals.random_set import RandomSet
 from tests.support.fixture import FOLDER
 
 SAVED = dict(np.load(FOLDER / "0.1.0-archives.npz"))

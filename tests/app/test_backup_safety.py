@@ -7,9 +7,9 @@ from itertools import chain
 
 import pytest
 
-from app import backups
-from app.errors import SetupError
-from app.storage.urls import sqlite_url
+from limen_app import backups
+from limen_app.errors import SetupError
+from limen_app.storage.urls import sqlite_url
 from testbed.problems import branin_set
 from testbed.service import LIMEN, Service, environment
 from tests.support.fixture import FOLDER

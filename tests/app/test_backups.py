@@ -2,11 +2,11 @@ import stat
 
 import pytest
 
-from app import backups
-from app.errors import SetupError
-from app.storage.startup import open_database
-from app.storage.urls import sqlite_url
 from limen import Client
+from limen_app import backups
+from limen_app.errors import SetupError
+from limen_app.storage.startup import open_database
+from limen_app.storage.urls import sqlite_url
 from testbed.problems import branin_set, design, step
 from testbed.service import Service
 

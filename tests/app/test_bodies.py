@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app import documents, limits, packed_rows
-from app.errors import InvalidError
-from app.sample_sets.schemas import NewSamples
+from limen_app import documents, limits, packed_rows
+from limen_app.errors import InvalidError
+from limen_app.sample_sets.schemas import NewSamples
 from testbed.problems import UNIT_SQUARE, branin_set, design, refusal
 
 TAKE_ROWS = ("/samples", "/from-file", "/predictions", "/predictions.csv", "/predictions.npy")

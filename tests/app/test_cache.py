@@ -6,13 +6,13 @@ import weakref
 import numpy as np
 import pytest
 
-from app.sample_sets import service as sample_sets
-from app.sample_sets.schemas import NewSampleSet
-from app.sample_sets.tables import SampleSet
-from app.storage.archive import pack
-from app.storage.cache import ModelCache
-from app.storage.footprint import footprint
-from app.storage.startup import open_database
+from limen_app.sample_sets import service as sample_sets
+from limen_app.sample_sets.schemas import NewSampleSet
+from limen_app.sample_sets.tables import SampleSet
+from limen_app.storage.archive import pack
+from limen_app.storage.cache import ModelCache
+from limen_app.storage.footprint import footprint
+from limen_app.storage.startup import open_database
 from testbed.service import eventually
 
 MIB = 2**20

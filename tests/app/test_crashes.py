@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from app.sample_sets.tables import Crash
-from app.storage.startup import open_database
+from limen_app.sample_sets.tables import Crash
+from limen_app.storage.startup import open_database
 from testbed.problems import branin_set, design, refusal, simulate, step
 from tests.support.fixture import FOLDER
 

@@ -13,11 +13,11 @@ for name in "SIGHUP", "SIGKILL", "SIGQUIT", "SIGUSR1", "SIGUSR2", "pause":
 for name in "fork", "geteuid", "getuid", "killpg", "setsid":
     delattr(os, name)
 sys.modules.update(dict.fromkeys(["fcntl", "grp", "pwd", "resource", "termios"]))
-import app.cli
+import limen_app.cli
 
 if sys.argv[1] in ("serve", "worker"):
     sys.platform = "win32"
-app.cli.main()
+limen_app.cli.main()
 """
 
 

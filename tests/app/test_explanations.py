@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 from typer.testing import CliRunner
 
-from app.explanations.schemas import DistributionPlot, ExplanationPlot
 from limen.cli import app
+from limen_app.explanations.schemas import DistributionPlot, ExplanationPlot
 from testbed.limit_states import law
 from testbed.problems import design, refusal
 

@@ -5,18 +5,18 @@ import numpy as np
 import pytest
 from openpyxl import Workbook
 
-from app import limits
-from app.errors import InvalidError, TooLargeError
-from app.sample_sets.batch import Batch
-from app.sample_sets.files.header import Wanted
-from app.sample_sets.files.inference import infer, notes_on
-from app.sample_sets.files.preview import preview
-from app.sample_sets.files.roles import cast
-from app.sample_sets.files.runs import read_runs
-from app.sample_sets.files.schemas import PreviewOptions
-from app.sample_sets.files.table import read_table
-from app.sample_sets.schemas import NewFromFile, RunOptions
-from core.problem.space import Input, Space
+from limen_app import limits
+from limen_app.errors import InvalidError, TooLargeError
+from limen_app.sample_sets.batch import Batch
+from limen_app.sample_sets.files.header import Wanted
+from limen_app.sample_sets.files.inference import infer, notes_on
+from limen_app.sample_sets.files.preview import preview
+from limen_app.sample_sets.files.roles import cast
+from limen_app.sample_sets.files.runs import read_runs
+from limen_app.sample_sets.files.schemas import PreviewOptions
+from limen_app.sample_sets.files.table import read_table
+from limen_app.sample_sets.schemas import NewFromFile, RunOptions
+from limen_core.problem.space import Input, Space
 
 ROWS = [["a", "b", "f"], [0.001, 2, 3.5], [4, -5, None]]
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from app.sample_sets.files.preview import preview
-from app.sample_sets.files.schemas import PreviewOptions
+from limen_app.sample_sets.files.preview import preview
+from limen_app.sample_sets.files.schemas import PreviewOptions
 
 FILES = Path(__file__).parents[1] / "fixtures" / "files"
 # Each file's outputs, its inputs, how many runs it has, and its first run.

@@ -6,8 +6,8 @@ import pytest
 from pydantic import ValidationError
 from scipy import stats
 
-from app import limits
-from app.sample_sets.columns.laws import LAWS
+from limen_app import limits
+from limen_app.sample_sets.columns.laws import LAWS
 
 SIZES = [-limits.MAGNITUDE, 1 / limits.MAGNITUDE, 1.0, limits.MAGNITUDE]
 

@@ -9,10 +9,10 @@ import pytest
 from openpyxl import Workbook
 from sqlalchemy import insert, select
 
-from app import limits
-from app.models.tables import Model
-from app.storage.database import Database
-from app.studies.tables import Ask
+from limen_app import limits
+from limen_app.models.tables import Model
+from limen_app.storage.database import Database
+from limen_app.studies.tables import Ask
 from testbed.problems import branin_set, refusal
 from testbed.service import Service
 

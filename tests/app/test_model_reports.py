@@ -5,9 +5,9 @@ from typing import get_args
 import numpy as np
 from numpy.testing import assert_allclose
 
-from app.models.schemas import Blend, Component
-from core.ensembles.pool import AUTO_POOL, COMPONENTS
-from core.model import BLENDS
+from limen_app.models.schemas import Blend, Component
+from limen_core.ensembles.pool import AUTO_POOL, COMPONENTS
+from limen_core.model import BLENDS
 from testbed.functions import branin
 from testbed.problems import UNIT_SQUARE, branin_set, design, refusal
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from app.models.schemas import Method
-from core.model import Model
+from limen_app.models.schemas import Method
+from limen_core.model import Model
 from testbed.functions import branin
 from testbed.problems import UNIT_SQUARE, branin_set, design, refusal, sampled, slow_set, step
 from testbed.service import eventually

@@ -10,18 +10,18 @@ import numpy as np
 import psutil
 import pytest
 
-from app import limits
-from app.errors import QueueFullError, TooLargeError, UnavailableError
-from app.offload.pool import Caller, Lane, Pool
-from app.offload.spool import SMALL_BYTES, Allowance, Spool
-from app.storage.database import Database
+from limen_app import limits
+from limen_app.errors import QueueFullError, TooLargeError, UnavailableError
+from limen_app.offload.pool import Caller, Lane, Pool
+from limen_app.offload.spool import SMALL_BYTES, Allowance, Spool
+from limen_app.storage.database import Database
 from testbed.problems import branin_set
 from testbed.service import Service, eventually
 
 
 def children(service):
     found = psutil.Process(service.popen.pid).children()
-    return [child for child in found if "app.offload" in " ".join(child.cmdline())]
+    return [child for child in found if "limen_app.offload" in " ".join(child.cmdline())]
 
 
 def has_ended(process):

@@ -7,8 +7,8 @@ import psycopg
 import pytest
 from sqlalchemy import text
 
-from app.storage.database import OUTAGES
-from app.storage.startup import open_database
+from limen_app.storage.database import OUTAGES
+from limen_app.storage.startup import open_database
 from testbed.postgres import PROGRAMS, Postgres
 from testbed.problems import branin_set, refusal
 from testbed.service import Service, children_of, eventually

@@ -7,11 +7,11 @@ import pytest
 from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
 
-from app.plots import canvas, study_map
-from app.plots.labels import distinct
-from app.plots.schemas import ModelPlot, StudyPlot, View
-from app.storage.database import Database
-from core.problem.space import Input
+from limen_app.plots import canvas, study_map
+from limen_app.plots.labels import distinct
+from limen_app.plots.schemas import ModelPlot, StudyPlot, View
+from limen_app.storage.database import Database
+from limen_core.problem.space import Input
 from testbed.problems import design, refusal
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from app.studies.schemas import CriterionName
-from core.criteria import CRITERIA
+from limen_app.studies.schemas import CriterionName
+from limen_core.criteria import CRITERIA
 from testbed.functions import branin
 from testbed.problems import UNIT_SQUARE, branin_set, design, refusal, simulate, step
 

@@ -1,6 +1,6 @@
 import pytest
 
-from app import limits
+from limen_app import limits
 from testbed.problems import UNIT_SQUARE, branin_set, refusal
 
 A = {"name": "a", "lower": 0, "upper": 1}

@@ -7,9 +7,9 @@ import psycopg
 import pytest
 from sqlalchemy import text
 
-from app.errors import SetupError
-from app.storage import signals, sqlite
-from app.storage.startup import open_database
+from limen_app.errors import SetupError
+from limen_app.storage import signals, sqlite
+from limen_app.storage.startup import open_database
 from testbed.postgres import PGBOUNCER
 from testbed.problems import branin_set, step
 from testbed.service import Process, Service, eventually

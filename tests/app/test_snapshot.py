@@ -1,10 +1,10 @@
 import numpy as np
 
-from app.sample_sets.columns import InputColumn
-from app.sample_sets.rows import Rows
-from app.studies.question import Question
-from app.studies.snapshot import Snapshot, Verdict
-from core.progress import ignore
+from limen_app.sample_sets.columns import InputColumn
+from limen_app.sample_sets.rows import Rows
+from limen_app.studies.question import Question
+from limen_app.studies.snapshot import Snapshot, Verdict
+from limen_core.progress import ignore
 from testbed.problems import design
 
 

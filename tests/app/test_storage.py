@@ -7,12 +7,12 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import text
 
-from app.errors import SetupError
-from app.sample_sets.tables import SampleSet
-from app.storage import signals
-from app.storage.schema import Table
-from app.storage.startup import open_database
-from app.tables import COMPARISON
+from limen_app.errors import SetupError
+from limen_app.sample_sets.tables import SampleSet
+from limen_app.storage import signals
+from limen_app.storage.schema import Table
+from limen_app.storage.startup import open_database
+from limen_app.tables import COMPARISON
 from testbed.service import eventually
 
 

@@ -15,18 +15,18 @@ from hypothesis.stateful import (
 )
 from sqlalchemy import update
 
-from app.errors import ConflictError
-from app.sample_sets import crashes, listing
-from app.sample_sets import service as sample_sets
-from app.sample_sets.arrangement import Arrangement
-from app.sample_sets.schemas import NewSampleSet
-from app.storage.paging import Window
-from app.storage.startup import open_database
-from app.studies import asks, planning, trials
-from app.studies import service as studies
-from app.studies.schemas import NewStudy, Resumption
-from app.studies.tables import Attempt, Study
-from app.studies.trial_schemas import AttemptChoice, NewAsk, Tell
+from limen_app.errors import ConflictError
+from limen_app.sample_sets import crashes, listing
+from limen_app.sample_sets import service as sample_sets
+from limen_app.sample_sets.arrangement import Arrangement
+from limen_app.sample_sets.schemas import NewSampleSet
+from limen_app.storage.paging import Window
+from limen_app.storage.startup import open_database
+from limen_app.studies import asks, planning, trials
+from limen_app.studies import service as studies
+from limen_app.studies.schemas import NewStudy, Resumption
+from limen_app.studies.tables import Attempt, Study
+from limen_app.studies.trial_schemas import AttemptChoice, NewAsk, Tell
 
 BUDGET = 5
 

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from core.ensembles.pool import AUTO_POOL
-from core.ensembles.residuals import Residuals, _studentised
-from core.ensembles.sensitivity import sobol_indices
-from core.gp.hyperparameters import Hyperparameters
-from core.gp.kriging import Kriging
-from core.model import Model
-from core.problem.samples import Samples
-from core.problem.space import Input, Space
+from limen_core.ensembles.pool import AUTO_POOL
+from limen_core.ensembles.residuals import Residuals, _studentised
+from limen_core.ensembles.sensitivity import sobol_indices
+from limen_core.gp.hyperparameters import Hyperparameters
+from limen_core.gp.kriging import Kriging
+from limen_core.model import Model
+from limen_core.problem.samples import Samples
+from limen_core.problem.space import Input, Space
 from testbed.functions import branin, hartmann3
 from testbed.problems import design, sampled
 

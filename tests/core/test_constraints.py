@@ -5,16 +5,16 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from core.problem.candidates import CandidateDomain
-from core.problem.constrained import ConstrainedDomain
-from core.problem.distributions import Distribution
-from core.problem.formula import FormulaError
-from core.problem.history import History
-from core.problem.measure import Measure
-from core.problem.region import ConstraintError
-from core.problem.relations import linear_relations
-from core.problem.space import Input, Space
-from core.slices import grid
+from limen_core.problem.candidates import CandidateDomain
+from limen_core.problem.constrained import ConstrainedDomain
+from limen_core.problem.distributions import Distribution
+from limen_core.problem.formula import FormulaError
+from limen_core.problem.history import History
+from limen_core.problem.measure import Measure
+from limen_core.problem.region import ConstraintError
+from limen_core.problem.relations import linear_relations
+from limen_core.problem.space import Input, Space
+from limen_core.slices import grid
 
 NORMAL = Distribution("normal", {"mean": 0, "sd": 1})
 AWKWARD = Space(

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from core.goals.optimum import Optimum
-from core.posterior.crashes import CrashRegion
+from limen_core.goals.optimum import Optimum
+from limen_core.posterior.crashes import CrashRegion
 from testbed.problems import design
 from testbed.studies import below, run, study_of, unit_cube
 

@@ -8,13 +8,13 @@ from numpy.testing import assert_allclose
 from scipy.integrate import quad
 from scipy.stats import norm
 
-from core.criteria import CRITERIA, bichon, misclassification, variance
-from core.criteria.acquisition import IntegralAcquisition, PointwiseAcquisition
-from core.criteria.bichon import feasibility_series, log_expected_feasibility
-from core.criteria.criterion import Target
-from core.gp.kriging import Kriging
-from core.gp.lookahead import Lookahead
-from core.problem.samples import Samples
+from limen_core.criteria import CRITERIA, bichon, misclassification, variance
+from limen_core.criteria.acquisition import IntegralAcquisition, PointwiseAcquisition
+from limen_core.criteria.bichon import feasibility_series, log_expected_feasibility
+from limen_core.criteria.criterion import Target
+from limen_core.gp.kriging import Kriging
+from limen_core.gp.lookahead import Lookahead
+from limen_core.problem.samples import Samples
 from tests.support.reference import each_reference_case
 
 

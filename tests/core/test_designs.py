@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import pdist
 from scipy.stats import qmc
 
-from core.problem.designs import maximin_latin_hypercube, sobol
+from limen_core.problem.designs import maximin_latin_hypercube, sobol
 
 
 @pytest.mark.parametrize(("count", "dimension"), [(1, 2), (2, 3), (7, 1), (10, 2), (60, 6)])

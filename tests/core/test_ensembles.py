@@ -10,9 +10,9 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 from sklearn.metrics import max_error, r2_score, root_mean_squared_error
 
-from core.ensembles.scores import Scores
-from core.ensembles.weights import PUBLISHED, Weights, error_and_evidence
-from core.model import Model
+from limen_core.ensembles.scores import Scores
+from limen_core.ensembles.weights import PUBLISHED, Weights, error_and_evidence
+from limen_core.model import Model
 from testbed.functions import branin
 from testbed.problems import design, sampled
 

@@ -3,11 +3,11 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import norm
 
-from core.goals.event import Condition, Event
-from core.posterior.vorobev import vorobev_deviation, vorobev_level
-from core.problem.designs import sobol
-from core.problem.domain import Domain
-from core.problem.measure import Measure
+from limen_core.goals.event import Condition, Event
+from limen_core.posterior.vorobev import vorobev_deviation, vorobev_level
+from limen_core.problem.designs import sobol
+from limen_core.problem.domain import Domain
+from limen_core.problem.measure import Measure
 from testbed.functions import branin
 from testbed.problems import design
 from testbed.studies import below, probability, standard_normals, study_of, unit_cube

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from core.explanation.failure import Failure
-from core.goals.complement import Complement
-from core.goals.event import Condition, Event
-from core.goals.level_set import LevelSet
+from limen_core.explanation.failure import Failure
+from limen_core.goals.complement import Complement
+from limen_core.goals.event import Condition, Event
+from limen_core.goals.level_set import LevelSet
 from testbed.functions import branin, four_branch_at
 from testbed.limit_states import LIMIT_STATES, law
 from testbed.studies import below, random_inputs, run, standard_normals, study_of, unit_cube

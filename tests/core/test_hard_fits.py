@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from app.models.schemas import Method
-from core.model import Model
-from core.problem.samples import Samples
+from limen_app.models.schemas import Method
+from limen_core.model import Model
+from limen_core.problem.samples import Samples
 from testbed.functions import branin
 from testbed.problems import design
 

@@ -5,17 +5,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from core.criteria import CRITERIA
-from core.criteria.acquisition import IntegralAcquisition, PointwiseAcquisition
-from core.criteria.criterion import Target
-from core.gp.kernels import KERNELS
-from core.gp.lookahead import Lookahead
-from core.gp.structures import Structure
-from core.gp.trend import Trend
-from core.gp.tuning import Candidate
-from core.model import Model
-from core.problem.samples import Samples
-from core.problem.space import Input, Space
+from limen_core.criteria import CRITERIA
+from limen_core.criteria.acquisition import IntegralAcquisition, PointwiseAcquisition
+from limen_core.criteria.criterion import Target
+from limen_core.gp.kernels import KERNELS
+from limen_core.gp.lookahead import Lookahead
+from limen_core.gp.structures import Structure
+from limen_core.gp.trend import Trend
+from limen_core.gp.tuning import Candidate
+from limen_core.model import Model
+from limen_core.problem.samples import Samples
+from limen_core.problem.space import Input, Space
 
 generators = st.integers(0, 2**32).map(np.random.default_rng)
 units = st.sampled_from([1e-9, 1.0, 3e7])

@@ -9,17 +9,17 @@ from scipy.stats import multivariate_normal
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern
 
-from core.fast.jit import decay
-from core.gp.hyperparameters import Hyperparameters
-from core.gp.kernels import KERNELS
-from core.gp.kriging import Kriging
-from core.gp.likelihood import negative_log_likelihood
-from core.gp.selection import Effort, select
-from core.gp.structures import PLAIN, Structure
-from core.gp.trend import Trend
-from core.gp.tuning import Candidate, Objective
-from core.gp.warps import OutputWarp
-from core.problem.samples import Samples
+from limen_core.fast.jit import decay
+from limen_core.gp.hyperparameters import Hyperparameters
+from limen_core.gp.kernels import KERNELS
+from limen_core.gp.kriging import Kriging
+from limen_core.gp.likelihood import negative_log_likelihood
+from limen_core.gp.selection import Effort, select
+from limen_core.gp.structures import PLAIN, Structure
+from limen_core.gp.trend import Trend
+from limen_core.gp.tuning import Candidate, Objective
+from limen_core.gp.warps import OutputWarp
+from limen_core.problem.samples import Samples
 from testbed.functions import branin, hartmann3
 from testbed.problems import design, sampled
 from tests.support.reference import each_reference_case

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from core.explanation.propagation import OutputDistribution, shapley_effects
-from core.model import Model
-from core.problem.measure import Measure
-from core.problem.samples import Samples
-from core.problem.space import Input, Space
+from limen_core.explanation.propagation import OutputDistribution, shapley_effects
+from limen_core.model import Model
+from limen_core.problem.measure import Measure
+from limen_core.problem.samples import Samples
+from limen_core.problem.space import Input, Space
 from testbed.studies import box, standard_normals
 
 LEVELS = np.array([0.001, 0.05, 0.5, 0.99])

@@ -6,17 +6,17 @@ import numpy as np
 import pytest
 from scipy.special import ndtr, ndtri
 
-from core.goals.event import Condition, Event
-from core.goals.robust.average import Average
-from core.goals.robust.best_design import BestDesign
-from core.goals.robust.chance import Chance
-from core.goals.robust.outcomes import Sampler
-from core.goals.robust.requirement import most_probable
-from core.problem.distributions import Distribution
-from core.problem.domain import Domain
-from core.problem.history import History
-from core.problem.uncertainty import Tolerance
-from core.study import Study
+from limen_core.goals.event import Condition, Event
+from limen_core.goals.robust.average import Average
+from limen_core.goals.robust.best_design import BestDesign
+from limen_core.goals.robust.chance import Chance
+from limen_core.goals.robust.outcomes import Sampler
+from limen_core.goals.robust.requirement import most_probable
+from limen_core.problem.distributions import Distribution
+from limen_core.problem.domain import Domain
+from limen_core.problem.history import History
+from limen_core.problem.uncertainty import Tolerance
+from limen_core.study import Study
 from testbed.robust import SetProblem, bounded, law, uncertainty_of
 
 NORMAL = law("normal", mean=0, sd=1)

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from core.ensembles.residuals import Residuals
-from core.model import Model
-from core.problem.samples import Samples
-from core.problem.space import Input
+from limen_core.ensembles.residuals import Residuals
+from limen_core.model import Model
+from limen_core.problem.samples import Samples
+from limen_core.problem.space import Input
 from testbed.problems import design
 from testbed.studies import below, box, study_of
 from tests.support.fixture import FOLDER

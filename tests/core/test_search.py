@@ -4,17 +4,17 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import pdist
 from scipy.stats import norm
 
-from core.criteria import CRITERIA
-from core.criteria.acquisition import IntegralAcquisition, PointwiseAcquisition
-from core.goals.event import Condition, Event
-from core.goals.level_set import LevelSet
-from core.goals.optimum import Optimum
-from core.gp.lookahead import Lookahead
-from core.integration.integrand import LogValues, everywhere
-from core.integration.smc import importance_points
-from core.problem.designs import sobol
-from core.problem.space import Input
-from core.search import Search
+from limen_core.criteria import CRITERIA
+from limen_core.criteria.acquisition import IntegralAcquisition, PointwiseAcquisition
+from limen_core.goals.event import Condition, Event
+from limen_core.goals.level_set import LevelSet
+from limen_core.goals.optimum import Optimum
+from limen_core.gp.lookahead import Lookahead
+from limen_core.integration.integrand import LogValues, everywhere
+from limen_core.integration.smc import importance_points
+from limen_core.problem.designs import sobol
+from limen_core.problem.space import Input
+from limen_core.search import Search
 from testbed.functions import branin
 from testbed.problems import design
 from testbed.studies import below, box, probability, run, standard_normals, study_of, unit_cube

@@ -5,12 +5,12 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import pdist
 
-from core.goals.optimum import Optimum
-from core.model import Model
-from core.problem.designs import sobol
-from core.problem.placeholders import find_placeholders
-from core.problem.samples import Samples
-from core.problem.space import Input
+from limen_core.goals.optimum import Optimum
+from limen_core.model import Model
+from limen_core.problem.designs import sobol
+from limen_core.problem.placeholders import find_placeholders
+from limen_core.problem.samples import Samples
+from limen_core.problem.space import Input
 from testbed.functions import branin
 from testbed.problems import design
 from testbed.studies import below, box, probability, run, study_of, unit_cube

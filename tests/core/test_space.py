@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import ndtri
 
-from core.problem.distributions import Distribution
-from core.problem.space import Input, Space
+from limen_core.problem.distributions import Distribution
+from limen_core.problem.space import Input, Space
 
 EVEN = (np.arange(60000) + 0.5) / 60000
 

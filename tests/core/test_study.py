@@ -10,14 +10,14 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
-from app.storage.archive import pack, unpack
-from core.criteria.criterion import Criterion, Target
-from core.criteria.variance import IMSE
-from core.goals.goal import Goal
-from core.integration.integrand import normal_points
-from core.problem.domain import Domain
-from core.problem.space import Input
-from core.study import Study
+from limen_app.storage.archive import pack, unpack
+from limen_core.criteria.criterion import Criterion, Target
+from limen_core.criteria.variance import IMSE
+from limen_core.goals.goal import Goal
+from limen_core.integration.integrand import normal_points
+from limen_core.problem.domain import Domain
+from limen_core.problem.space import Input
+from limen_core.study import Study
 from testbed.functions import branin
 from testbed.problems import design
 from testbed.studies import below, box, probability, random_inputs, run, steps, study_of, unit_cube
@@ -136,7 +136,7 @@ def test_a_new_domain_is_one_method():
 
 def test_importing_core_allocates_no_block_that_would_retune_the_allocator():
     script = (
-        "import numba, scipy.stats, tracemalloc; tracemalloc.start(); import core.warm_up;"
+        "import numba, scipy.stats, tracemalloc; tracemalloc.start(); import limen_core.warm_up;"
         "now, peak = tracemalloc.get_traced_memory(); print(peak - now)"
     )
     assert int(subprocess.check_output([sys.executable, "-c", script])) < 8 * 2**20

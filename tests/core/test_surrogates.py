@@ -8,16 +8,16 @@ from sklearn.linear_model import LinearRegression, RidgeCV
 from sklearn.preprocessing import PolynomialFeatures
 from sklearn.svm import SVR
 
-from core.gp.structures import Structure
-from core.gp.trend import Trend
-from core.gp.tuning import Candidate
-from core.gp.warped import WarpedKriging
-from core.gp.warps import OutputWarp
-from core.problem.samples import Samples
-from core.surrogates.polynomial import Quadratic
-from core.surrogates.rbf import RadialBasis
-from core.surrogates.sparse_polynomial import SparsePolynomial
-from core.surrogates.svr import SupportVectors
+from limen_core.gp.structures import Structure
+from limen_core.gp.trend import Trend
+from limen_core.gp.tuning import Candidate
+from limen_core.gp.warped import WarpedKriging
+from limen_core.gp.warps import OutputWarp
+from limen_core.problem.samples import Samples
+from limen_core.surrogates.polynomial import Quadratic
+from limen_core.surrogates.rbf import RadialBasis
+from limen_core.surrogates.sparse_polynomial import SparsePolynomial
+from limen_core.surrogates.svr import SupportVectors
 from testbed.functions import branin, dixon_price, hartmann3
 from testbed.problems import design, sampled
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from core.gp.warps import OutputWarp
-from core.problem.samples import Samples
+from limen_core.gp.warps import OutputWarp
+from limen_core.problem.samples import Samples
 
 VALUES = np.array([2.0, 3.0, 10.0, 400.0])
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from core.explanation.largest_box import largest_box
-from core.explanation.window import Window
-from core.goals.complement import Complement
-from core.problem.space import Input
+from limen_core.explanation.largest_box import largest_box
+from limen_core.explanation.window import Window
+from limen_core.goals.complement import Complement
+from limen_core.problem.space import Input
 from testbed.studies import below, box, study_of
 
 FREE = np.nan

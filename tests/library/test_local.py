@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import limen
-from app.studies.snapshot import Snapshot
+from limen_app.studies.snapshot import Snapshot
 
 INPUTS = {"a": (0, 1), "b": (0, 1)}
 LOAD = {"distribution": {"kind": "normal", "mean": 0.5, "sd": 0.1}}
@@ -149,3 +149,16 @@ def test_everything_shows_itself_as_text_and_gives_frames():
     assert study.predict(points).to_frame()["y_mean"].tolist() == pytest.approx(
         rows["y"].tolist(), abs=1e-3
     )
+
+
+def test_the_users_own_app_and_core_are_left_alone(tmp_path):
+    (tmp_path / "core").mkdir()
+    (tmp_path / "core/__init__.py").write_text("def solve(a): return a * a")
+    (tmp_path / "app.py").write_text(
+        "import core, limen\n"
+        "study = limen.create_study({'a': (0, 1)}, threshold=0.25, budget=12)\n"
+        "study.run(core.solve)\n"
+        "print(study.estimate()['probability'])\n"
+    )
+    printed = subprocess.check_output([sys.executable, "app.py"], cwd=tmp_path)
+    assert float(printed) == pytest.approx(0.5, abs=0.01)

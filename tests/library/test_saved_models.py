@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import limen
-from app import limits
+from limen_app import limits
 from tests.support import fixture
 
 INPUTS = {

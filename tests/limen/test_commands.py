@@ -42,8 +42,8 @@ def test_the_command_starts_without_heavy_imports():
         code = f"import sys, {module}; print(*sys.modules)"
         return set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
 
-    assert not imported("app.cli") & {"fastapi", "httpx", "numpy", "sqlalchemy"}
-    assert not imported("app.api") & {"matplotlib", "openpyxl"}
+    assert not imported("limen_app.cli") & {"fastapi", "httpx", "numpy", "sqlalchemy"}
+    assert not imported("limen_app.api") & {"matplotlib", "openpyxl"}
 
 
 def test_a_file_is_never_uploaded_twice_unnoticed(sqlite_service, tmp_path):

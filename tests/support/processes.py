@@ -9,7 +9,7 @@ def workers_of(service):
     found = []
     for child in psutil.Process(service.popen.pid).children():
         with suppress(psutil.NoSuchProcess):
-            found += [child] if "app.worker" in " ".join(child.cmdline()) else []
+            found += [child] if "limen_app.worker" in " ".join(child.cmdline()) else []
     return found
 
 

@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from core.gp.hyperparameters import Hyperparameters
-from core.gp.kriging import Kriging
-from core.problem.samples import Samples
+from limen_core.gp.hyperparameters import Hyperparameters
+from limen_core.gp.kriging import Kriging
+from limen_core.problem.samples import Samples
 
 _VALUES = json.loads((Path(__file__).parents[1] / "reference/kriging-criteria.json").read_text())
 

@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from app import limits
-from app.sample_sets.columns.laws import Law, Positive
-from app.schemas import Body, Name, Number
+from limen_app import limits
+from limen_app.sample_sets.columns.laws import Law, Positive
+from limen_app.schemas import Body, Name, Number
 
 
 class BoundsChange(Body):

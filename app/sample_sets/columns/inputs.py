@@ -6,11 +6,11 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from app import limits
-from app.sample_sets.columns.laws import Law, Positive
-from app.schemas import Body, Name, Number
-from core.problem.families import SKEWED
-from core.problem.space import Input
+from limen_app import limits
+from limen_app.sample_sets.columns.laws import Law, Positive
+from limen_app.schemas import Body, Name, Number
+from limen_core.problem.families import SKEWED
+from limen_core.problem.space import Input
 
 Bound = Literal["lower", "upper"]
 BOUNDS: tuple[Bound, Bound] = "lower", "upper"

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, create_model, model_validator
 
-from app import limits
-from app.schemas import Body, Number
-from core.problem import families
-from core.problem.distributions import Distribution
-from core.problem.space import REACH
+from limen_app import limits
+from limen_app.schemas import Body, Number
+from limen_core.problem import families
+from limen_core.problem.distributions import Distribution
+from limen_core.problem.space import REACH
 
 Positive = Annotated[float, Field(ge=1 / limits.MAGNITUDE, le=limits.MAGNITUDE)]
 

@@ -7,14 +7,14 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from app import limits
-from app.sample_sets.columns.laws import Positive
-from app.schemas import Body, FormulaText, Name, Number
-from core.arrays import Array, Mask
-from core.problem.known import KnownOutput
-from core.problem.outputs import Output
-from core.problem.scales import LINEAR, Scale
-from core.problem.space import Space
+from limen_app import limits
+from limen_app.sample_sets.columns.laws import Positive
+from limen_app.schemas import Body, FormulaText, Name, Number
+from limen_core.arrays import Array, Mask
+from limen_core.problem.known import KnownOutput
+from limen_core.problem.outputs import Output
+from limen_core.problem.scales import LINEAR, Scale
+from limen_core.problem.space import Space
 
 
 class OutputColumn(Body):

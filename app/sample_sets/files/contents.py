@@ -7,12 +7,12 @@ from itertools import compress
 
 import numpy as np
 
-from app.errors import InvalidError
-from app.sample_sets.files import labels
-from app.sample_sets.files.names import as_text, loosely
-from app.sample_sets.files.numerals import is_gap, loose_numbers
-from app.sample_sets.files.table import Table
-from core.arrays import Array
+from limen_app.errors import InvalidError
+from limen_app.sample_sets.files import labels
+from limen_app.sample_sets.files.names import as_text, loosely
+from limen_app.sample_sets.files.numerals import is_gap, loose_numbers
+from limen_app.sample_sets.files.table import Table
+from limen_core.arrays import Array
 
 # Such a column is meant as numbers, so it is refused, not left out as text.
 _QUANTITY = re.compile(r"[(<>~$€£]?\s?[+-]?[\d.,]*\d\s?\D{0,8}")

@@ -1,11 +1,11 @@
 """Tells a file's format from its content, and decodes its text."""
 
-from app import sizes
-from app.errors import InvalidError
-from app.sample_sets.files import json_table, workbook
-from app.sample_sets.files.layout import Layout
-from app.sample_sets.files.text import text_layouts
-from app.sample_sets.schemas import FileOptions
+from limen_app import sizes
+from limen_app.errors import InvalidError
+from limen_app.sample_sets.files import json_table, workbook
+from limen_app.sample_sets.files.layout import Layout
+from limen_app.sample_sets.files.text import text_layouts
+from limen_app.sample_sets.schemas import FileOptions
 
 
 def layouts_of(content: bytes, options: FileOptions) -> tuple[list[Layout], list[str]]:

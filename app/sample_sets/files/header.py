@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise, zip_longest
 
-from app import limits
-from app.errors import InvalidError
-from app.sample_sets.files.labels import is_label_name
-from app.sample_sets.files.layout import Layout, is_blank
-from app.sample_sets.files.names import as_text, loosely, positions
-from app.sample_sets.files.numerals import is_number
-from app.sample_sets.files.units import are_units
+from limen_app import limits
+from limen_app.errors import InvalidError
+from limen_app.sample_sets.files.labels import is_label_name
+from limen_app.sample_sets.files.layout import Layout, is_blank
+from limen_app.sample_sets.files.names import as_text, loosely, positions
+from limen_app.sample_sets.files.numerals import is_number
+from limen_app.sample_sets.files.units import are_units
 
 _COMMENT_MARKS = "#%"
 _TIERS = 3  # of names, one above another

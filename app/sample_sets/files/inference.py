@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from app.errors import InvalidError
-from app.sample_sets.columns.inputs import BOUNDS
-from app.sample_sets.files.contents import check_spelling
-from app.sample_sets.files.header import log_advice
-from app.sample_sets.files.names import as_text
-from app.sample_sets.files.roles import Casting
-from app.sample_sets.files.signs import AFTER_AN_OUTPUT
-from app.sample_sets.files.table import Table
-from app.sample_sets.schemas import NewFromFile
-from core.arrays import Array
+from limen_app.errors import InvalidError
+from limen_app.sample_sets.columns.inputs import BOUNDS
+from limen_app.sample_sets.files.contents import check_spelling
+from limen_app.sample_sets.files.header import log_advice
+from limen_app.sample_sets.files.names import as_text
+from limen_app.sample_sets.files.roles import Casting
+from limen_app.sample_sets.files.signs import AFTER_AN_OUTPUT
+from limen_app.sample_sets.files.table import Table
+from limen_app.sample_sets.schemas import NewFromFile
+from limen_core.arrays import Array
 
 _OR_IGNORE = " Or leave the column out, with `ignore`."
 

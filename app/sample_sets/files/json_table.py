@@ -9,11 +9,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from app import limits, sizes
-from app.errors import InvalidError
-from app.sample_sets.files.cells import SEPARATOR
-from app.sample_sets.files.layout import Layout, Record
-from app.sample_sets.points import quoted
+from limen_app import limits, sizes
+from limen_app.errors import InvalidError
+from limen_app.sample_sets.files.cells import SEPARATOR
+from limen_app.sample_sets.files.layout import Layout, Record
+from limen_app.sample_sets.points import quoted
 
 # A comment or a code fence above it is refused by name.
 START = re.compile(rb'\s*+((//|```).*+\s*+){0,20}+(\[\s*+[\[{\]]|\{\s*+["}])')

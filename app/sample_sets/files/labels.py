@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from app.sample_sets.files.names import words_of
-from core.arrays import Array
+from limen_app.sample_sets.files.names import words_of
+from limen_core.arrays import Array
 
 _COUNTER = r"index|idx|id|no|nr|n[°º]|num|number|numero|número|numéro|nummer|name|label"
 _ROW = r"row|run|case|sample|trial|eval|evaluation|versuch|lauf|lfd|essai|ensayo|prova"

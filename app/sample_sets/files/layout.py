@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Self
 
-from app import limits
-from app.errors import InvalidError
-from app.sample_sets.files.numerals import is_gap
-from app.sample_sets.files.units import are_units
+from limen_app import limits
+from limen_app.errors import InvalidError
+from limen_app.sample_sets.files.numerals import is_gap
+from limen_app.sample_sets.files.units import are_units
 
 HEADER_WITHIN = 200  # lines
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from app.errors import InvalidError
+from limen_app.errors import InvalidError
 
 
 def as_text(cell: str) -> str:

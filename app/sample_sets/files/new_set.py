@@ -4,13 +4,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from app.errors import InvalidError
-from app.sample_sets.batch import Batch
-from app.sample_sets.files.inference import infer, notes_on
-from app.sample_sets.files.roles import Casting
-from app.sample_sets.files.table import Table
-from app.sample_sets.schemas import NewFromFile, NewSampleSet
-from app.sample_sets.tables import SampleSet
+from limen_app.errors import InvalidError
+from limen_app.sample_sets.batch import Batch
+from limen_app.sample_sets.files.inference import infer, notes_on
+from limen_app.sample_sets.files.roles import Casting
+from limen_app.sample_sets.files.table import Table
+from limen_app.sample_sets.schemas import NewFromFile, NewSampleSet
+from limen_app.sample_sets.tables import SampleSet
 
 
 def new_set(

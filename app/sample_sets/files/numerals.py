@@ -9,10 +9,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import FailFast, TypeAdapter
 
-from app.errors import InvalidError
-from app.sample_sets.files.cells import SEPARATOR, Column
-from app.sample_sets.points import RowLabel
-from core.arrays import Array
+from limen_app.errors import InvalidError
+from limen_app.sample_sets.files.cells import SEPARATOR, Column
+from limen_app.sample_sets.points import RowLabel
+from limen_core.arrays import Array
 
 _FLOATS = TypeAdapter(Annotated[list[float], FailFast()])
 _GAPS = {"", "na", "n/a", "<na>", "nan", "-nan", "null", "none", "missing", "-", "--", "–", "—"}

@@ -4,17 +4,17 @@ from itertools import islice
 
 import numpy as np
 
-from app import limits
-from app.errors import InvalidError, RefusalError
-from app.sample_sets.files.formats import layouts_of
-from app.sample_sets.files.header import Wanted
-from app.sample_sets.files.inference import input_fields
-from app.sample_sets.files.layout import Layout, is_blank
-from app.sample_sets.files.new_set import new_set
-from app.sample_sets.files.roles import Casting, cast, likely_outputs
-from app.sample_sets.files.runs import runs_of
-from app.sample_sets.files.schemas import FilePreview, PreviewColumn, PreviewOptions
-from app.sample_sets.files.table import Table, table_in
+from limen_app import limits
+from limen_app.errors import InvalidError, RefusalError
+from limen_app.sample_sets.files.formats import layouts_of
+from limen_app.sample_sets.files.header import Wanted
+from limen_app.sample_sets.files.inference import input_fields
+from limen_app.sample_sets.files.layout import Layout, is_blank
+from limen_app.sample_sets.files.new_set import new_set
+from limen_app.sample_sets.files.roles import Casting, cast, likely_outputs
+from limen_app.sample_sets.files.runs import runs_of
+from limen_app.sample_sets.files.schemas import FilePreview, PreviewColumn, PreviewOptions
+from limen_app.sample_sets.files.table import Table, table_in
 
 _SHOWN = 5  # lines or values
 

@@ -6,13 +6,13 @@ from typing import Literal
 
 import numpy as np
 
-from app.sample_sets.files import labels
-from app.sample_sets.files.contents import Contents, contents_of
-from app.sample_sets.files.numerals import is_gap, loose_numbers
-from app.sample_sets.files.signs import Signs, marked_as_input, named_as_result
-from app.sample_sets.files.table import Table
-from app.sample_sets.schemas import NewFromFile, noise_columns
-from core.arrays import Array
+from limen_app.sample_sets.files import labels
+from limen_app.sample_sets.files.contents import Contents, contents_of
+from limen_app.sample_sets.files.numerals import is_gap, loose_numbers
+from limen_app.sample_sets.files.signs import Signs, marked_as_input, named_as_result
+from limen_app.sample_sets.files.table import Table
+from limen_app.sample_sets.schemas import NewFromFile, noise_columns
+from limen_core.arrays import Array
 
 Role = Literal["input", "output", "noise", "ignored"]
 

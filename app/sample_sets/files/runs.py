@@ -1,11 +1,11 @@
 """A file's runs: its table, without the rows that are none."""
 
-from app.errors import InvalidError
-from app.sample_sets.files.header import Wanted
-from app.sample_sets.files.statuses import without_unfinished
-from app.sample_sets.files.summaries import without_summaries
-from app.sample_sets.files.table import Table, read_table
-from app.sample_sets.schemas import RunOptions
+from limen_app.errors import InvalidError
+from limen_app.sample_sets.files.header import Wanted
+from limen_app.sample_sets.files.statuses import without_unfinished
+from limen_app.sample_sets.files.summaries import without_summaries
+from limen_app.sample_sets.files.table import Table, read_table
+from limen_app.sample_sets.schemas import RunOptions
 
 
 def read_runs(content: bytes, inputs: list[str], outputs: list[str], options: RunOptions) -> Table:

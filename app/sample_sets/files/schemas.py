@@ -1,9 +1,9 @@
 from pydantic import Field
 
-from app import limits
-from app.sample_sets.files.roles import Role
-from app.sample_sets.schemas import NewFromFile, SkippedRow
-from app.schemas import Name, Reply
+from limen_app import limits
+from limen_app.sample_sets.files.roles import Role
+from limen_app.sample_sets.schemas import NewFromFile, SkippedRow
+from limen_app.schemas import Name, Reply
 
 
 class PreviewOptions(NewFromFile):

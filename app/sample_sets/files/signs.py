@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app import limits
-from app.sample_sets.files.header import Header
-from app.sample_sets.files.labels import is_label_name
-from app.sample_sets.files.names import words_of
-from core.arrays import Array, Mask
-from core.problem.redundancy import follows_from
+from limen_app import limits
+from limen_app.sample_sets.files.header import Header
+from limen_app.sample_sets.files.labels import is_label_name
+from limen_app.sample_sets.files.names import words_of
+from limen_core.arrays import Array, Mask
+from limen_core.problem.redundancy import follows_from
 
 AFTER_AN_OUTPUT = "it comes after an output"
 

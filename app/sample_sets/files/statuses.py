@@ -3,10 +3,10 @@
 import re
 from dataclasses import replace
 
-from app.errors import InvalidError
-from app.sample_sets.files.names import words_of
-from app.sample_sets.files.numerals import is_gap
-from app.sample_sets.files.table import Table
+from limen_app.errors import InvalidError
+from limen_app.sample_sets.files.names import words_of
+from limen_app.sample_sets.files.numerals import is_gap
+from limen_app.sample_sets.files.table import Table
 
 _FINISHED = re.compile(r"completed?|succe(ss|ssful|eded)|done|finished|converged|solved|terminated")
 _UNFINISHED = re.compile(

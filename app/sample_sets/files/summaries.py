@@ -7,11 +7,11 @@ from functools import cache
 
 import numpy as np
 
-from app.sample_sets.files.labels import is_label_name
-from app.sample_sets.files.numerals import is_gap, is_number, loose_numbers
-from app.sample_sets.files.table import Table
-from core.arrays import Indices
-from core.problem.summaries import chance_of_summary
+from limen_app.sample_sets.files.labels import is_label_name
+from limen_app.sample_sets.files.numerals import is_gap, is_number, loose_numbers
+from limen_app.sample_sets.files.table import Table
+from limen_core.arrays import Indices
+from limen_core.problem.summaries import chance_of_summary
 
 _MOST = 8  # rows of statistics below a table
 _LONGEST_WITH_SUBTOTALS = 10_000  # rows

@@ -8,19 +8,19 @@ from typing import Self
 
 import numpy as np
 
-from app import sizes
-from app.errors import InvalidError
-from app.sample_sets.files.cells import Column
-from app.sample_sets.files.formats import layouts_of
-from app.sample_sets.files.header import Header, Wanted, find_header, given_header, log_advice
-from app.sample_sets.files.layout import Layout, Record, is_blank, is_comment
-from app.sample_sets.files.names import as_text, positions
-from app.sample_sets.files.numerals import is_number, read_numbers
-from app.sample_sets.files.units import stands_for_units
-from app.sample_sets.points import category_indices
-from app.sample_sets.schemas import FileOptions, SkippedRow
-from core.arrays import Array
-from core.problem.space import Space
+from limen_app import sizes
+from limen_app.errors import InvalidError
+from limen_app.sample_sets.files.cells import Column
+from limen_app.sample_sets.files.formats import layouts_of
+from limen_app.sample_sets.files.header import Header, Wanted, find_header, given_header, log_advice
+from limen_app.sample_sets.files.layout import Layout, Record, is_blank, is_comment
+from limen_app.sample_sets.files.names import as_text, positions
+from limen_app.sample_sets.files.numerals import is_number, read_numbers
+from limen_app.sample_sets.files.units import stands_for_units
+from limen_app.sample_sets.points import category_indices
+from limen_app.sample_sets.schemas import FileOptions, SkippedRow
+from limen_core.arrays import Array
+from limen_core.problem.space import Space
 
 _CELLS_AT_ONCE = 50_000
 _LISTED, _NAMED = 100, 10  # skipped lines: in a reply, and in one of its notes

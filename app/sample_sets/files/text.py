@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
 
-from app import limits
-from app.errors import InvalidError, TooLargeError
-from app.sample_sets.files.layout import HEADER_WITHIN, Layout, Record, heading
-from app.sample_sets.files.numerals import is_number
+from limen_app import limits
+from limen_app.errors import InvalidError, TooLargeError
+from limen_app.sample_sets.files.layout import HEADER_WITHIN, Layout, Record, heading
+from limen_app.sample_sets.files.numerals import is_number
 
 # Two spaces stand for wide gaps, between which a cell may hold single spaces.
 _DELIMITERS = [",", ";", "\t", "|", " ", "  "]

@@ -2,7 +2,7 @@
 
 import re
 
-from app.sample_sets.files.numerals import is_gap, is_number
+from limen_app.sample_sets.files.numerals import is_gap, is_number
 
 _QUANTITY = re.compile(r"\W*(?!1/[^\W\d])\d")
 _SYMBOL = r"([nµumckMG]?(m|s|g|N|Pa|J|W|V|A|K|Hz|bar|mol|rad|l|L)|deg|°[CF]?|rpm|min|h|psi|in|ft)"

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from contextlib import closing
 from zipfile import ZipFile
 
-from app import limits
-from app.errors import InvalidError, RefusalError, TooLargeError
-from app.offload import memory
-from app.sample_sets.files.layout import Layout
+from limen_app import limits
+from limen_app.errors import InvalidError, RefusalError, TooLargeError
+from limen_app.offload import memory
+from limen_app.sample_sets.files.layout import Layout
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx, and the .xls that is refused by name
 _STRICT = b"http://purl.oclc.org/ooxml/"

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from app.storage.archive.records import Record, converted
-from app.storage.archive.schema import TYPES, VERSION
-from app.storage.archive.upgrades import UPGRADES
+from limen_app.storage.archive.records import Record, converted
+from limen_app.storage.archive.schema import TYPES, VERSION
+from limen_app.storage.archive.upgrades import UPGRADES
 
 _NAMES = {stored.cls: name for name, stored in TYPES.items()}
 

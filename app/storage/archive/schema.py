@@ -6,35 +6,35 @@ by writing `attribute="field"`. Any other change needs a new version and a step 
 
 from typing import Any
 
-from core.ensembles.residuals import Residuals
-from core.ensembles.scores import Scores
-from core.ensembles.weights import Weights
-from core.fidelity.cokriging import Below, CoKriging
-from core.fidelity.model import MultiFidelityModel
-from core.goals.accuracy import TrainedOutput
-from core.gp.changes import Change
-from core.gp.hyperparameters import Hyperparameters
-from core.gp.known import KnownKriging
-from core.gp.kriging import Kriging
-from core.gp.selection import Selection
-from core.gp.structures import Structure
-from core.gp.trend import Trend
-from core.gp.tuning import Candidate
-from core.gp.warped import WarpedKriging
-from core.gp.warps import OutputWarp
-from core.model import Model
-from core.posterior.crashes import CrashRegion
-from core.posterior.output import OutputPosterior
-from core.posterior.study import Posterior
-from core.problem.known import KnownOutput
-from core.problem.outputs import Output
-from core.problem.partition import Partition
-from core.problem.samples import Samples
-from core.problem.scales import Scale
-from core.surrogates.polynomial import Quadratic
-from core.surrogates.rbf import RadialBasis
-from core.surrogates.sparse_polynomial import SparsePolynomial
-from core.surrogates.svr import SupportVectors
+from limen_core.ensembles.residuals import Residuals
+from limen_core.ensembles.scores import Scores
+from limen_core.ensembles.weights import Weights
+from limen_core.fidelity.cokriging import Below, CoKriging
+from limen_core.fidelity.model import MultiFidelityModel
+from limen_core.goals.accuracy import TrainedOutput
+from limen_core.gp.changes import Change
+from limen_core.gp.hyperparameters import Hyperparameters
+from limen_core.gp.known import KnownKriging
+from limen_core.gp.kriging import Kriging
+from limen_core.gp.selection import Selection
+from limen_core.gp.structures import Structure
+from limen_core.gp.trend import Trend
+from limen_core.gp.tuning import Candidate
+from limen_core.gp.warped import WarpedKriging
+from limen_core.gp.warps import OutputWarp
+from limen_core.model import Model
+from limen_core.posterior.crashes import CrashRegion
+from limen_core.posterior.output import OutputPosterior
+from limen_core.posterior.study import Posterior
+from limen_core.problem.known import KnownOutput
+from limen_core.problem.outputs import Output
+from limen_core.problem.partition import Partition
+from limen_core.problem.samples import Samples
+from limen_core.problem.scales import Scale
+from limen_core.surrogates.polynomial import Quadratic
+from limen_core.surrogates.rbf import RadialBasis
+from limen_core.surrogates.sparse_polynomial import SparsePolynomial
+from limen_core.surrogates.svr import SupportVectors
 
 VERSION = 2
 

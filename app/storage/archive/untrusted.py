@@ -11,11 +11,11 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from app import limits
-from app.storage.archive.schema import TYPES
-from core.gp.kriging import Kriging
-from core.gp.trend import Trend
-from core.model import Model
+from limen_app import limits
+from limen_app.storage.archive.schema import TYPES
+from limen_core.gp.kriging import Kriging
+from limen_core.gp.trend import Trend
+from limen_core.model import Model
 
 _HIGHEST_DEGREE = 50
 # The axes of each array: n samples, d coordinates, s members, and k of the record's own.

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from app.storage.archive.records import Record, converted
-from core.arrays import Array
-from core.ensembles.weights import PUBLISHED
+from limen_app.storage.archive.records import Record, converted
+from limen_core.arrays import Array
+from limen_core.ensembles.weights import PUBLISHED
 
 Fields = dict[str, Any]
 

@@ -11,17 +11,17 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import stdtr
 
-from core.arrays import TINY, Array
-from core.goals.random_set import Coverage
-from core.goals.robust.functionals import Functionals
-from core.goals.robust.limit_state import signed_distance
-from core.goals.robust.outcomes import Outcomes, Sampler
-from core.goals.robust.requirement import Choice, Margin, Requirement, Verdicts, by_values
-from core.posterior.excursion import Excursion
-from core.posterior.output import OutputPosterior
-from core.posterior.study import Posterior
-from core.problem.partition import Partition
-from core.problem.uncertainty import Uncertainty
+from limen_core.arrays import TINY, Array
+from limen_core.goals.random_set import Coverage
+from limen_core.goals.robust.functionals import Functionals
+from limen_core.goals.robust.limit_state import signed_distance
+from limen_core.goals.robust.outcomes import Outcomes, Sampler
+from limen_core.goals.robust.requirement import Choice, Margin, Requirement, Verdicts, by_values
+from limen_core.posterior.excursion import Excursion
+from limen_core.posterior.output import OutputPosterior
+from limen_core.posterior.study import Posterior
+from limen_core.problem.partition import Partition
+from limen_core.problem.uncertainty import Uncertainty
 
 _TERMS = 16  # J: outcomes for the model's error, which is smoother in u than the output is
 _OUTCOMES = 64, 4096  # the fewest and the most for one design

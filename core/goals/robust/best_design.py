@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from core.arrays import TINY, Array
-from core.goals.goal import Estimate
-from core.goals.robust.average import Average, crash_shares
-from core.goals.robust.descent import Descent
-from core.goals.robust.goal import RobustGoal, assessment
-from core.goals.robust.outcomes import Sampler
-from core.goals.robust.requirement import (
+from limen_core.arrays import TINY, Array
+from limen_core.goals.goal import Estimate
+from limen_core.goals.robust.average import Average, crash_shares
+from limen_core.goals.robust.descent import Descent
+from limen_core.goals.robust.goal import RobustGoal, assessment
+from limen_core.goals.robust.outcomes import Sampler
+from limen_core.goals.robust.requirement import (
     Choice,
     Margin,
     Requirement,
@@ -20,14 +20,14 @@ from core.goals.robust.requirement import (
     by_values,
     most_probable,
 )
-from core.goals.robust.search import NODES, SHIFTS, Doubt, design_pool, doubtful
-from core.integration.smc import resample
-from core.normal import log_psi
-from core.posterior.study import Posterior
-from core.problem.domain import Domain
-from core.problem.history import History
-from core.problem.measure import Measure
-from core.problem.partition import EVERYTHING, Partition
+from limen_core.goals.robust.search import NODES, SHIFTS, Doubt, design_pool, doubtful
+from limen_core.integration.smc import resample
+from limen_core.normal import log_psi
+from limen_core.posterior.study import Posterior
+from limen_core.problem.domain import Domain
+from limen_core.problem.history import History
+from limen_core.problem.measure import Measure
+from limen_core.problem.partition import EVERYTHING, Partition
 
 _CAUTION = 2.0  # σ by which the search's incumbent must meet the requirement
 _NEARBY = 24  # designs around the optimum, which join the pool

@@ -17,15 +17,15 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import expit, logit
 
-from core.arrays import TINY, Array, Mask
-from core.goals.extrapolation import probe
-from core.goals.random_set import Coverage, RandomSet
-from core.goals.robust.limit_state import LimitState, QuantileMargin
-from core.goals.robust.outcomes import RARE, Outcomes, Sampler
-from core.goals.robust.requirement import Choice, Margin, Requirement, Verdicts, most_probable
-from core.normal import Z95
-from core.posterior.study import Posterior
-from core.problem.domain import Domain
+from limen_core.arrays import TINY, Array, Mask
+from limen_core.goals.extrapolation import probe
+from limen_core.goals.random_set import Coverage, RandomSet
+from limen_core.goals.robust.limit_state import LimitState, QuantileMargin
+from limen_core.goals.robust.outcomes import RARE, Outcomes, Sampler
+from limen_core.goals.robust.requirement import Choice, Margin, Requirement, Verdicts, most_probable
+from limen_core.normal import Z95
+from limen_core.posterior.study import Posterior
+from limen_core.problem.domain import Domain
 
 _OUTCOMES = 128, 16384  # the fewest and the most for one design
 _POINTS = 2**17  # that a pass over few designs may take: about a second

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy.optimize import minimize
 
-from core.arrays import Array, Mask
-from core.problem.domain import Domain
+from limen_core.arrays import Array, Mask
+from limen_core.problem.domain import Domain
 
 _STEP = 3e-4  # of a difference quotient, as a share of the range: well above a model's rounding
 _ITERATIONS = 16
@@ -77,6 +77,12 @@ class Descent:
             x = designs(box + np.diag(steps))
             return np.asarray(([self.cost(x), self.margin(x)] - values(*box)[:, None]) / steps)
 
+        def cost(box: Array) -> float:
+            return float(values(*box)[0])
+
+        def cost_slopes(box: Array) -> Array:
+            return np.array(slopes(*box)[0])
+
         # The solver has one tolerance, and a quantile of few outcomes is too rough to meet it.
         scale = _TOLERANCE / _SLACK
         reliable: Any = {
@@ -86,9 +92,9 @@ class Descent:
         }
         options: Any = {"maxiter": _ITERATIONS, "ftol": _TOLERANCE}
         found = minimize(
-            lambda box: values(*box)[0],
+            cost,
             origin.clip(0, 1),
-            jac=lambda box: slopes(*box)[0].copy(),
+            jac=cost_slopes,
             method="SLSQP",
             bounds=[(0.0, 1.0)] * len(axes),
             constraints=reliable,

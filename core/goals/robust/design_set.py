@@ -7,21 +7,21 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import ndtri
 
-from core.arrays import TINY, Array, squared_distances
-from core.constants import PLAUSIBLE_SDS
-from core.goals.goal import Estimate
-from core.goals.robust.goal import RobustGoal, assessment
-from core.goals.robust.requirement import Margin, Requirement, at_random, most_probable
-from core.goals.robust.search import SHIFTS, Doubt, design_pool, doubtful
-from core.integration.importance import Proposal
-from core.integration.smc import resample
-from core.posterior.excursion import log_student, sd_factors
-from core.posterior.study import Posterior
-from core.posterior.vorobev import vorobev_deviation, vorobev_level
-from core.problem.domain import Domain
-from core.problem.history import History
-from core.problem.measure import Measure
-from core.problem.partition import Partition
+from limen_core.arrays import TINY, Array, squared_distances
+from limen_core.constants import PLAUSIBLE_SDS
+from limen_core.goals.goal import Estimate
+from limen_core.goals.robust.goal import RobustGoal, assessment
+from limen_core.goals.robust.requirement import Margin, Requirement, at_random, most_probable
+from limen_core.goals.robust.search import SHIFTS, Doubt, design_pool, doubtful
+from limen_core.integration.importance import Proposal
+from limen_core.integration.smc import resample
+from limen_core.posterior.excursion import log_student, sd_factors
+from limen_core.posterior.study import Posterior
+from limen_core.posterior.vorobev import vorobev_deviation, vorobev_level
+from limen_core.problem.domain import Domain
+from limen_core.problem.history import History
+from limen_core.problem.measure import Measure
+from limen_core.problem.partition import Partition
 
 _DESIGNS = 1024  # that measure the set
 _SMALL = 0.08  # the share of the designs below which they follow the set

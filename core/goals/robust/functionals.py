@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Array, Indices
-from core.fast import cached_property
-from core.gp.kriging import Kriging, Projection
+from limen_core.arrays import Array, Indices
+from limen_core.fast import cached_property
+from limen_core.gp.kriging import Kriging, Projection
 
 _BLOCK = 128  # points whose covariances are worked out together, of which few are wanted
 

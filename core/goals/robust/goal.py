@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from core.arrays import Array
-from core.criteria import bichon
-from core.criteria.criterion import Criterion
-from core.goals.goal import Estimate, Goal
-from core.goals.robust.average import MeanPosterior
-from core.goals.robust.chance import Chance
-from core.goals.robust.requirement import Requirement, Verdicts
-from core.goals.robust.search import Doubt, Search
-from core.posterior.study import Posterior
-from core.problem.domain import Domain
-from core.problem.history import History
-from core.problem.uncertainty import Uncertainty
-from core.progress import Progress
+from limen_core.arrays import Array
+from limen_core.criteria import bichon
+from limen_core.criteria.criterion import Criterion
+from limen_core.goals.goal import Estimate, Goal
+from limen_core.goals.robust.average import MeanPosterior
+from limen_core.goals.robust.chance import Chance
+from limen_core.goals.robust.requirement import Requirement, Verdicts
+from limen_core.goals.robust.search import Doubt, Search
+from limen_core.posterior.study import Posterior
+from limen_core.problem.domain import Domain
+from limen_core.problem.history import History
+from limen_core.problem.uncertainty import Uncertainty
+from limen_core.progress import Progress
 
 
 @dataclass(frozen=True)

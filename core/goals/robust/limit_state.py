@@ -10,16 +10,16 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from core.arrays import TINY, Array
-from core.constants import RESOLUTION
-from core.goals.robust.functionals import Functionals
-from core.goals.robust.outcomes import Outcomes, Sampler
-from core.goals.robust.requirement import Margin
-from core.integration.smc import resample
-from core.posterior.crashes import CrashRegion
-from core.posterior.excursion import Excursion
-from core.problem.partition import Partition
-from core.problem.uncertainty import Uncertainty
+from limen_core.arrays import TINY, Array
+from limen_core.constants import RESOLUTION
+from limen_core.goals.robust.functionals import Functionals
+from limen_core.goals.robust.outcomes import Outcomes, Sampler
+from limen_core.goals.robust.requirement import Margin
+from limen_core.integration.smc import resample
+from limen_core.posterior.crashes import CrashRegion
+from limen_core.posterior.excursion import Excursion
+from limen_core.problem.partition import Partition
+from limen_core.problem.uncertainty import Uncertainty
 
 _TERMS = 8  # J: outcomes that stand for one design's boundary between good and bad
 _BLUR = 0.15  # of the quantile's level, in log odds, which smooths it over several outcomes

@@ -11,10 +11,10 @@ from numpy.random import Generator
 from scipy.cluster.vq import kmeans2
 from scipy.special import logit, ndtr, ndtri
 
-from core.arrays import TINY, Array
-from core.integration.importance import Proposal
-from core.integration.smc import resample
-from core.problem.uncertainty import Uncertainty
+from limen_core.arrays import TINY, Array
+from limen_core.integration.importance import Proposal
+from limen_core.integration.smc import resample
+from limen_core.problem.uncertainty import Uncertainty
 
 RARE = 0.02  # above this probability, plain quasi-random outcomes reach the tail
 _ELITE_SHARE = 0.1  # of the outcomes, which lead the way in each round

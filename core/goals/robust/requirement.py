@@ -7,14 +7,14 @@ from typing import ClassVar, NamedTuple
 
 from numpy.random import Generator
 
-from core.arrays import Array
-from core.goals.event import Event
-from core.goals.random_set import CrashSide
-from core.goals.robust.functionals import Functionals
-from core.posterior.excursion import Excursion
-from core.posterior.output import OutputPosterior
-from core.posterior.study import Posterior
-from core.problem.uncertainty import Uncertainty
+from limen_core.arrays import Array
+from limen_core.goals.event import Event
+from limen_core.goals.random_set import CrashSide
+from limen_core.goals.robust.functionals import Functionals
+from limen_core.posterior.excursion import Excursion
+from limen_core.posterior.output import OutputPosterior
+from limen_core.posterior.study import Posterior
+from limen_core.problem.uncertainty import Uncertainty
 
 # Picks the one model of an output that a `Margin` goes by, from its weighted models.
 Choice = Callable[[Sequence[tuple[float, Excursion]]], Excursion]

@@ -12,19 +12,19 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import ndtr
 
-from core.arrays import TINY, Array, squared_distances
-from core.criteria.criterion import Criterion, Marginals
-from core.fast import cached_property
-from core.goals.robust.functionals import Functionals
-from core.goals.robust.requirement import Margin
-from core.gp.lookahead import Lookahead
-from core.integration.smc import resample
-from core.normal import log_phi
-from core.posterior.study import Posterior
-from core.problem.domain import Domain
-from core.problem.history import History
-from core.problem.uncertainty import Uncertainty
-from core.progress import Progress
+from limen_core.arrays import TINY, Array, squared_distances
+from limen_core.criteria.criterion import Criterion, Marginals
+from limen_core.fast import cached_property
+from limen_core.goals.robust.functionals import Functionals
+from limen_core.goals.robust.requirement import Margin
+from limen_core.gp.lookahead import Lookahead
+from limen_core.integration.smc import resample
+from limen_core.normal import log_phi
+from limen_core.posterior.study import Posterior
+from limen_core.problem.domain import Domain
+from limen_core.problem.history import History
+from limen_core.problem.uncertainty import Uncertainty
+from limen_core.progress import Progress
 
 # Errors of the model, in units of σ. Large ones are commoner than a normal law has it.
 SHIFTS = np.array([-5.0, -3, -1.5, 0, 1.5, 3, 5])
