@@ -6,4 +6,4 @@ import os
 
 def configure() -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s [%(process)d] %(name)s: %(message)s")
-    logging.getLogger("app").setLevel(os.environ.get("LIMEN_LOG_LEVEL", "INFO").upper())
+    logging.getLogger("limen_app").setLevel(os.environ.get("LIMEN_LOG_LEVEL", "INFO").upper())
