@@ -33,6 +33,9 @@ _PILOT = 4096  # outcomes in each round of the search for the tail
 _FEW = 16  # up to this many designs, each has its tail found for it alone
 _LATEST = 16  # runs, among whose designs a probe takes one
 _SMALLEST = 1e-10  # of the probabilities that are worked out
+# Of the posterior, past each end of a design's interval. At 2.5% the rough model, which keeps a
+# weight of 2% beside a jump, would never show in it.
+_TAIL = 0.01
 
 
 @dataclass(frozen=True)
@@ -158,8 +161,8 @@ class Chance(Requirement):
             surely, possibly = np.minimum(surely, inside), np.maximum(possibly, inside)
         low, high = (quantile(p, 0.0, expit(logit(self.risk) + k * width)) for k in (-3, 3))
         median = _probability(coverage.inside >= 0.5, outcomes)
-        lower = _probability(reached & (least > 0.975), outcomes, -Z95)
-        upper = _probability(reached & (most > 0.025), outcomes, Z95)
+        lower = _probability(reached & (least > 1 - _TAIL), outcomes, -Z95)
+        upper = _probability(reached & (most > _TAIL), outcomes, Z95)
         lower -= outcomes.resolution * lower
         upper += outcomes.resolution * (1 - upper) + self.cut_off
         bounds = median, np.minimum(lower, median), upper.clip(median, 1)
