@@ -21,6 +21,11 @@ def describe(model: Model, residuals: Residuals, given: Indices, space: Space) -
     found, weights, guide = Assessment.of(model, Measure(space)), model.mean_weights(), model.guide
     count, prior, scale = len(model.samples), guide.latent.hyperparameters, model.output.scale
     verdict, summary = found.verdict, _in_words(found, count)
+    if found.unseen:
+        summary += (
+            " It predicts values far beyond any result, where its error may be many times its "
+            "RMSE. Add runs there."
+        )
     if known := model.output.known:
         summary = f"This output is exact: it is the formula {known.text}."
     if scale.form != "linear":

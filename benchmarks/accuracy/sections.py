@@ -7,7 +7,7 @@ from scipy.stats import gmean
 
 from benchmarks.accuracy import problems
 from benchmarks.accuracy.peers import scores
-from benchmarks.accuracy.reported import assessed, summarise
+from benchmarks.honesty.models import assessed, summarise
 from benchmarks.markdown import heading, row
 from limen_core.ensembles.pool import AUTO_POOL
 from limen_core.ensembles.scores import Scores

@@ -1,10 +1,11 @@
-"""Whether intervals and conservative sets hold: `python -m benchmarks.honesty [SECTION ...]`.
+"""Whether intervals, sets and reported errors hold: `python -m benchmarks.honesty [SECTION ...]`.
 
 It resumes from `benchmarks/.cache`. Delete that folder after a change to Limen.
 """
 
 import argparse
 from importlib import import_module
+from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
@@ -16,6 +17,7 @@ SECTIONS = {
     "generated": ("generated", "at_the_budget"),
     "stops": ("generated", "at_a_stop"),
     "reliability": ("reliability", "run"),
+    "models": ("models", "run"),
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -25,6 +27,7 @@ parser.add_argument(
     "--first-seed", type=int, default=FIRST_REPORTED_SEED, help="lower ones are for development"
 )
 parser.add_argument("--problems", nargs="+", help="only these problems, or families")
+parser.add_argument("--data", type=Path, help="for `models`, the folder of tables of real runs")
 options = parser.parse_args()
 
 if unknown := set(options.sections) - set(SECTIONS):

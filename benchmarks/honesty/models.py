@@ -27,12 +27,12 @@ def assessed(split):
     )
 
 
-def reported_errors(folder=None):
-    """Prints the table for the accuracy suite. `folder` holds the tables of real runs."""
+def run(options):
+    """Prints the table for the accuracy suite. `options.data` holds the tables of real runs."""
     groups = {"Development": problems.paper() + problems.development()}
     groups["Set aside"] = problems.set_aside()
-    if folder:
-        groups["Real simulators"] = problems.tables(folder)
+    if options.data:
+        groups["Real simulators"] = problems.tables(options.data)
     summarise({name: [list(map(assessed, p.splits)) for p in ps] for name, ps in groups.items()})
 
 
