@@ -70,7 +70,8 @@ def _scales(model: WarpedKriging, samples: Samples) -> Iterator[tuple[Below, Out
     takes = np.allclose(
         warp.inverse(warp.forward(samples.values)), samples.values, atol=1e-9 * samples.span
     )
-    if takes:
+    # A warp that hardly bends is an accident of tuning, and would spoil an exact linear relation.
+    bends = np.ptp(np.log(warp.slope(model.results) / scale.slope(model.results))) > 0.1
+    if takes and bends:
         yield latent, warp
-    if not takes or np.ptp(np.log(warp.slope(model.results) / scale.slope(model.results))) > 0.1:
-        yield Below(model) if scale == LINEAR else latent, OutputWarp(base=scale)
+    yield Below(model) if scale == LINEAR else latent, OutputWarp(base=scale)
