@@ -48,7 +48,7 @@ class BestPoint(Reply):
 
 
 class ModelError(Reply):
-    """Of the model that training on the same rows gives, by cross-validation."""
+    """That the model which training on the same rows gives expects, over the study's measure."""
 
     rmse: float
     relative_error: float | None = Field(

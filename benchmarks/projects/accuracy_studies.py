@@ -15,6 +15,7 @@ from benchmarks.design.seeds import chosen, over_seeds
 from benchmarks.markdown import heading, row
 from limen_core.goals.accuracy import Accuracy
 from limen_core.model import Model
+from limen_core.problem.designs import initial_size
 from limen_core.problem.history import History
 from limen_core.problem.samples import Samples
 from limen_core.study import Study
@@ -48,11 +49,12 @@ def score(name, seed):
 
     def errors(x):
         model = Model.fit(Samples.merge(x, function(x)))
-        return np.sqrt(np.mean((model.mean(split.test_x) - split.test_y) ** 2)), model.scores().rmse
+        found = model.predict(split.test_x)
+        return np.sqrt(np.mean([(found.mean - split.test_y) ** 2, found.sd**2], axis=1))
 
     hypercubes = qmc.LatinHypercube(dimension, rng=seed)
     target = gmean([errors(hypercubes.random(size))[0] for _ in range(3)])
-    initial = Accuracy.initial_size(dimension)
+    initial = initial_size(dimension)
     study = Study(
         Accuracy([0]), unit_cube(dimension), History.empty(dimension, 1), None, initial, seed=seed
     )

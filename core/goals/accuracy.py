@@ -40,8 +40,9 @@ class TrainedOutput(OutputPosterior):
 class Accuracy(Goal):
     """The least mean squared error over the measure, of each output beside its own variance.
 
-    The estimate's `accuracy` has, for each column, the trained model's `rmse`, and that as a
-    `relative_error` of the output's standard deviation. Source: Sacks et al. (1989).
+    The estimate's `accuracy` has, for each column, the `rmse` that the trained model expects over
+    the measure, and that as a `relative_error` of the output's standard deviation.
+    Source: Sacks et al. (1989).
     """
 
     default_criterion = IMSE
@@ -52,11 +53,6 @@ class Accuracy(Goal):
     @property
     def outputs(self) -> list[int]:
         return self.columns
-
-    @staticmethod
-    def initial_size(dimension: int) -> int:
-        """Smaller than other goals', since its own runs fill space too, and do so better."""
-        return 2 * dimension + 2
 
     def next_runs(
         self,
@@ -107,10 +103,11 @@ class Accuracy(Goal):
         points, found = measure.points(measure.draw(POPULATION, rng)), {}
         for column, output in zip(self.columns, posterior.outputs, strict=True):
             assert isinstance(output, TrainedOutput)
-            model = output.model
-            # The runs favour the edges, so their own spread would flatter the error.
-            rmse, spread = model.scores().rmse, float(model.mean(points).std())
-            varies = np.ptp(model.samples.values) and spread
+            # The runs favour the edges, or cover only part of the measure. So neither their spread
+            # nor their left-out errors stand for it, though those errors calibrate the model's sd.
+            mean, sd = output.predict(points)
+            rmse, spread = float(np.sqrt(np.mean(sd**2))), float(mean.std())
+            varies = np.ptp(output.model.samples.values) and spread
             found[column] = {"rmse": rmse, "relative_error": rmse / spread if varies else None}
         return {"accuracy": found}
 

@@ -23,9 +23,9 @@ def test_it_stops_at_the_wanted_error_with_the_model_that_training_gives(sqlite_
 
     errors, found, model = study.estimate()["accuracy"], study.predict(X), samples.train()
     for name, truth in solver(*X.T).items():
-        mean = model.predict(X)[name].mean
+        mean, sd = (predicted := model.predict(X)[name]).mean, predicted.sd
         assert found["outputs"][name]["mean"] == pytest.approx(mean)
-        assert errors[name]["rmse"] == pytest.approx(model.info["outputs"][name]["rmse"])
+        assert errors[name]["rmse"] == pytest.approx(np.sqrt(np.mean(np.square(sd))), rel=0.2)
         assert np.sqrt(np.mean((mean - truth) ** 2)) < 0.05 * truth.std()
     for page in ("plots/map.png", "plots/history.png", "report.html"):
         assert study.download(page)
@@ -36,7 +36,11 @@ def test_its_runs_go_where_the_model_knows_least(sqlite_service):
     samples = sqlite_service.client.create_sample_set("wing", UNIT_SQUARE, ["lift", "drag"])
     x = design(15) * [0.5, 1]
     samples.upload(x, [solver(*point) for point in x])
-    trials = samples.create_study(goal="accuracy", output="lift").ask(3).trials
+    study = samples.create_study(goal="accuracy", output="lift")
+    half = samples.create_study(goal="accuracy", inputs=[{"name": "a", "upper": 0.5}])
+    whole, covered = (each.estimate()["accuracy"]["lift"]["rmse"] for each in (study, half))
+    assert whole > 5 * covered
+    trials = study.ask(3).trials
     assert all(trial.x["a"] > 0.6 for trial in trials)
     assert np.ptp([trial.x["b"] for trial in trials]) > 0.3
 
