@@ -70,6 +70,15 @@ class RandomSet:
         modelled = [output for output in self.posterior.outputs if not output.is_known]
         return not modelled or any(part.crossed for out in modelled for _, part in out.excursions)
 
+    @property
+    def unresolved(self) -> float:
+        """The relative standard error of a measure that the models cannot know of.
+
+        Unless the results rule out roughness, a feature that n runs missed may hold about 1/n.
+        """
+        rough = [out.leader.samples for out in self.posterior.outputs if out.may_be_rough]
+        return max((0.5 / len(samples) for samples in rough), default=0.0)
+
     def coverage(self, points: Array) -> Coverage:
         outputs, crashes = self.posterior.outputs, self.posterior.crashes
         each = [np.exp(output.coverage(points, not self.negated).log) for output in outputs]

@@ -18,9 +18,10 @@ from limen_core.integration.smc import importance_points
 from limen_core.posterior.vorobev import vorobev_deviation, vorobev_level
 from limen_core.problem.measure import Measure
 
+_TAIL = 0.025
 _DRAWS = 1000  # 25 of them lie past each end of the interval
 _REPLICATES = 8  # of the quadrature, whose spread gives its error
-_CAUTION = 8  # on a tail that falls as the fourth power of the margin
+_CAUTION = 3  # on the tail of Student's law, which widens the margin by a third
 _CERTAIN = 1 - 1e-15
 
 
@@ -54,10 +55,10 @@ def estimate_set(
     def interval(of: Callable[[Coverage], Array], offset: float) -> tuple[float, float]:
         terms = rule.weights * ((of(coverage) >= 0.5) - offset)
         error = terms.reshape(_REPLICATES, -1).sum(axis=1).std(ddof=1) * np.sqrt(_REPLICATES)
-        error = np.hypot(error, terms.sum() * measure.share_error)
+        error = np.hypot(error, terms.sum() * np.hypot(measure.share_error, random_set.unresolved))
         noise = error * rng.standard_t(_REPLICATES - 1, _DRAWS)
         departures = (of(drawn) - (of(at_nodes) >= 0.5)) @ nodes.weights
-        ends = np.quantile(offset + terms.sum() + departures + noise, [0.025, 0.975]).clip(0, 1)
+        ends = np.quantile(offset + terms.sum() + departures + noise, [_TAIL, 1 - _TAIL]).clip(0, 1)
         return float(ends[0]), float(ends[1])
 
     lower = interval(partial(Coverage.counting_crashes, side="outside"), common)[0]
@@ -77,7 +78,9 @@ def estimate_set(
     upper = min(1.0, max(upper, probability) + doubts[1])
 
     assurance = coverage.surely_inside * ~beyond
-    safe = _conservative_level(at_nodes, drawn, confidence)
+    safe = _conservative_level(random_set, at_nodes, drawn, confidence)
+    # Where vast doubts make the draws noisy, Markov's inequality still bounds what can be lost.
+    lower = max(lower, measure_of(assurance > 1 - _TAIL / 2) / 2)
     level = vorobev_level(abs(common - coverage.inside), rule.weights, abs(common - expected))
     level = min(safe, abs(common - level))
     crashes = rule.weights @ (coverage.crashing >= 0.5)
@@ -94,7 +97,7 @@ def estimate_set(
         "unknown_upper": min(1.0, max(float(crashes), crash_ends[1])),
         "vorobev": {
             "level": level,
-            "measure": expected,
+            "measure": max(lower, expected),
             "deviation": vorobev_deviation(coverage.inside, rule.weights, level),
         },
         "conservative": {
@@ -137,12 +140,15 @@ def uncertain_nodes(
     return Quadrature(z, (weights * shares).ravel())
 
 
-def _conservative_level(at_nodes: Coverage, drawn: Coverage, confidence: float) -> float:
+def _conservative_level(
+    random_set: RandomSet, at_nodes: Coverage, drawn: Coverage, confidence: float
+) -> float:
     """From the highest probability that each draw finds given to a node outside it.
 
-    Half of the risk is held back for what lies between the nodes. The whole boundary must also be
-    as smooth as the runs have found parts of it, so the margin is widened by a further 8^¼ ≈ 1.7.
+    Half of the risk is held back for what lies between the nodes, and more for a boundary that is
+    less smooth than the runs have shown. Even the least likely model must vouch for each point.
     """
     worst = np.where(drawn.surely_inside == 0, at_nodes.surely_inside, 0).max(axis=1)
-    doubt = 1 - max(confidence, float(np.quantile(worst, (1 + confidence) / 2)))
-    return min(1 - doubt / _CAUTION, _CERTAIN)
+    doubt = (1 - float(np.quantile(worst, (1 + confidence) / 2))) / _CAUTION
+    least = min(float(output.weights.min()) for output in random_set.posterior.outputs)
+    return min(1 - min(doubt, (1 - confidence) * least), _CERTAIN)

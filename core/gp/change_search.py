@@ -33,8 +33,8 @@ def extensions(candidate: Candidate, samples: Samples) -> Iterator[Candidate]:
     """The candidate with one more surface, in each way that the samples hint at. None is tuned."""
     changes, terms = candidate.hyperparameters.changes, basis(samples.points)
     surfaces = sum(len(change.surfaces) for change in changes)
-    # Each piece needs samples enough for a plane, and to spare.
-    if surfaces >= MOST_SURFACES or len(samples) < (surfaces + 2) * (samples.dimension + 3):
+    # Each needs samples enough for itself and a plane beyond it, and to spare.
+    if surfaces >= MOST_SURFACES or len(samples) < (surfaces + 1) * (2 * samples.dimension + 7):
         return
     kriging, linear = candidate.condition(samples), terms[:, : samples.dimension + 1]
 
@@ -65,6 +65,8 @@ def with_uncertain_surfaces(candidate: Candidate, samples: Samples) -> Candidate
         return candidate
     kriging, terms = candidate.condition(samples), basis(samples.points)
     precision, changes = _precision(kriging), kriging.hyperparameters.changes
+    if not all(_is_credible(kriging, k, terms) for k, c in enumerate(changes) if c.kind == "step"):
+        return replace(candidate, cost=np.inf)
     changes = [replace(c, effect=_effect(kriging, k, terms)) for k, c in enumerate(changes)]
     starts = np.cumsum([0, *(change.surfaces.size for change in changes)])
     for _ in range(3):  # a step's features and its spread depend on each other
@@ -78,6 +80,22 @@ def with_uncertain_surfaces(candidate: Candidate, samples: Samples) -> Candidate
     # Each change also pays for its kind, its sharpness, and having been the best of many.
     cost = candidate.cost + np.log(curvatures).sum() / 2 + DECISIVE / 2 * len(changes)
     return replace(candidate.having(changes=changes), cost=float(cost))
+
+
+def _is_credible(kriging: Kriging, index: int, terms: Array) -> bool:
+    """Whether a step is more than a way to fit a sample or two exactly.
+
+    It must have several on each side, and must not plunge or soar unseen between them.
+    """
+    prior, samples = kriging.hyperparameters, kriging.samples
+    offsets, few = terms @ prior.changes[index].surfaces[0], samples.dimension + 2
+    if min((offsets < 0).sum(), (offsets > 0).sum()) < few:
+        return False
+    scaled, near = prior.scaled(samples.points), np.argsort(np.abs(offsets))[: 2 * few]
+    halfway, seen = scaled[near], samples.values[near]
+    halfway[:, index - len(prior.changes)] = 0
+    middle = np.median(kriging.level + prior.correlation(halfway, scaled) @ kriging.alpha)
+    return bool(seen.min() - np.ptp(seen) <= middle <= seen.max() + np.ptp(seen))
 
 
 def _effect(kriging: Kriging, index: int, terms: Array) -> float:

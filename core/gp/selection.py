@@ -109,7 +109,7 @@ class Selection:
         if not thorough:
             return cls(_plausible(found), size, size)
         found += [_rough_rival(found[0], subset, threshold)]
-        starts = [c for c in found if c.hyperparameters.changes]
+        starts = [c for c in found if c.hyperparameters.changes and c.cost < np.inf]
         starts += [_tuned(Candidate.start(CHANGING, subset.dimension), subset, threshold)]
         found += [_grown(start, subset, threshold) for start in starts]
         return cls(_plausible(found), size, size)

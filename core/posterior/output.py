@@ -12,6 +12,7 @@ from limen_core.arrays import Array
 from limen_core.constants import DECISIVE, NEGLIGIBLE_WEIGHT
 from limen_core.fast import cached_property
 from limen_core.gp.kriging import Kriging
+from limen_core.gp.structures import ROUGH
 from limen_core.gp.tuning import Candidate
 from limen_core.gp.warped import WarpedKriging
 from limen_core.gp.warps import OutputWarp
@@ -55,6 +56,10 @@ class OutputPosterior:
     def leader(self) -> Kriging:
         """The most probable Kriging, which is of the warped output."""
         return self.components[0].latent
+
+    @property
+    def may_be_rough(self) -> bool:
+        return any(part.latent.hyperparameters.kernel == ROUGH.kernel for part in self.components)
 
     @cached_property
     def excursions(self) -> list[tuple[float, Excursion]]:

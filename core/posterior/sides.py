@@ -32,7 +32,7 @@ def fit_sides(samples: Samples, by_values: Excursion) -> Kriging | None:
     passing = by_values.partition.holds(samples.values)
     if samples.noisy or samples.output.is_two_valued or passing.all() or not passing.any():
         return None
-    if not _values_may_mislead(samples, by_values, passing):
+    if not _values_may_mislead(samples, by_values):
         return None
     rows = np.union1d(samples.thinned_rows(SUBSET), [passing.argmin(), passing.argmax()])
     signs = signs_of(samples.points, passing)
@@ -50,16 +50,13 @@ def fit_sides(samples: Samples, by_values: Excursion) -> Kriging | None:
     return found.kriging if len(rows) == len(samples) else candidate.condition(signs)
 
 
-def _values_may_mislead(samples: Samples, by_values: Excursion, passing: Mask) -> bool:
-    """Whether the values tie, or leap over a threshold, or their model misplaces its own rows."""
+def _values_may_mislead(samples: Samples, by_values: Excursion) -> bool:
+    """Whether the values tie or leap over a threshold."""
     values, thresholds = np.sort(samples.values), by_values.partition.thresholds
     places = np.searchsorted(values, thresholds, side="right").clip(1, len(values) - 1)
     scaled = np.sort(samples.on_its_scale.values)
     leap = (scaled[places] - scaled[places - 1]).max() / np.ptp(scaled)
-    if max(leap, np.mean(np.diff(values) == 0)) > 2 * TIED_SHARE:
-        return True
-    misplaced = np.abs(np.exp(by_values.coverage(samples.points).log) - passing)
-    return bool((misplaced[_clear(by_values)] > 0.25).sum() > 1)
+    return bool(max(leap, np.mean(np.diff(values) == 0)) > 2 * TIED_SHARE)
 
 
 def _clear(by_values: Excursion) -> Mask:

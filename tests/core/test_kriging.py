@@ -10,6 +10,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern
 
 from limen_core.fast.jit import decay
+from limen_core.gp.changes import Change
 from limen_core.gp.hyperparameters import Hyperparameters
 from limen_core.gp.kernels import KERNELS
 from limen_core.gp.kriging import Kriging
@@ -29,6 +30,11 @@ RICH = {
     "trend": Trend(16, pairs=True),
     "trend_variances": np.linspace(0.1, 1e-4, 51),
     "input_warps": np.array([1.0, -2.0, 0.0]),
+}
+SURFACES = np.random.default_rng(0).normal(0, 0.5, (3, 10))
+CHANGES = {
+    "length_scales": np.array([0.4, 1.7, 0.3, 1, 0.8]),
+    "changes": [Change("step", 4.0, SURFACES[:1]), Change("kink", 6.0, SURFACES[1:])],
 }
 RIDGE = {
     "length_scales": np.array([0.4, 1.7, 0.3, 1]),
@@ -108,7 +114,9 @@ def test_merged_repeats_match_scikit_learn_on_all_rows(name, theirs):
 
 @pytest.mark.parametrize("name", KERNELS)
 @pytest.mark.parametrize("declared", [False, True])
-@pytest.mark.parametrize(("options", "warp"), [({}, None), (RICH, 1.5), (RIDGE, 0.0)])
+@pytest.mark.parametrize(
+    ("options", "warp"), [({}, None), (RICH, 1.5), (RIDGE, 0.0), (CHANGES, 0.5)]
+)
 def test_the_gradient_is_right(name, declared, options, warp):
     samples = Samples.merge(*repeated_rows(), NOISE_SD if declared else None).standardised()
     prior = Hyperparameters(name, np.array([0.4, 1.7, 0.3]), 0.02, variance=0.3 * declared or None)
