@@ -4,8 +4,8 @@ From a tell to the next point:
 
 1. `samples` merges repeated rows, and finds what kind of result each watched output gives.
 2. `selections` retunes each output's Gaussian processes, from the warm start in `state`.
-3. The most probable of them are conditioned on the samples, which gives a `Posterior`.
-4. The goal names its targets in that posterior.
+3. The plausible ones are conditioned on the samples, which gives a `Posterior`.
+4. The goal may call for a probe of where the models only extrapolate. If not, it names targets.
 5. `Search` maximises the criterion over the domain, given the runs that are pending.
 """
 
@@ -100,8 +100,10 @@ class Study:
         """The goal's answer so far, or None while there are too few results."""
         if self.sample_count < FEWEST_SAMPLES:
             return None
-        rng = np.random.default_rng(self.seed)
-        return self.goal.estimate(self.answer, self.history, self.domain.measure, rng)
+        past = replace(self.history, pending=self.history.pending[:0])
+        if (probe := self._probe(past)) is None:
+            return self._modelled
+        return self.goal.awaiting(probe, self.answer, self._modelled, past.x, self.domain.measure)
 
     @cached_property
     def posterior(self) -> Posterior:
@@ -117,8 +119,8 @@ class Study:
     def judged_state(self) -> State:
         """The state, with the stop on precision judged on the results as they are now."""
         since, count = None, self.sample_count
-        if self.precision and self._can_model and self.estimate:
-            precise = self.goal.is_precise(self.posterior, self.estimate, self.precision)
+        if self.precision and self._can_model and count >= FEWEST_SAMPLES:
+            precise = self.goal.is_precise(self.posterior, self._modelled, self.precision)
             since = min(self.state.precise_since or count, count) if precise else None
         stopped = since is not None and count >= since + _CONFIRMATIONS
         stopped = stopped and self._probe(self.history) is None
@@ -144,6 +146,12 @@ class Study:
     @property
     def sample_count(self) -> int:
         return min(map(len, self.samples))
+
+    @cached_property
+    def _modelled(self) -> Estimate:
+        """The estimate, if the models' word is taken where they only extrapolate."""
+        rng = np.random.default_rng(self.seed)
+        return self.goal.estimate(self.answer, self.history, self.domain.measure, rng)
 
     @property
     def _can_model(self) -> bool:

@@ -12,6 +12,7 @@ from limen_app.studies.schemas import NewStudy
 from limen_core.arrays import Array
 from limen_core.fidelity.levels import Levels
 from limen_core.problem.constrained import domain_of
+from limen_core.problem.designs import initial_size
 from limen_core.problem.domain import Domain
 from limen_core.problem.measure import Measure
 from limen_core.problem.samples import FEWEST_SAMPLES
@@ -42,6 +43,8 @@ def columns_of(
         if not any(output["noise_sd"] for output in sample_set.outputs):
             runs = min(runs, _runs_to_exhaust(space, scoped, sample_set, made))
         usual, budget = min(usual, int(runs)), math.ceil(round(runs * cost, 6))
+    if body.goal == "threshold" and not body.robust and space.fidelity is None:
+        usual = min(usual, initial_size(dimension))  # its probes go on exploring
     if space.fidelity is not None:
         _check_cost(space, budget, x)
         if space.names[space.fidelity] not in scoped["fixed"]:

@@ -14,7 +14,7 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import chdtrc, log_ndtr
+from scipy.special import chdtrc, log_ndtr, ndtr
 
 from limen_core.arrays import Array, Mask, blocks
 from limen_core.constants import NODES
@@ -36,6 +36,14 @@ def extrapolated_measure(measure: Measure, runs: Array, rng: Generator) -> float
     return float(chdtrc(free.sum(), reach.clip(min=0) ** 2).mean())
 
 
+def unreached_measure(measure: Measure, runs: Array, towards: Array) -> float:
+    """Φ(−r(u)) for the `runs` x, at worst: along any one input, or `towards` a point x."""
+    z = np.vstack([np.zeros(measure.dimension), measure.to_normal(runs)])
+    axes = np.eye(measure.dimension)[np.ptp(z, axis=0) > 0]
+    directions = np.vstack([axes, -axes, _unit(measure.to_normal(towards))])
+    return float(ndtr(-_reach(z, directions).min()))
+
+
 def probe(
     coverage: Callable[[Array], Coverage], runs: Array, domain: Domain, rng: Generator
 ) -> Array | None:
@@ -51,7 +59,8 @@ def probe(
     directions = _unit(np.vstack([np.eye(dimension), -np.eye(dimension), drawn]))
     taken = measure.to_normal(runs)
     index = _reliability_index(is_unusual, directions[: 2 * dimension + 16], taken)
-    radius = index + _OVERSHOOT
+    # A run that failed would hide any other mode, so only the others vouch for a direction.
+    radius, taken = index + _OVERSHOOT, np.vstack([np.zeros(dimension), taken[~is_unusual(taken)]])
     # The directions multiply with the inputs, but probes are to be few.
     if (np.linalg.norm(taken, axis=1) > radius - _OVERSHOOT / 2).sum() >= 2 * dimension + 6:
         return None
@@ -59,7 +68,8 @@ def probe(
     z = radius * directions / np.abs(directions).max(axis=1, keepdims=True).clip(min=0.75)
     safe = ~is_unusual(radius * directions)
     x = domain.nearest(measure.from_normal(z[safe]))
-    if not len(x := x[coverage(x).crashing < 0.25]):
+    there = coverage(x)
+    if not len(x := x[(there.crashing < 0.25) & ((there.inside >= 0.5) == usual)]):
         return None
 
     def risk(reach: Array) -> Array:

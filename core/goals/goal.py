@@ -59,6 +59,12 @@ class Goal(ABC):
         """A run x (1, inputs) that tests the model where it only extrapolates, if one is due."""
         return None
 
+    def awaiting(
+        self, probe: Array, posterior: Posterior, estimate: Estimate, runs: Array, measure: Measure
+    ) -> Estimate:
+        """The estimate, leaving open what this `probe` may yet find."""
+        return estimate
+
     def answering(
         self, posterior: Posterior, history: History, space: Space, declared: Mapping[int, Output]
     ) -> Posterior:

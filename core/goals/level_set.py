@@ -9,7 +9,7 @@ from limen_core.arrays import Array, Mask
 from limen_core.criteria import bichon
 from limen_core.criteria.criterion import Target
 from limen_core.goals.event import Event
-from limen_core.goals.extrapolation import probe
+from limen_core.goals.extrapolation import probe, unreached_measure
 from limen_core.goals.goal import Estimate, Goal
 from limen_core.goals.random_set import CrashSide, RandomSet
 from limen_core.goals.set_estimate import estimate_set
@@ -58,6 +58,21 @@ class LevelSet(Goal):
         self, posterior: Posterior, history: History, measure: Measure, rng: Generator
     ) -> Estimate:
         return estimate_set(self.random_set(posterior), measure, history.x, self.confidence, rng)
+
+    def awaiting(
+        self, probe: Array, posterior: Posterior, estimate: Estimate, runs: Array, measure: Measure
+    ) -> Estimate:
+        points = measure.space.to_points(np.vstack([probe, runs]))
+        inside = self.random_set(posterior).coverage(points).inside >= 0.5
+        doubt = unreached_measure(measure, runs[inside[1:] == inside[0]], probe)
+        if not inside[0]:
+            upper = max(estimate["upper"], estimate["probability"] + doubt)
+            return {**estimate, "upper": min(1.0, upper)}
+        lower = max(0.0, min(estimate["lower"], estimate["probability"] - doubt))
+        sure = estimate["conservative"] | {
+            "measure": min(lower, estimate["conservative"]["measure"])
+        }
+        return {**estimate, "lower": lower, "conservative": sure}
 
     def is_precise(self, posterior: Posterior, estimate: Estimate, precision: float) -> bool:
         """Relative to the rarer of the set and its complement, once a threshold is crossed."""

@@ -150,5 +150,5 @@ def _conservative_level(
     """
     worst = np.where(drawn.surely_inside == 0, at_nodes.surely_inside, 0).max(axis=1)
     doubt = (1 - float(np.quantile(worst, (1 + confidence) / 2))) / _CAUTION
-    least = min(float(output.weights.min()) for output in random_set.posterior.outputs)
+    least = min(output.least_weight for output in random_set.posterior.outputs)
     return min(1 - min(doubt, (1 - confidence) * least), _CERTAIN)

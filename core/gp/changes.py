@@ -47,6 +47,11 @@ class Change:
     effect: float = 0.0  # a typical ∂f/∂h over σ, or 0 to take the surfaces as certain
     spread: Array | None = None  # (terms, terms), a square root of a step's posterior cov(θ)
 
+    @property
+    def is_a_jump(self) -> bool:
+        """A step so sharp that few samples can lie within it."""
+        return self.kind == "step" and self.sharpness > 3 * USUAL_SHARPNESS
+
     def value(self, terms: Array) -> Array:
         """h, (m,)"""
         return self._evaluate(terms, self.sharpness)[0]

@@ -131,10 +131,11 @@ def _contenders(candidates: Sequence[Candidate], most: int) -> list[Candidate]:
 def _plausible(candidates: Sequence[Candidate]) -> list[Candidate]:
     """The few that contend, and one rougher than they are until the data rule it out.
 
-    Beside a jump or a kink it always stays, since their true surfaces are seldom quite quadratic.
+    Beside a jump it always stays: runs only bracket a jump, and its surface is seldom quadratic.
     """
     leaders = _contenders(candidates, 3)
-    limit = np.inf if leaders[0].hyperparameters.changes else leaders[0].cost + _RULED_OUT
+    jumps = any(change.is_a_jump for change in leaders[0].hyperparameters.changes)
+    limit = np.inf if jumps else leaders[0].cost + _RULED_OUT
     rough = [c for c in ranked(candidates) if c.structure.kernel == ROUGH.kernel][:1]
     return ranked(leaders + [rival for rival in rough if rival.cost < limit])
 

@@ -187,7 +187,9 @@ class Objective:
         # The same fields, with one entry for each parameter.
         self._each = _Block(self.first, *np.repeat([b[1:] for b in blocks], sizes, axis=0).T)
         # With a short length scale, a kink's input would be a fresh wiggle for a sample or two.
-        kinks = [k for k, c in enumerate(start.changes, size - len(start.changes)) if c.kind == "kink"]
+        kinks = [
+            k for k, c in enumerate(start.changes, size - len(start.changes)) if c.kind == "kink"
+        ]
         self._each.lower[kinks] = np.log(0.3)
         # Each optional parameter costs ½, as it would in the evidence, so that structures compare.
         self._entry_cost = 0.5 * (len(input_warps) + len(trend) + len(output))

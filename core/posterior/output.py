@@ -59,7 +59,15 @@ class OutputPosterior:
 
     @property
     def may_be_rough(self) -> bool:
-        return any(part.latent.hyperparameters.kernel == ROUGH.kernel for part in self.components)
+        priors = (part.latent.hyperparameters for part in self.components)
+        return any(prior.changes or prior.kernel == ROUGH.kernel for prior in priors)
+
+    @property
+    def least_weight(self) -> float:
+        """Of any model that may be the true one. Changes that are unlike those found may be."""
+        return (
+            NEGLIGIBLE_WEIGHT if self.leader.hyperparameters.changes else float(self.weights.min())
+        )
 
     @cached_property
     def excursions(self) -> list[tuple[float, Excursion]]:

@@ -20,6 +20,7 @@ def test_a_stop_that_too_few_rows_support_is_forgotten_by_an_ask_that_only_fills
         correlation=None,
         criterion="sur_bichon",
         precision=0.1,
+        robust=None,
         confidence=0.95,
         seed=0,
         initial_size=10,

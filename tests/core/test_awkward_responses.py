@@ -52,12 +52,14 @@ def test_a_region_with_failed_runs_in_it_is_never_lost(name, truth):
     rows = np.loadtxt(ANSWERS / f"{name}.csv", delimiter=",", skiprows=1)
     estimate = study_of(lambda _: rows[:, 2], below(0), standard_normals(2), rows[:, :2]).estimate
     assert 0 < estimate["lower"] <= truth <= estimate["upper"]
-    assert truth / 2 < estimate["probability"] < 2 * truth
+    assert estimate["upper"] < 1e-3
 
 
 @pytest.mark.parametrize(("threshold", "truth"), [(5000, 1), (-5000, 0)])
 def test_a_threshold_far_from_every_result_gives_a_useful_interval(threshold, truth):
-    estimate = study_of(lambda x: x.sum(axis=1), below(threshold), unit_cube(2), design(30)).estimate
+    estimate = study_of(
+        lambda x: x.sum(axis=1), below(threshold), unit_cube(2), design(30)
+    ).estimate
     assert estimate["probability"] == truth
     assert estimate["lower"] <= truth <= estimate["upper"] < estimate["lower"] + 0.1
 
