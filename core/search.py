@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import ndtr
+from scipy.special import log_ndtr, ndtr, softmax
 
 from limen_core.arrays import TINY, Array, blocks, squared_distances
 from limen_core.constants import NODES, PLAUSIBLE_SDS
@@ -17,6 +17,7 @@ from limen_core.problem.domain import Domain
 from limen_core.progress import Progress, ignore
 
 _BATCH = 16  # points from one set of nodes. After these, the uncertainty has moved elsewhere.
+_FEW = 4  # targets, as one output's mixture has
 _CLOUDS = 3, 16  # the best candidates that are polished, and the neighbours tried around each
 _CLOUD_SIZES = 0.1, 0.04, 0.015, 0.005  # in turn, as shares of the inputs' ranges
 _SPACING = 0.03  # of the box: a run this near a pending one pays only if the kernel is exact
@@ -60,10 +61,29 @@ class Search:
         runs, first = pending, len(pending)
         while (made := len(runs) - first) < count:
             progress(made / count)
-            each = [self._nodes(target, runs) for target in self.targets]
-            size = min(count - made, max(2, _BATCH // len(each) ** 2))
+            each = [self._nodes(target, runs) for target in self._shortlist(runs)]
+            size = min(count - made, max(2, _BATCH // len(self.targets) ** 2))
             runs = np.vstack([runs, self._batch(max(each, key=lambda n: n.misclassified), size)])
         return runs[first:]
+
+    def _shortlist(self, pending: Array) -> list[Target]:
+        """A few targets, or of many, the least settled on one set of points for them all."""
+        if len(self.targets) <= _FEW:
+            return self.targets
+        measure = self.domain.measure
+        running = measure.space.to_points(pending)
+        lookaheads = [Lookahead.of(target.kriging, running) for target in self.targets]
+
+        def doubts(points: Array) -> list[LogValues]:
+            avoidance, pairs = self.avoidance(points), zip(self.targets, lookaheads, strict=True)
+            return [_doubt(target, ahead.at(points), points) * avoidance for target, ahead in pairs]
+
+        def total(points: Array) -> LogValues:
+            return LogValues.sum(doubts(points))
+
+        rule = importance_points(total, measure, self.runs, NODES // 2, self.rng, NODES)
+        logs = np.array([doubt.log for doubt in doubts(measure.points(rule.points))])
+        return [self.targets[int(softmax(logs, axis=0).sum(axis=1).argmax())]]
 
     def _nodes(self, target: Target, pending: Array) -> _Nodes:
         lookahead = Lookahead.of(target.kriging, self.domain.measure.space.to_points(pending))
@@ -140,6 +160,14 @@ class Search:
         if not self.criterion.integral:  # which has these in its weights
             bias = bias + target.relevance(points).log + self.domain.measure.log_density(x)
         return forecast, bias
+
+
+def _doubt(target: Target, forecast: Forecast, points: Array) -> LogValues:
+    """The chance of being on the wrong side, less what the pending runs will settle."""
+    now, span = forecast.now, target.kriging.samples.span
+    gap, sd = np.abs(target.gap(now.mean)), np.sqrt(now.variance)
+    log = log_ndtr(-gap / sd) + np.log(forecast.variance / now.variance)
+    return LogValues.of_tail(log, gap, sd, span) * target.relevance(points) * target.weight
 
 
 def _log_value(acquisition: Acquisition, candidates: Forecast) -> Array:

@@ -9,7 +9,7 @@ from importlib import import_module
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import DATABASES
-from benchmarks.speed import growth, interfaces, serving, studies, surrogates
+from benchmarks.speed import conditions, growth, interfaces, serving, studies, surrogates
 from limen_core.fast import keep_freed_memory
 
 IN_PROCESS = {
@@ -18,6 +18,7 @@ IN_PROCESS = {
     "predict": surrogates.predict,
     "large": surrogates.large,
     "growth": growth.in_core,
+    "conditions": conditions.growth,
 }
 SERVED = {
     "steps": studies.steps,

@@ -14,9 +14,9 @@ from limen_core.arrays import Array
 from limen_core.constants import PLAUSIBLE_SDS
 from limen_core.criteria.criterion import Target
 from limen_core.goals.event import Event
+from limen_core.goals.relevance import Relevance
 from limen_core.integration.integrand import Integrand, LogValues, everywhere
-from limen_core.posterior.excursion import sd_factors
-from limen_core.posterior.output import OutputPosterior
+from limen_core.posterior.excursion import Excursion, sd_factors
 from limen_core.posterior.study import Posterior
 
 CrashSide = Literal["unknown", "inside", "outside"]
@@ -106,7 +106,7 @@ class RandomSet:
         Slight doubts about the many points outside a rare set would crowd out those about the few
         inside it, so these have an integrand of their own.
         """
-        ranks = zip_longest(*map(self._contours_by_model, self.posterior.outputs), fillvalue=[])
+        ranks = zip_longest(*self._contours_by_model, fillvalue=[])
         models = [targets for rank in ranks if (targets := list(chain(*rank)))]
         each: list[Integrand] = [partial(_near, targets, _WIDENING) for targets in models]
         each += [self._doubts_within] if models else []
@@ -122,17 +122,15 @@ class RandomSet:
     @property
     def contours(self) -> list[Target]:
         """Each threshold that bounds the set, in each component of each output's mixture."""
-        by_model = chain(*map(self._contours_by_model, self.posterior.outputs))
-        return list(chain(*by_model))
+        return list(chain(*chain(*self._contours_by_model)))
 
-    def _contours_by_model(self, output: OutputPosterior) -> list[list[Target]]:
-        relevance = partial(self._relevance, output)
+    @property
+    def _contours_by_model(self) -> list[list[list[Target]]]:
+        """For each output, and each of its models."""
+        relevance = Relevance(self.posterior.outputs, self.event.needs_all)
         return [
-            [
-                Target(part.kriging, level, 1, part.sd_factor, relevance, weight)
-                for level in part.latent_partition.boundaries
-            ]
-            for weight, part in output.excursions
+            [_contours(*model, partial(relevance.of, j)) for model in output.excursions]
+            for j, output in enumerate(self.posterior.outputs)
             if not output.is_known
         ]
 
@@ -150,11 +148,10 @@ class RandomSet:
         log = (passing := self._passing(points)).log.clip(max=-1e-16)
         return LogValues(4 * log + np.log(-np.expm1(log)) / 2, passing.distance)
 
-    def _relevance(self, own: OutputPosterior, points: Array) -> LogValues:
-        """One output decides where the others all pass if all must, or all fail if any will do."""
-        others = (each for each in self.posterior.outputs if each is not own)
-        chances = (other.coverage(points, self.event.needs_all) for other in others)
-        return reduce(mul, chances, everywhere(points))
+
+def _contours(weight: float, part: Excursion, relevance: Integrand) -> list[Target]:
+    levels = part.latent_partition.boundaries
+    return [Target(part.kriging, level, 1, part.sd_factor, relevance, weight) for level in levels]
 
 
 def _sharpened(chance: Integrand, points: Array) -> LogValues:

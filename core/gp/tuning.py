@@ -190,7 +190,7 @@ class Objective:
         kinks = [
             k for k, c in enumerate(start.changes, size - len(start.changes)) if c.kind == "kink"
         ]
-        self._each.lower[kinks] = np.log(0.3)
+        cast(Array, self._each.lower)[kinks] = np.log(0.3)
         # Each optional parameter costs ½, as it would in the evidence, so that structures compare.
         self._entry_cost = 0.5 * (len(input_warps) + len(trend) + len(output))
 
