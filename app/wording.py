@@ -2,7 +2,7 @@
 
 import math
 
-from limen.wording import brief, shares
+from limen.wording import brief, in_full, output_values, shares
 from limen_app.sample_sets.columns import InputColumn, OutputColumn
 from limen_app.studies.schemas import StudyReply
 
@@ -34,11 +34,12 @@ def coordinate(value: object, column: InputColumn) -> str:
 
 
 def output(column: OutputColumn) -> str:
-    """What is declared of it."""
-    if column.formula:
-        return f"= {column.formula}"
-    noise = "found from the results" if column.noise_sd is None else f"sd {brief(column.noise_sd)}"
-    return f"noise {noise}"
+    return output_values(column.model_dump()) or "scale and noise found from the results"
+
+
+def stop(value: float | str) -> str:
+    """Of a slider."""
+    return value if isinstance(value, str) else in_full(value)
 
 
 def probability(value: float) -> str:

@@ -3,10 +3,18 @@
 The command line, the pages and the plots all use these, so that they never differ.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from limen.transport import Json
-from limen.wording import brief, counted, input_values, law_in_words, point_in_words, shares
+from limen.wording import (
+    brief,
+    counted,
+    input_values,
+    law_in_words,
+    output_values,
+    point_in_words,
+    shares,
+)
 
 _SUPERLATIVES = {"minimise": "lowest", "maximise": "highest"}
 
@@ -119,6 +127,11 @@ def assumptions(study: Json) -> Iterator[tuple[str, str]]:
                 yield f"Correlation of {names[j]} and {names[i]}", brief(value)
     if study["precision"]:
         yield "Stops at a precision of", shares(study["precision"])[0]
+
+
+def declared(outputs: Iterable[Json]) -> Iterator[tuple[str, str]]:
+    """Likewise, what a sample set says of its outputs."""
+    return ((item["name"], words) for item in outputs if (words := output_values(item)))
 
 
 def _best(study: Json, estimate: Json, located: bool) -> str:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from limen.transport import Json
-from limen.wording import brief, counted, shares
+from limen.wording import brief, counted, in_full, shares
 
 _NOTABLE = 0.01  # of the failures
 
@@ -16,7 +16,8 @@ def chance(figure: Json, beside: Json | None = None) -> str:
 
 
 def share(figure: Json) -> str:
-    return "{value:.1%} ({lower:.1%} to {upper:.1%})".format(**figure)
+    value, lower, upper = (f"{figure[key]:.1%}" for key in ("value", "lower", "upper"))
+    return value if lower == upper else f"{value} ({lower} to {upper})"
 
 
 def amount(figure: Json, unit: float = 0.0) -> str:
@@ -24,15 +25,13 @@ def amount(figure: Json, unit: float = 0.0) -> str:
     value, lower, upper = (figure[key] for key in ("value", "lower", "upper"))
     step = max((upper - lower) / 10, 1e-4 * (unit or abs(value)), 1e-12 * abs(value))
     places = -math.floor(math.log10(step)) if step else 0
-    return "{:.12g} ({:.12g} to {:.12g})".format(
-        *(round(v, places) + 0 for v in (value, lower, upper))
-    )
+    return "{} ({} to {})".format(*(in_full(round(v, places) + 0) for v in (value, lower, upper)))
 
 
 def range_in_words(span: Json) -> str:
     if span["categories"]:
         return ", ".join(span["categories"])
-    lower, upper = (f"{span[end]:.12g}" for end in ("lower", "upper"))
+    lower, upper = (in_full(span[end]) for end in ("lower", "upper"))
     return lower if lower == upper else f"{lower} to {upper}"
 
 

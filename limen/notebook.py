@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from limen import answers
 from limen.errors import LimenError
 from limen.transport import Json, Transport
-from limen.wording import WORST_FIRST, brief, counted, input_values
+from limen.wording import brief, counted, input_values, output_values, worst_first
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -98,16 +98,14 @@ def _card(title: str, sentences: Iterable[str], rows: Iterable[Sequence[Any]]) -
 
 def sample_set_card(info: Json) -> str:
     rows = [[item["name"], "input", input_values(item)] for item in info["inputs"]]
-    rows += [[item["name"], "output", ""] for item in info["outputs"]]
+    rows += [[item["name"], "output", output_values(item)] for item in info["outputs"]]
     return _card(f"{info['name']}: {counted(info['sample_count'], 'row')}", [], rows)
 
 
 def model_card(info: Json) -> str:
     """The worst output speaks first."""
-    reports = sorted(
-        (info["outputs"] or {}).items(), key=lambda item: WORST_FIRST.index(item[1]["verdict"])
-    )
-    verdicts = [f"{name}: {report['summary']}" for name, report in reports]
+    reports = info["outputs"] or {}
+    verdicts = [f"{name}: {reports[name]['summary']}" for name in worst_first(reports)]
     rows = [[item["name"], input_values(item)] for item in info["inputs"]]
     return _card(info["name"] or "Model", verdicts or [f"It is {info['status']}."], rows)
 
@@ -119,5 +117,7 @@ def study_card(info: Json, estimate: Json | str) -> str:
     else:
         said = [answers.answer(info, estimate), *answers.caveats(info, estimate)]
     progress = f"{info['spent']:,} of {counted(info['budget'], 'run')}."
+    if info["budget_unit"] == "cost":
+        progress = f"A cost of {brief(info['spent'])} of {info['budget']:,}."
     said.append(f"{progress} {info['pause_reason'] or info['stop_reason'] or ''}")
     return _card(answers.question(info), said, answers.assumptions(info))

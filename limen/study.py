@@ -139,9 +139,18 @@ class Study(Deletable):
         """
         return self.read("explanation", {"side": side})
 
-    def window(self, nominal: Mapping[str, Any] | None = None, side: str = "inside") -> Json:
-        """The widest `ranges` that are wholly on that side of the set, and hold `nominal`."""
-        return self.read("window", {"at": settings(nominal), "side": side})
+    def window(
+        self,
+        nominal: Mapping[str, Any] | None = None,
+        side: str = "inside",
+        by_probability: bool = False,
+    ) -> Json:
+        """The widest `ranges` that are wholly on that side of the set, and hold `nominal`.
+
+        `by_probability` measures each range by its input's law, and not by its length.
+        """
+        query = {"at": settings(nominal), "side": side, "by_probability": by_probability}
+        return self.read("window", query)
 
     def plot(self, name: str = "map", **view: Any) -> notebook.Plot:
         """The "map", "overview", "history" or "window", or one of an explanation's plots.

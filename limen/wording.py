@@ -2,18 +2,35 @@
 
 import re
 import shlex
-from collections.abc import Container
+from collections.abc import Container, Mapping
+from decimal import Decimal
 from itertools import chain, count
 from typing import Any
 
 from limen.transport import Json
 
 RARE = 1e-3  # below this, a probability is not written as a percentage
-WORST_FIRST = "poor", "unverified", "rough", "good"  # a model's verdicts
+_WORST_FIRST = "poor", "unverified", "rough", "good"  # a model's verdicts
 
 
 def brief(value: Any) -> str:
     return f"{value:.6g}" if isinstance(value, float) else "" if value is None else str(value)
+
+
+def in_full(value: float) -> str:
+    """With all the digits that it was rounded to, but no long row of zeros."""
+    plain = f"{value:.12g}"
+    return f"{Decimal(plain).normalize():e}" if re.fullmatch(r"-?\d+0{6}", plain) else plain
+
+
+def worst_first(reports: Mapping[str, Json]) -> list[str]:
+    """The names of a model's outputs. A constant has no R², and is no cause for concern."""
+
+    def rank(name: str) -> tuple[bool, int, float]:
+        r2 = reports[name]["r2"]
+        return r2 is None, _WORST_FIRST.index(reports[name]["verdict"]), r2 or 0
+
+    return sorted(reports, key=rank)
 
 
 def counted(count: float, noun: str) -> str:
@@ -69,7 +86,8 @@ def input_values(item: Json) -> str:
 def output_values(item: Json) -> str:
     """What has been declared of an output."""
     words = [
-        item["formula"],
+        item["formula"] and f"= {item['formula']}",
+        f"noise of sd {brief(item['noise_sd'])}" * (item["noise_sd"] is not None),
         "0 or 1" * (item["type"] == "pass_fail"),
         "positive" * item["positive"],
         f"on a {item['scale']} scale" * (item["scale"] != "auto"),

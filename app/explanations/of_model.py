@@ -33,6 +33,6 @@ def distribution(
         sd=figure(found.sd),
         quantiles=[Quantile(level=level, **dict(value)) for level, value in quantiles],
         histogram=Histogram(edges=found.edges.tolist(), shares=figures(found.histogram)),
-        shapley=ranked(space.names, effects) if effects else None,
+        shapley=ranked(space, effects) if effects else None,
         extrapolated=found.outside,
     )

@@ -39,7 +39,7 @@ from limen_core.problem.history import History
 from limen_core.problem.measure import Measure
 from limen_core.problem.space import Input, Space
 
-OTHER_SIDE: dict[SetSide, SetSide] = {"inside": "outside", "outside": "inside"}
+_OTHER_SIDE: dict[SetSide, SetSide] = {"inside": "outside", "outside": "inside"}
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,12 @@ class FittedStudy:
     def rarer_side(self) -> SetSide:
         return "inside" if (self.estimate.probability or 0) <= 0.5 else "outside"
 
+    @property
+    def safe_side(self) -> SetSide:
+        """Where inputs have laws, that is taken to be the likelier one."""
+        random = any(item.distribution for item in self.measure.space.inputs)
+        return _OTHER_SIDE[self.rarer_side] if random else "inside"
+
     def predict(self, requested: list[Any] | Array) -> StudyPredictions:
         return predictions.at(requested, self.question, self.posterior, self.estimate)
 
@@ -72,7 +78,7 @@ class FittedStudy:
                 f"The model knows no point at which {self._event(side)} is likely, so there is "
                 "nothing to explain yet. Further runs may find one."
             )
-        estimate, importance = self._estimate(goal), ranked(names, found.importance)
+        estimate, importance = self._estimate(goal), ranked(self.measure.space, found.importance)
         conditions = zip(self.question.comparisons, figures(found.conditions), strict=True)
         effects = {names[j]: _law_effect(effect) for j, effect in found.laws.items()}
         return Explanation(
@@ -92,17 +98,22 @@ class FittedStudy:
         )
 
     def window(
-        self, nominal: Mapping[str, Any] | None = None, side: SetSide = "inside"
+        self,
+        nominal: Mapping[str, Any] | None = None,
+        side: SetSide = "inside",
+        by_probability: bool = False,
     ) -> OperatingWindow:
         """`nominal` has values for any of the inputs, which the ranges will include."""
         goal, space, nominal = self._goal(side, "A window"), self.measure.space, nominal or {}
         if tie := next((part.text for part in space.allowed if part.is_equality), None):
             raise InvalidError(f"No ranges can keep {tie!r} at every point, so there is no window.")
         held, estimate = _nominal(nominal, space), self._estimate(goal)
-        found = Window.of(goal, self.posterior, estimate, space, held, self.rows.x, self._rng())
+        found = Window.of(
+            goal, self.posterior, estimate, space, held, self.rows.x, self._rng(), by_probability
+        )
         if found is None:
             where = "at the nominal values" if nominal else "anywhere"
-            other = OTHER_SIDE[side]
+            other = _OTHER_SIDE[side]
             raise InvalidError(
                 f"There is no window, because the model is not sure that {self._event(side)} "
                 f"{where}. Add runs, or for {self._event(other)} ask for the side `{other}`."

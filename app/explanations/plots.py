@@ -79,7 +79,7 @@ def laws(found: Explanation) -> Drawing:
         mean.barh(places, [slope.value for slope in slopes], 0.6, color=canvas.PALE_BLUE)
         _whiskers(mean, slopes, "none")
         mean.axvline(0, color=canvas.MUTED, lw=0.8)
-        mean.set_xlabel("% change as its mean rises by 1% of its sd")
+        mean.set_xlabel("% change as its mean rises\nby 1% of its sd")
         canvas.legend(figure, spread)
 
     return draw

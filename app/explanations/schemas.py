@@ -47,6 +47,9 @@ class WindowQuery(_StudyQuery):
     at: list[str] = Field(
         [], max_length=limits.INPUTS, description="`NAME=VALUE`, a nominal value to include."
     )
+    by_probability: bool = Field(
+        False, description="Measure each range by its input's law, and not by its length."
+    )
 
 
 class DistributionQuery(_Query):

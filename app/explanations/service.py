@@ -15,6 +15,7 @@ from limen_app.explanations.schemas import (
     ExplanationQuery,
     OperatingWindow,
     OutputDistribution,
+    SetSide,
     WindowQuery,
 )
 from limen_app.models import analyses as model_analyses
@@ -47,9 +48,14 @@ def window(database: Database, study_id: str, query: WindowQuery) -> OperatingWi
     fitted = _fitted(database, study_id)
     nominal = settings(fitted.measure.space, query.at)
     found: OperatingWindow = _kept(
-        _key(study_id, fitted, query), lambda: fitted.window(nominal, query.side)
+        _key(study_id, fitted, query),
+        lambda: fitted.window(nominal, query.side, query.by_probability),
     )
     return found
+
+
+def safe_side(database: Database, study_id: str) -> SetSide:
+    return _fitted(database, study_id).safe_side
 
 
 def distribution(database: Database, model_id: str, query: DistributionQuery) -> OutputDistribution:

@@ -20,7 +20,9 @@ def describe(model: Model, residuals: Residuals, given: Indices, space: Space) -
     """`given` are the numbers of the rows that have a result."""
     found, weights, guide = Assessment.of(model, Measure(space)), model.mean_weights(), model.guide
     count, prior, scale = len(model.samples), guide.latent.hyperparameters, model.output.scale
-    verdict, summary = found.verdict, _in_words(found, count)
+    names = next((item.categories for item in space.inputs if item.costs), ())
+    samples = f"{count} samples of {names[-1]!r}" if names else f"{count} samples"
+    verdict, summary = found.verdict, _in_words(found, samples)
     if found.unseen:
         summary += (
             " It predicts values far beyond any result, where its error may be many times its "
@@ -39,7 +41,6 @@ def describe(model: Model, residuals: Residuals, given: Indices, space: Space) -
         )
     if outliers := residuals.rows[residuals.outliers].tolist():
         summary += f" Check {_listed(outliers)}, which the other results do not explain."
-    names = next((item.categories for item in space.inputs if item.costs), ())
     levels = {n: len(m.samples) for n, m in zip(names, at_each_level(model), strict=False) if m}
     if names and not any(name.startswith("cokriging") for name in weights):
         summary += f" It rests on the runs of {names[-1]!r} alone."
@@ -71,14 +72,14 @@ def _listed(rows: list[int]) -> str:
     return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:_NAMED_ROWS]))}{more}"
 
 
-def _in_words(found: Assessment, count: int) -> str:
+def _in_words(found: Assessment, samples: str) -> str:
     if (r2 := found.scores.r2) is None:
         return "Every result is the same, so the model predicts that constant."
     score = f"its cross-validated R² is {min(r2, 0.999):.3f}{' or more' * (r2 > 0.999)}"
     advice = "Add samples, narrow the bounds, or check the results for noise and mistakes."
     return {
         "poor": f"This model is too poor to use: {score}. {advice}",
-        "unverified": f"{count} samples are too few to check a model. Give it {found.fewest}.",
+        "unverified": f"{samples} are too few to check a model. Give it {found.fewest}.",
         "rough": f"This model may show trends only: {score}. Rely on its intervals.",
         "good": f"This model predicts well: {score}.",
     }[found.verdict]

@@ -25,7 +25,7 @@ from limen_core.problem.space import Space
 from limen_core.slices import Survey, middle
 
 _MARKS = {"running": "Running", "failed": "Failed", "abandoned": "Failed"}
-_CERTAIN = 7.0
+_CERTAIN = 2.0  # just past a map's last level of certainty
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,8 @@ class Landscape:
     def runs(self) -> dict[str, Array]:
         """The points, by their mark."""
         columns = [self.study.input_names.index(name) for name in self.space.names]
-        runs = {"Finished": self.rows.x[~np.isnan(self._column)][:, columns]}
+        x = self.rows.x[:, columns]
+        runs = {"Cheaper level": x[~self._counts], "Finished": x[~np.isnan(self._column)]}
         for mark in ("Failed", "Running"):
             runs[mark] = self._to_x([t.x for t in self.trials if _MARKS.get(t.status) == mark])
         if self.estimate and self.estimate.best:
@@ -104,7 +105,7 @@ class Landscape:
             for belief in [found.outputs[str(condition.output)]]
             for threshold in np.ravel(condition.threshold)
         ]
-        # Past this, p has run out of digits, and the distance to a threshold takes over.
+        # Past this, p says little of how far the boundary is, so the distance takes over.
         far = np.clip(np.min(distances, axis=0), _CERTAIN, 1e12)
         scores = ndtri(np.asarray(found.probability))
         return np.where(np.abs(scores) < _CERTAIN, scores, np.sign(scores) * far)
@@ -123,9 +124,11 @@ class Landscape:
     def _column(self) -> Array:
         """Answers are about the last level of fidelity, so the others' results are left out."""
         y = self.rows.y[:, self.study.output_names.index(self.study.output)]
-        return np.where(
-            build(self.study.model_dump()["inputs"], []).at_last_level(self.rows.x), y, np.nan
-        )
+        return np.where(self._counts, y, np.nan)
+
+    @cached_property
+    def _counts(self) -> Mask:
+        return build(self.study.model_dump()["inputs"], []).at_last_level(self.rows.x)
 
     def _to_x(self, named: list[dict[str, Any]]) -> Array:
         return points.to_x([[x[name] for name in self.space.names] for x in named], self.space, str)

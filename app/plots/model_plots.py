@@ -7,9 +7,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from limen.wording import counted
 from limen_app.errors import InvalidError
 from limen_app.models import analyses, stored
-from limen_app.models.schemas import InputIndices, OutputReport, OutputResiduals
+from limen_app.models.schemas import OutputReport, OutputResiduals
 from limen_app.plots import canvas
 from limen_app.plots.canvas import Drawing
 from limen_app.plots.schemas import View
@@ -19,7 +20,7 @@ from limen_core.model import Model as Ensemble
 
 _CURVE_STEPS, _MAP_STEPS = 101, 51
 _VARIED = 0.15  # a change in a member's weight that is worth a plot
-_MOST_MEMBERS, _MOST_LABELS = 4, 8
+_MOST_MEMBERS, _MOST_LABELS, _MOST_INPUTS = 4, 8, 12
 
 
 @dataclass(frozen=True)
@@ -69,12 +70,11 @@ def fit_of(output: str, found: OutputResiduals) -> Drawing:
 
 
 def sensitivity(database: Database, model_id: str, view: View) -> Drawing:
-    output = _Subject.of(database, model_id, view).output
-    return sensitivity_of(output, analyses.sensitivity(database, model_id, output).outputs[output])
-
-
-def sensitivity_of(output: str, found: dict[str, InputIndices]) -> Drawing:
-    ranked = sorted(found.items(), key=lambda entry: -entry[1].total)
+    subject = _Subject.of(database, model_id, view)
+    found = analyses.sensitivity(database, model_id, subject.output).outputs[subject.output]
+    space = subject.slice.space
+    names = sorted((space.names[j] for j in space.free), key=lambda name: -found[name].total)
+    ranked, weaker = [(name, found[name]) for name in names[:_MOST_INPUTS]], names[_MOST_INPUTS:]
     totals = [indices.total for _, indices in ranked]
     alone = [indices.first_order for _, indices in ranked]
 
@@ -88,6 +88,9 @@ def sensitivity_of(output: str, found: dict[str, InputIndices]) -> Drawing:
         axes.set_xticks([tick for tick in axes.get_xticks() if tick <= min(1, axes.get_xlim()[1])])
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         canvas.legend(figure, axes)
+        if weaker:
+            most = f"{max(found[weaker[0]].total, 0):.0%}"
+            canvas.caption(figure, f"Not shown: {counted(len(weaker), 'input')} of {most} or less.")
 
     return draw
 
@@ -119,22 +122,29 @@ def response(database: Database, model_id: str, view: View) -> Drawing:
 
 
 def response_of(output: str, ensemble: Ensemble, cut: Slice) -> Drawing:
-    inputs = cut.space.inputs
-    grids = [cut.along(j).grid(_CURVE_STEPS) for j in range(len(inputs))]
+    """Of many inputs, only those that move the prediction most."""
+    free = cut.space.free
+    grids = [cut.along(j).grid(_CURVE_STEPS) for j in free]
     found = ensemble.predict(cut.space.to_points(np.vstack([x for _, x in grids])))
-    curves = np.array([found.mean, *found.interval()]).reshape(3, len(inputs), -1)
+    curves = np.array([found.mean, *found.interval()]).reshape(3, len(free), -1)
+    swings = np.ptp(curves[0], axis=1)
+    order = np.argsort(-swings) if len(free) > _MOST_INPUTS else np.arange(len(free))
+    shown, weaker = order[:_MOST_INPUTS], order[_MOST_INPUTS:]
 
     def draw(figure: Figure) -> None:
-        panels = canvas.input_panels(figure, inputs, output)
-        for j, (axes, ([along], x)) in enumerate(zip(panels, grids, strict=True)):
-            mean, lower, upper = curves[:, j]
+        panels = canvas.input_panels(figure, [cut.space.inputs[free[k]] for k in shown], output)
+        for axes, k in zip(panels, shown, strict=True):
+            ([along], x), (mean, lower, upper) = grids[k], curves[:, k]
             axes.plot(along, mean, color=canvas.BLUE, lw=1.8, label="Prediction")
             axes.fill_between(along, lower, upper, color=canvas.PALE_BLUE, label="95% interval")
             canvas.cover_forbidden(axes, along, cut.space.forbids(x))
-            if len(inputs) > 1:
-                held = cut.held[j]
+            if len(free) > 1:
+                held = cut.held[free[k]]
                 axes.axvline(held, color=canvas.MUTED, lw=0.8, ls=":", label="Where it is held")
         canvas.legend(figure, panels[0])
+        if len(weaker):
+            rest, most = counted(len(weaker), "weaker input"), swings[weaker[0]]
+            canvas.caption(figure, f"Not shown: {rest}. None moves it by more than {most:.2g}.")
 
     return draw
 

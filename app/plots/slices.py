@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from limen.wording import in_full
 from limen_app.errors import InvalidError
 from limen_app.plots.labels import distinct
 from limen_app.plots.schemas import View
@@ -58,6 +59,11 @@ class Slice:
         """Those that are held."""
         return [j for j in range(len(self.held)) if j not in self.shown + self.balancing]
 
+    @property
+    def depth(self) -> list[int]:
+        """The held inputs along which a run can lie off the slice. A fidelity is no distance."""
+        return [j for j in self.hidden if j != self.space.fidelity]
+
     def along(self, j: int) -> "Slice":
         return Slice(self.space, [j], self.held)
 
@@ -71,8 +77,8 @@ class Slice:
 
     def nearness(self, x: Array) -> Array:
         """1 for a point on the slice, falling to 0 for one half a range away."""
-        offsets = (self.space.to_box(x) - self.space.to_box(self.held[None]))[:, self.hidden]
-        distance = np.linalg.norm(offsets, axis=1) / np.sqrt(max(1, len(self.hidden)))
+        offsets = (self.space.to_box(x) - self.space.to_box(self.held[None]))[:, self.depth]
+        distance = np.linalg.norm(offsets, axis=1) / np.sqrt(max(1, len(self.depth)))
         return np.asarray(np.clip(1 - 2 * distance, 0, 1))
 
     def caption(self, named: list[int] | None = None) -> str:
@@ -116,7 +122,7 @@ def settings(space: Space, texts: list[str]) -> dict[str, float | str]:
 
 
 def _brief(item: Input, value: float) -> str:
-    return str(codec.shown(item, value)) if item.whole else f"{value:.12g}"
+    return str(codec.shown(item, value)) if item.whole else in_full(value)
 
 
 def _index(space: Space, name: str) -> int:

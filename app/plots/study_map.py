@@ -25,6 +25,7 @@ _LEVELS = [0.025, 0.1, 0.3, 0.5, 0.7, 0.9, 0.975]
 _COLOURS = ["#faf7f0", "#eef1ee", "#dfeaf0", "#cce0ef", "#b3d1ea", "#9ac1e3", "#80b0db", "#669fd2"]
 _MARKS: dict[str, dict[str, Any]] = {
     "Finished": {"marker": "o", "s": 24, "facecolors": canvas.INK, "edgecolors": "white"},
+    "Cheaper level": {"marker": "o", "s": 20, "facecolors": "white", "edgecolors": canvas.INK},
     "Running": {"marker": "D", "s": 46, "facecolors": canvas.AMBER, "edgecolors": canvas.INK},
     "Best": {"marker": "*", "s": 190, "facecolors": "white", "edgecolors": canvas.INK},
     "Failed": {"marker": "X", "s": 64, "facecolors": canvas.RED, "edgecolors": "white"},
@@ -54,9 +55,9 @@ def map_of(land: Landscape, view: View) -> Drawing:
             across, up = x[:, cut.shown].T
             _mark(axes, mark, across, up, 0.1 + 0.9 * cut.nearness(x) ** 2)
         canvas.legend(figure, axes)
-        if cut.hidden:
+        if cut.depth:
             canvas.caption(figure, f"{cut.caption()} Runs fade with distance from there.")
-        elif cut.balancing:
+        elif cut.hidden or cut.balancing:
             canvas.caption(figure, cut.caption())
         elif land.robust:
             canvas.caption(figure, "Each run is shown at its design, whatever its other inputs.")
@@ -74,7 +75,7 @@ def overview_of(land: Landscape) -> Drawing:
     planes = [_Plane(land, Slice(land.space, list(pair), centre.held), steps) for pair in pairs]
     means = np.concatenate([plane.mean for plane in planes])
     words = Slice(land.space, [], centre.held).caption(ranked[:_MOST_INPUTS])
-    if idle := len(land.space.inputs) - len(ranked):
+    if idle := len(set(land.space.free) - set(ranked)):
         words += f" Left out: {counted(idle, 'input')} with little effect there."
     if weaker := ranked[_MOST_INPUTS:]:
         words += f" Not shown: {counted(len(weaker), 'weaker input')}."
@@ -135,7 +136,8 @@ class _Plane:
 def _key(land: Landscape, filled: ContourSet, beside: list[Axes]) -> None:
     if land.study.goal == "threshold":
         bar = canvas.colour_bar(filled, beside, _certainty(land))
-        bar.set_ticks(ndtri(_LEVELS).tolist(), labels=[f"{100 * level:g}%" for level in _LEVELS])
+        levels = _LEVELS if bar.orientation == "vertical" else _LEVELS[::3]
+        bar.set_ticks(ndtri(levels).tolist(), labels=[f"{100 * level:g}%" for level in levels])
     else:
         canvas.colour_bar(filled, beside, f"Predicted {_response(land)}")
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from limen import explanations
-from limen.wording import WORST_FIRST, input_values
+from limen import answers, explanations
+from limen.wording import input_values, worst_first
 from limen_app.explanations import of_model, plots
 from limen_app.explanations.schemas import DistributionQuery
 from limen_app.models.schemas import ModelReply, OutputReport, OutputResiduals
@@ -42,7 +42,10 @@ class ModelRecord:
 def report(record: ModelRecord, output: str | None = None) -> str:
     """Every output has its verdict. `output`, or else each of the worst few, has a section."""
     model, sample_set = record.model, record.sample_set
-    outputs = dict(sorted((model.outputs or {}).items(), key=lambda pair: _rank(pair[1])))
+    reports = model.outputs or {}
+    outputs = {name: reports[name] for name in worst_first(model.model_dump()["outputs"])}
+    inputs = [(item.name, input_values(item.model_dump())) for item in model.inputs]
+    declared = answers.declared(each.model_dump() for each in sample_set.outputs)
     chosen = [output] if output else list(outputs)[:_MOST_OUTPUTS]
     notes = {
         row: f"Not explained by the others' {name}"
@@ -58,16 +61,12 @@ def report(record: ModelRecord, output: str | None = None) -> str:
         runs=record.runs,
         outputs=outputs,
         sections={name: _section(record, name, outputs[name]) for name in chosen},
-        assumptions=[(item.name, input_values(item.model_dump())) for item in model.inputs],
+        assumptions=[*inputs, *((f"{name}, as now declared", words) for name, words in declared)],
         caveats=list(record.runs.cautions()),
         reach=list(reach(record.space, record.x)),
         notes=notes,
         settings=list(document.flattened(settings | sample_set.model_dump(include={"outputs"}))),
     )
-
-
-def _rank(found: OutputReport) -> tuple[int, float]:
-    return WORST_FIRST.index(found.verdict), found.r2 or 0
 
 
 def _section(record: ModelRecord, output: str, found: OutputReport) -> dict[str, Any]:

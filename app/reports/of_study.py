@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,22 +9,20 @@ import numpy as np
 from limen import answers, explanations
 from limen.wording import counted, shares
 from limen_app.explanations import plots
-from limen_app.explanations.of_study import OTHER_SIDE, FittedStudy
+from limen_app.explanations.of_study import FittedStudy
 from limen_app.explanations.schemas import Explanation, OperatingWindow
 from limen_app.models.schemas import OutputResiduals
 from limen_app.plots import model_plots, study_history, study_map
 from limen_app.plots.landscape import Landscape
 from limen_app.plots.schemas import View
-from limen_app.plots.slices import Slice
 from limen_app.reports import document
 from limen_app.reports.document import WHOLE, attempt, image
 from limen_app.reports.runs import Runs, reach
-from limen_app.sample_sets import codec
+from limen_app.sample_sets.schemas import SampleSetReply
 from limen_app.studies.estimate_schemas import EstimateReply
 from limen_app.studies.schemas import StudyReply
 from limen_app.studies.scope_schemas import EditReply
 from limen_core.explanation.checks import Check
-from limen_core.slices import middle
 
 _MOST_FITS = 6  # plots of the outputs that are predicted worst
 _POOR_R2 = 0.5
@@ -37,7 +34,7 @@ class StudyRecord:
     """All that a report says, as of one moment."""
 
     study: StudyReply
-    set_name: str
+    sample_set: SampleSetReply
     fitted: FittedStudy
     runs: Runs
     steps: list[EstimateReply]  # the estimates that are known, up to the last
@@ -49,12 +46,13 @@ def report(record: StudyRecord) -> str:
     fitted, study = record.fitted, record.study.model_dump(mode="json")
     estimate, space = fitted.estimate.model_dump(), fitted.measure.space
     explanation, unexplained = attempt(fitted.explain)
-    window, windowless = attempt(partial(_window, fitted, random=bool(answers.laws(study))))
+    window, windowless = attempt(lambda: fitted.window(side=fitted.safe_side, by_probability=True))
     checks = _checks(fitted)
+    outputs = [output.model_dump() for output in record.sample_set.outputs if not output.formula]
     found = explanation.model_dump() if explanation else None
     return document.render(
         "study",
-        title=record.study.name or f"Study of {record.set_name}",
+        title=record.study.name or f"Study of {record.sample_set.name}",
         record=record,
         study=study,
         estimate=estimate,
@@ -62,7 +60,7 @@ def report(record: StudyRecord) -> str:
         question=answers.question(study),
         answer=answers.answer(study, estimate),
         caveats=[*_cautions(record, checks), *answers.caveats(study, estimate), *_crashes(fitted)],
-        assumptions=list(answers.assumptions(study)),
+        assumptions=[*answers.assumptions(study), *answers.declared(outputs)],
         laws=answers.laws(study),
         event=answers.event(study),
         whole=answers.whole(study),
@@ -82,16 +80,6 @@ def report(record: StudyRecord) -> str:
         images=dict(_images(record, explanation, window)),
         fits=[(name, image(_fit(name, checks[name]))) for name in list(checks)[:_MOST_FITS]],
     )
-
-
-def _window(fitted: FittedStudy, random: bool) -> OperatingWindow:
-    """Where inputs have laws, the likelier side is the usual one, and the medians are nominal."""
-    if not random:
-        return fitted.window()
-    space = fitted.measure.space
-    medians = codec.coordinates(codec.to_bytes(Slice.tidy(space, [], middle(space)).held), space)
-    nominal = {item.name: medians[item.name] for item in space.inputs if item.distribution}
-    return fitted.window(nominal, OTHER_SIDE[fitted.rarer_side])
 
 
 def _checks(fitted: FittedStudy) -> dict[str, Check]:
@@ -142,7 +130,8 @@ def _differences(change: EditReply) -> Iterator[tuple[str, str, str]]:
 def _notes(fitted: FittedStudy, study: dict[str, Any]) -> dict[int, str]:
     """Marks the rows that meet the conditions, and the best."""
     rows, event = fitted.rows, fitted.question.to_event()
-    met = rows.numbers[event.holds(rows.y)].tolist() if event.conditions else []
+    counts = fitted.measure.space.at_last_level(rows.x)
+    met = rows.numbers[counts & event.holds(rows.y)].tolist() if event.conditions else []
     notes = dict.fromkeys(met, answers.event(study) if len(event.conditions) == 1 else "In the set")
     if (best := fitted.estimate.best) and best.row:
         notes[best.row] = "The best"
@@ -167,7 +156,7 @@ def _images(
     subject = fitted.question.to_subject()
     land = Landscape(study, subject, fitted.rows, own, fitted.estimate, fitted.predict)
     yield "map", image(study_map.map_of(land, View()), WHOLE)
-    if len(record.steps) > 1:
+    if len({step.sample_count for step in record.steps}) > 1:
         yield "history", image(study_history.history_of(study, record.steps), WHOLE)
     if explanation:
         yield "importance", image(plots.importance(explanation))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,7 +12,7 @@ import numpy as np
 
 from limen.wording import counted
 from limen_app.sample_sets import codec
-from limen_app.sample_sets.schemas import SampleReply
+from limen_app.sample_sets.schemas import CrashReply, SampleReply
 from limen_app.studies.trial_schemas import TrialReply
 from limen_core.arrays import Array
 from limen_core.problem.space import Space
@@ -31,12 +32,31 @@ class Line:
 class Runs:
     """A sample set's rows, and the trials of its studies that have no result."""
 
-    inputs: list[str]
+    space: Space
     outputs: list[str]
     samples: Sequence[SampleReply]
     used: Collection[int]  # the numbers of the rows that the answer rests on
     unfinished: Sequence[TrialReply] = ()
     studies: Mapping[str, str] = field(default_factory=dict)  # names by id, of other studies
+    orphans: Sequence[CrashReply] = ()  # the crashes of studies that have been deleted
+
+    @property
+    def inputs(self) -> list[str]:
+        return self.space.names
+
+    @property
+    def basis(self) -> str:
+        """Such as "24 results (18 coarse, 6 fine)"."""
+        total = counted(len(self.used), "result")
+        if (j := self.space.fidelity) is None:
+            return total
+        item = self.space.inputs[j]
+        counts = Counter(sample.x[item.name] for sample in self.samples if sample.row in self.used)
+        return f"{total} ({', '.join(f'{counts[level]:,} {level}' for level in item.categories)})"
+
+    @property
+    def crashed(self) -> int:
+        return self.count("failed") + len(self.orphans)
 
     @cached_property
     def excluded(self) -> list[SampleReply]:
@@ -57,8 +77,8 @@ class Runs:
             yield f"The answer rests on {counted(disowned, 'row')} that someone has since excluded."
         if self.later:
             yield f"The answer does not use {counted(self.later, 'later row')}."
-        if crashed := self.count("failed"):
-            yield f"{counted(crashed, 'run')} crashed."
+        if self.crashed:
+            yield f"{counted(self.crashed, 'run')} crashed."
 
     def count(self, *statuses: str) -> int:
         return sum(trial.status in statuses for trial in self.unfinished)
@@ -88,15 +108,14 @@ class Runs:
         return _split([*self.inputs, *self.outputs, *(f"{n} noise sd" for n in noisy)], lines)
 
     def trial_tables(self) -> Iterator[tuple[list[str], list[Line]]]:
-        lines = [
-            Line(
-                f"{self.studies.get(trial.study_id, '')} {trial.number}".strip(),
-                [_written(trial.x[name]) for name in self.inputs],
-                ": ".join(filter(None, [trial.status.capitalize(), trial.reason])),
-                True,
-            )
-            for trial in self.unfinished
-        ]
+        def line(label: str, status: str, run: TrialReply | CrashReply) -> Line:
+            cells = [_written(run.x[name]) for name in self.inputs]
+            return Line(label.strip(), cells, ": ".join(filter(None, [status, run.reason])), True)
+
+        lines = [line("–", "Failed, in a deleted study", crash) for crash in self.orphans]
+        for trial in self.unfinished:
+            label = f"{self.studies.get(trial.study_id, '')} {trial.number}"
+            lines.append(line(label, trial.status.capitalize(), trial))
         return _split(self.inputs, lines)
 
     def _remark(self, sample: SampleReply) -> str | None:

@@ -12,7 +12,7 @@ from limen_app.explanations.service import fitted_study
 from limen_app.models import analyses, stored
 from limen_app.models.schemas import ModelReply
 from limen_app.reports.runs import Runs
-from limen_app.sample_sets import listing, rows
+from limen_app.sample_sets import crashes, listing, rows
 from limen_app.sample_sets.schemas import SampleSetReply
 from limen_app.sample_sets.tables import Sample, SampleSet
 from limen_app.storage.database import Database
@@ -32,7 +32,7 @@ def study_report(database: Database, study_id: str) -> str:
         fitted = fitted_study(database, session, study)
         record = StudyRecord(
             StudyReply.model_validate(study),
-            study.sample_set.name,
+            SampleSetReply.model_validate(study.sample_set),
             fitted,
             _runs(session, study.sample_set, set(fitted.rows.numbers.tolist()), study.id),
             history.steps(session, study),
@@ -77,11 +77,13 @@ def _runs(session: Session, sample_set: SampleSet, used: Collection[int], own: s
     query = select(Study, Trial).join(Trial).where(Study.sample_set_id == sample_set.id)
     query = query.where(Trial.row.is_(None)).order_by(Study.created_at, Study.id, Trial.number)
     unfinished = session.execute(query).all()
+    listed = {trial.id for _, trial in unfinished}
     return Runs(
-        sample_set.space.names,
+        sample_set.space,
         sample_set.output_names,
         [listing.describe(sample, sample_set) for sample in session.scalars(samples)],
         used,
         [trials.describe(study, trial) for study, trial in unfinished],
         {study.id: study.name or study.id for study, _ in unfinished if study.id != own},
+        [crash for crash in crashes.every(session, sample_set) if crash.id not in listed],
     )

@@ -1,5 +1,7 @@
 """Where a set's simulator has crashed. Every study of the set learns from these."""
 
+from functools import partial
+
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
@@ -44,18 +46,22 @@ def count_before(session: Session, sample_set: SampleSet, row: int) -> int:
 def list_all(database: Database, sample_set_id: str, window: Window) -> Page[CrashReply]:
     with database.read() as session:
         sample_set = SampleSet.find(session, sample_set_id)
+        return page(session, _of(sample_set), window, partial(_describe, sample_set))
 
-        def describe(crash: Crash) -> CrashReply:
-            x = codec.coordinates(crash.x, sample_set.space)
-            return CrashReply(id=crash.id, x=x, reason=crash.reason)
 
-        return page(session, _of(sample_set), window, describe)
+def every(session: Session, sample_set: SampleSet) -> list[CrashReply]:
+    return [_describe(sample_set, crash) for crash in session.scalars(_of(sample_set))]
 
 
 def forget(database: Database, sample_set_id: str, crash_id: str) -> None:
     with database.write() as session:
         if not (crash_id.isprintable() and withdraw(session, sample_set_id, crash_id)):
             raise NotFoundError(f"The set has no crash with the id {crash_id!r}.")
+
+
+def _describe(sample_set: SampleSet, crash: Crash) -> CrashReply:
+    x = codec.coordinates(crash.x, sample_set.space)
+    return CrashReply(id=crash.id, x=x, reason=crash.reason)
 
 
 def _of(sample_set: SampleSet) -> Select[Crash]:

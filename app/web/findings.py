@@ -13,7 +13,6 @@ from limen_app.explanations.schemas import DistributionQuery, ExplanationQuery, 
 from limen_app.models import service as models
 from limen_app.reports.document import attempt
 from limen_app.storage.database import Database
-from limen_app.studies import analyses
 from limen_app.studies import service as studies
 from limen_app.web import forms
 from limen_app.web.rendering import render
@@ -23,6 +22,7 @@ OfStudy = Literal["explanation", "window"]
 
 class Wanted(ExplanationQuery):
     at: list[str] = Field([], max_length=limits.INPUTS)  # of a window
+    by_probability: bool = True  # likewise
 
 
 def explanation(database: Database, study_id: str, wanted: Wanted) -> str:
@@ -42,19 +42,17 @@ def explanation(database: Database, study_id: str, wanted: Wanted) -> str:
 
 
 def window(database: Database, study_id: str, wanted: Wanted) -> str:
-    """Where inputs have laws, the likelier side is taken for the safe one, as in the report."""
-    study, estimate = (
-        studies.read(database, study_id).model_dump(),
-        analyses.latest(database, study_id),
-    )
-    rare = answers.laws(study) and estimate and (estimate.probability or 0) <= 0.5
-    query = WindowQuery(side=wanted.side or ("outside" if rare else "inside"), at=wanted.at)
+    """At first, the one that the report has."""
+    study = studies.read(database, study_id).model_dump()
+    side = wanted.side or service.safe_side(database, study_id)
+    query = WindowQuery(side=side, at=wanted.at, by_probability=wanted.by_probability)
     found, fault = attempt(lambda: service.window(database, study_id, query).model_dump())
     return render(
         "findings/window",
         study=study,
         sides=_sides(study),
         query=query,
+        random=bool(answers.laws(study)),
         found=found,
         fault=fault,
         promise=found and explanations.promise(found),

@@ -16,7 +16,7 @@ from limen_app.storage.paging import Page, Window, page
 from limen_app.storage.schema import Resource
 from limen_app.studies.schemas import StudyReply
 from limen_app.studies.tables import Study
-from limen_app.web.place import ROWS, Place
+from limen_app.web.place import Place
 
 _KINDS: dict[str, tuple[Any, Any]] = {
     "sets": (SampleSet, SampleSetReply.model_validate),
@@ -29,8 +29,7 @@ def newest(database: Database, place: Place) -> dict[str, Page[Any]]:
     found = {}
     with database.read() as session:
         for key, (kind, describe) in _KINDS.items():
-            window = Window(limit=ROWS, offset=place.offset if place.of == key else 0)
-            found[key] = page(session, _newest_first(kind), window, describe)
+            found[key] = page(session, _newest_first(kind), place.window(key), describe)
     return found
 
 

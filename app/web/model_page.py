@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from limen.wording import counted
+from limen import wording
 from limen_app.models import service as models
 from limen_app.models.schemas import ModelReply, OutputReport
 from limen_app.plots.schemas import View
@@ -16,19 +16,19 @@ from limen_app.web import listing
 from limen_app.web.place import ROWS, Place
 from limen_app.web.views import controls, slice_or_default, starting_point
 
-_WORST_FIRST = ["poor", "rough", "unverified", "good"]
-
 
 def content(database: Database, place: Place) -> dict[str, Any]:
     model = models.read(database, place.model or "")
     found = sample_sets.read(database, model.sample_set_id)
     reports, output = worst_first(model), _output(model, place)
-    suspects = [row for report in reports.values() for row in report.outlier_rows][:ROWS]
+    doubted = {name: each.placeholder_rows + each.outlier_rows for name, each in reports.items()}
+    suspects = [row for numbers in doubted.values() for row in numbers][:ROWS]
     return {
         "set": found,
         "model": model,
         "reports": reports,
         "output": output,
+        "doubted": [name for name, numbers in doubted.items() if numbers],
         "suspects": numbered(database, found.id, suspects),
         "changes": _changes_since(database, model),
         "next_name": listing.free_name(database, "models", found.name),
@@ -37,11 +37,10 @@ def content(database: Database, place: Place) -> dict[str, Any]:
 
 
 def worst_first(model: ModelReply) -> dict[str, OutputReport]:
-    def rank(item: tuple[str, OutputReport]) -> tuple[bool, int, float]:
-        report = item[1]  # a constant has no R², and is no cause for concern
-        return report.r2 is None, _WORST_FIRST.index(report.verdict), report.r2 or 0
-
-    return dict(sorted((model.outputs or {}).items(), key=rank))
+    reports = model.outputs or {}
+    return {
+        name: reports[name] for name in wording.worst_first(model.model_dump()["outputs"] or {})
+    }
 
 
 def response_view(database: Database, place: Place) -> dict[str, Any]:
@@ -75,4 +74,4 @@ def _changes_since(database: Database, model: ModelReply) -> list[str]:
         "excluded": len(now - then) - unseen,
         "restored": len(then - now),
     }
-    return [f"{counted(count, 'row')} {verb}" for verb, count in counts.items() if count]
+    return [f"{wording.counted(count, 'row')} {verb}" for verb, count in counts.items() if count]

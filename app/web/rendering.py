@@ -8,7 +8,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from limen import answers, explanations
 from limen.wording import counted, input_values, point_in_words, shares
 from limen_app import wording
+from limen_app.plots.labels import distinct
 from limen_app.web.place import ROWS
+from limen_app.web.views import table_columns
 
 _templates = Environment(
     loader=PackageLoader("limen_app.web"),
@@ -23,6 +25,7 @@ _templates.filters |= {
     "coordinate": wording.coordinate,
     "counted": counted,
     "digest": lambda value: sha256(repr(value).encode()).hexdigest()[:12],
+    "labelled": lambda names, width: dict(zip(names, distinct(names, width), strict=True)),
     "lost": wording.lost_trials,
     "named": lambda found, key: [{"name": name, key: each} for name, each in found.items()],
     "number": wording.number,
@@ -34,9 +37,10 @@ _templates.filters |= {
     "score": wording.score,
     "share": explanations.share,
     "status": wording.status,
+    "stop": wording.stop,
     "values": lambda column: input_values(column.model_dump()),
 }
-_templates.globals |= {"shares": shares, "ROWS": ROWS}
+_templates.globals |= {"shares": shares, "table_columns": table_columns, "ROWS": ROWS}
 
 
 def render(template: str, /, **content: Any) -> str:

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any, get_args
 
 from limen_app.models.schemas import Method
-from limen_app.sample_sets import rows
+from limen_app.sample_sets import crashes, rows
 from limen_app.sample_sets import service as sample_sets
 from limen_app.sample_sets.arrangement import Arrangement
 from limen_app.sample_sets.listing import list_samples
@@ -32,6 +32,7 @@ def content(database: Database, place: Place) -> dict[str, Any]:
         "outputs": outputs,
         "output": place.output if place.output in outputs else outputs[0],
         "rows": listing.table(partial(list_samples, database, found.id), chosen),
+        "crashes": crashes.list_all(database, found.id, place.window("crashes")),
         "methods": get_args(Method),
         "model_name": listing.free_name(database, "models", found.name),
     }

@@ -41,6 +41,8 @@ def content(database: Database, place: Place) -> dict[str, Any]:
     running = trials.every(database, study.id, "running")
     by_hand = [trial for trial in running if trial.attempts[-1].worker in (BY_HAND, None)]
     found = sample_sets.read(database, study.sample_set_id)
+    outputs = [output.model_dump() for output in found.outputs if not output.formula]
+    space = studies.space_of(database, study.id)
     return {
         "set": found,
         "study": study,
@@ -50,7 +52,7 @@ def content(database: Database, place: Place) -> dict[str, Any]:
         "fault": fault,
         "answer": estimate and answers.answer(asked, estimate.model_dump(), located=False),
         "caveats": list(answers.caveats(asked, estimate.model_dump())) if estimate else [],
-        "assumptions": list(answers.assumptions(asked)),
+        "assumptions": [*answers.assumptions(asked), *answers.declared(outputs)],
         "reliability": lambda point: answers.reliability(asked, point.model_dump()),
         "model_name": listing.free_name(database, "models", found.name),
         "random": bool(answers.laws(asked)),
@@ -58,7 +60,8 @@ def content(database: Database, place: Place) -> dict[str, Any]:
         "by_hand": by_hand[:_MOST_BY_HAND],
         "hand": {"worker": BY_HAND, "lease_seconds": BY_HAND_SECONDS},
         "trials": listing.table(partial(list_trials, database, study.id), chosen),
-        "start": starting_point(studies.space_of(database, study.id)),
+        "start": starting_point(space),
+        "has_pairs": len(space.free) > 2,
         "command": run_command(study.id, study.input_names),
     }
 

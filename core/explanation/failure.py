@@ -101,7 +101,7 @@ def _failed(goal: LevelSet, history: History, measure: Measure) -> Array:
     """The z of the runs that failed."""
     failed = goal.event.holds(history.y) != isinstance(goal, Complement)
     known = ~np.isnan(history.y[:, goal.outputs]).any(axis=1) & ~measure.space.excludes(history.x)
-    return measure.to_normal(history.x[failed & known])
+    return measure.to_normal(history.x[failed & known & measure.space.at_last_level(history.x)])
 
 
 def _region(

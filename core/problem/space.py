@@ -115,6 +115,11 @@ class Space:
         """How many different points there are, if nothing is forbidden."""
         return math.prod(item.size for item in self.inputs)
 
+    @property
+    def free(self) -> list[int]:
+        """The inputs that are not held at one value, as a fidelity is at its last level."""
+        return [j for j, item in enumerate(self.inputs) if item.fixed is None]
+
     @cached_property
     def fidelity(self) -> int | None:
         """The column of the input that chooses the simulator's level, if there is one."""

@@ -74,12 +74,16 @@ def window(
     side: Annotated[
         Literal["inside", "outside"], typer.Option(help="Outside, if the study's set is failure.")
     ] = "inside",
+    by_probability: Annotated[
+        bool, typer.Option("--by-probability", help="Measure each range by its input's law.")
+    ] = False,
     plots: _Plots = None,
     as_json: AsJson = False,
     url: Url = None,
 ) -> None:
     """Find the widest ranges of the inputs that are wholly in the conservative set."""
-    handle, query = connect(url).study(study), {"side": side, "at": at or []}
+    handle = connect(url).study(study)
+    query = {"side": side, "at": at or [], "by_probability": by_probability}
     found = handle.read("window", query)
     _save(handle, ["window"], query, plots)
     if as_json:

@@ -78,6 +78,30 @@ def test_a_window_is_on_the_side_asked_for_and_holds_the_nominal_point(study, sq
         assert cause in refusal(sqlite_service.http.get(f"{study.path}/window?at={at}"), 422)
 
 
+def test_a_window_by_probability_shares_the_margin_by_the_laws(study):
+    found = study.window(side="outside", by_probability=True)
+    strength, load = found["ranges"].values()
+    split = np.linspace(7, 10, 301)
+    best = (stats.norm(10, 0.8).sf(split) * stats.norm(7, 0.6).cdf(split)).max()
+    assert load["upper"] < strength["lower"]
+    assert found["probability"] == pytest.approx(best, abs=0.01)
+
+
+def test_a_cheaper_level_confirms_nothing_and_a_report_counts_it_apart(sqlite_service):
+    mesh = {"type": "fidelity", "categories": ["coarse", "fine"], "costs": [1, 9]}
+    outputs = [{"name": "f", "floor": -5}]
+    samples = sqlite_service.client.create_sample_set("levels", {"a": (0, 1), "m": mesh}, outputs)
+    coarse, fine = np.linspace(0, 1, 9), np.array([0.1, 0.4, 0.6, 0.9])
+    samples.upload([[a, "coarse"] for a in coarse], coarse + 0.1)
+    samples.upload([[a, "fine"] for a in fine], fine)
+    study = samples.create_study(0.3)
+    found = study.explain()
+    assert (list(found["importance"]), found["regions"][0]["runs"]) == (["a"], 1)
+    report = study.download("report.html").decode()
+    assert "13 results (9 coarse, 4 fine)" in report
+    assert "floor -5" in report
+
+
 def test_a_window_keeps_to_constraints_and_fixed_inputs(rod):
     safe = {"threshold": 0, "side": "above", "output": "margin"}
     strength, load = rod.create_study(**safe, fixed={"load": 7}).window()["ranges"].values()
@@ -147,6 +171,8 @@ def test_a_report_is_whole_and_inert_and_stays_as_it_was(client, page, tmp_path)
     samples.upload(design(14), design(14).sum(axis=1))
     samples.exclude(3, "<i>coarse mesh</i>")
     study = samples.create_study(0.6, seed=4711, initial_size=0)
+    (earlier := samples.create_study(0.2)).ask().trials[0].fail("no mesh")
+    earlier.delete()
     study.ask().trials[0].fail("diverged")
     study.change(threshold=0.7)
     model = samples.train("kriging")
@@ -160,6 +186,8 @@ def test_a_report_is_whole_and_inert_and_stays_as_it_was(client, page, tmp_path)
     for expected in (name, "Excluded: <i>coarse mesh</i>", "Failed: diverged", "4711", "interim"):
         assert expected in text
     assert re.search(r"threshold = 0.6; side = below\s+output = f; threshold = 0.7", text)
+    assert "2 runs crashed." in text
+    assert "Failed, in a deleted study: no mesh" in text
     assert "If the crashes say nothing of the outputs, the interval is" in text
     assert f"{estimate['probability']:.12g}" in text
     assert "14 rows: 13 used, 1 excluded." in text

@@ -110,6 +110,17 @@ def test_the_worst_output_speaks_first_and_extrapolation_is_counted(page, client
     sees(page, "1 row added")
 
 
+def test_a_set_shows_its_declarations_and_forgets_a_crash(page, client, visit):
+    samples = client.create_sample_set("crashing", UNIT_SQUARE, [{"name": "f", "scale": "log"}])
+    samples.create_study(1).ask().trials[0].fail("no licence")
+    visit(samples)
+    sees(page.locator("#columns"), "on a log scale")
+    sees(page.locator("#crashes"), "no licence")
+    press(page, "Forget")
+    expect(page.locator("#crashes")).to_have_count(0)
+    assert not samples.crashes()
+
+
 def test_a_file_with_no_header_is_read_and_added_to(page, sqlite_service):
     page.goto(sqlite_service.link)
     drop(page, "bare.txt", "".join(f"{a} {b} {a + b}\n" for a, b in design(8)))
