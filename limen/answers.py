@@ -99,8 +99,10 @@ def caveats(study: Json, estimate: Json) -> Iterator[str]:
     """What a reader must know beside the answer."""
     yield from filter(None, (estimate.get(key) for key in ("stale_reason", "meaning")))
     yield from dict.fromkeys([*estimate.get("notes", []), *study["notes"]])
-    if estimate.get("unknown"):
-        _, share = shares(estimate["probability"], estimate["unknown"])
+    crashing = [estimate.get(key) for key in ("unknown", "unknown_lower", "unknown_upper")]
+    if any(crashing):
+        _, share, *ends = shares(estimate["probability"], *(v for v in crashing if v is not None))
+        share += f" (95% interval {' to '.join(ends)})" * bool(ends)
         side = study["failure_side"]
         counted = "The interval covers either case" if side == "unknown" else f"It counts as {side}"
         yield f"The simulator is thought to crash on {share}. {counted}."

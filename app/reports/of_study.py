@@ -109,8 +109,8 @@ def _cautions(record: StudyRecord, checks: dict[str, Check]) -> Iterator[str]:
 
 def _crashes(fitted: FittedStudy) -> Iterator[str]:
     """How much of the interval is owed to them."""
-    question = fitted.question
-    if fitted.estimate.unknown and question.failure_side == "unknown" and not question.robust:
+    question, possible = fitted.question, fitted.estimate.unknown_upper
+    if possible and question.failure_side == "unknown" and not question.robust:
         found = fitted.without_crashes()
         lower, upper = shares(found["probability"], found["lower"], found["upper"])[1:]
         yield (

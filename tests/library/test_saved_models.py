@@ -44,6 +44,22 @@ def test_an_exported_model_predicts_exactly_as_the_service_does(exported, option
     assert found["mass"].extrapolation == [False, True]
 
 
+def test_fidelities_scales_floors_and_formulas_are_exported(tmp_path):
+    mesh = {"type": "fidelity", "categories": ["coarse", "fine"], "costs": [1, 9]}
+    outputs = [{"name": "f", "scale": "log", "floor": 1.5}, {"name": "mass", "formula": "7 * a"}]
+    samples = limen.Local().create_sample_set("levels", {"a": (0, 1), "mesh": mesh}, outputs)
+    for level, count, factor in (("coarse", 12, 0.8), ("fine", 6, 1)):
+        a = np.linspace(0, 1, count)
+        results = np.maximum(1.5, factor * np.exp(5 * a))
+        samples.upload([[each, level] for each in a], [{"f": each} for each in results])
+    (model := samples.train("kriging")).save(tmp_path / "levels.limen")
+    points = [[0.7, "fine"], [0.7, "coarse"]]
+    found = limen.load_model(tmp_path / "levels.limen").predict(points)
+    assert found == model.predict(points)
+    assert found["f"].mean == pytest.approx(np.exp(3.5) * np.array([1, 0.8]), rel=0.02)
+    assert found["mass"].mean == pytest.approx([4.9, 4.9])
+
+
 def test_it_refuses_a_bad_point_in_the_same_words(exported):
     words = []
     for model in (exported[0], limen.load_model(exported[1])):
