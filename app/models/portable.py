@@ -87,7 +87,7 @@ class Portable:
             room -= len(archive)
             check_arrays(archive)
             ensembles[output] = unpack(archive)["model"]
-            check_model(ensembles[output], len(model.space.feature_names))
+            check_model(ensembles[output], len(model.space.feature_names), len(model.space.costs))
         return cls(manifest, model, ensembles)
 
 

@@ -38,12 +38,23 @@ def measure_window(family, seed, runs_per_input):
     result = {"family": family, "seed": seed, "inputs": d, "normal": problem.normal}
     if window is None:
         return result | {"ratio": None}
-    x = window.ends[0] + _places(200_000, d, rng) * np.diff(window.ends, axis=0)
+
+    def within(window):
+        return window.ends[0] + _places(200_000, d, rng) * np.diff(window.ends, axis=0)
+
+    def is_safe(x):
+        return bool(((problem.inside(x) != problem.normal) & ~problem.crashes(x)).all())
+
+    if problem.normal:
+        arguments = goal, study.posterior, estimate, space, np.full(d, np.nan), study.history.x, rng
+        likeliest = Window.of(*arguments, by_probability=True)
+        result["safe_by_probability"] = likeliest and is_safe(within(likeliest))
+    x = within(window)
     ours, held = space.to_box(window.ends), space.to_box(nominal[None])[0]
     starts = [ours, _best_on_a_grid(conservative, held)] if d in _GRID_SIDES else [ours]
     best = max(_annealed(conservative, box, held, rng) for box in starts if box is not None)
     return result | {
-        "safe": bool(((problem.inside(x) != problem.normal) & ~problem.crashes(x)).all()),
+        "safe": is_safe(x),
         "within": float(conservative(space.to_box(x[:20_000])).mean()),
         "ratio": _volume(ours) / max(best, _volume(ours)),
         "volume": _volume(ours),
@@ -138,3 +149,6 @@ def _summarise(results):
             counts = len(group), len(found), sum(result["safe"] for result in found)
             seconds = np.median([result["seconds"] for result in found])
             row(name, *counts, np.median(ratios), ratios.min(), (ratios < 0.8).sum(), seconds)
+    verdicts = [result.get("safe_by_probability") for result in results]
+    safe, unsafe = verdicts.count(True), verdicts.count(False)
+    print(f"\nOf {safe + unsafe} windows by probability, {safe} were wholly safe.")

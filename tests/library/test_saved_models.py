@@ -58,6 +58,10 @@ def test_fidelities_scales_floors_and_formulas_are_exported(tmp_path):
     assert found == model.predict(points)
     assert found["f"].mean == pytest.approx(np.exp(3.5) * np.array([1, 0.8]), rel=0.02)
     assert found["mass"].mean == pytest.approx([4.9, 4.9])
+    for damage in (record("model", guide=None), record("multi_fidelity_model", cheaper=[])):
+        (tmp_path / "bad.limen").write_bytes(damage((tmp_path / "levels.limen").read_bytes()))
+        with pytest.raises(limen.LimenError, match="not a whole Limen model"):
+            limen.load_model(tmp_path / "bad.limen")
 
 
 def test_it_refuses_a_bad_point_in_the_same_words(exported):

@@ -13,6 +13,7 @@ import numpy as np
 
 from limen_app import limits
 from limen_app.storage.archive.schema import TYPES
+from limen_core.fidelity.model import at_each_level
 from limen_core.gp.kriging import Kriging
 from limen_core.gp.trend import Trend
 from limen_core.model import Model
@@ -54,8 +55,8 @@ def check_arrays(archive: bytes) -> None:
                 raise ValueError(f"{member.filename} is larger than its archive")
 
 
-def check_model(model: Any, dimension: int) -> None:
-    """That its parts fit each other and points of this dimension, and that it predicts."""
+def check_model(model: Any, dimension: int, level_count: int) -> None:
+    """That its parts fit each other and points of this dimension, and that each level predicts."""
     if not isinstance(model, Model):
         raise ValueError("an output's archive holds no model")
     records = list(_records(model, set()))
@@ -67,6 +68,14 @@ def check_model(model: Any, dimension: int) -> None:
             record.degree in range(_HIGHEST_DEGREE) and record.pairs in (False, True)
         ):
             raise ValueError("its trend has no usable degree")
+    if len(levels := at_each_level(model)) != level_count:
+        raise ValueError("its levels of fidelity are not those of its inputs")
+    for level in levels:
+        if level is not None:
+            _check_prediction(level, dimension)
+
+
+def _check_prediction(model: Model, dimension: int) -> None:
     with np.errstate(all="ignore"):
         found = model.predict(np.full((2, dimension), 0.5))
         if found.mean.shape != (2,) or not np.isfinite([found.mean, *found.interval()]).all():
