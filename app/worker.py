@@ -8,6 +8,7 @@ import sys
 import threading
 from functools import partial
 
+from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from limen_app import logs
@@ -22,13 +23,15 @@ from limen_app.studies import analyses, planning, trials
 from limen_core.fast import keep_freed_memory
 from limen_core.warm_up import warm_up
 
+_MOST_CORES = 8  # for one training, since each output may take a gigabyte
 
-def handlers(run: isolation.Runner) -> dict[JobKind, Handler]:
+
+def handlers(run: isolation.Runner, cores: int = 1) -> dict[JobKind, Handler]:
     """Memory limits how many large jobs run at once. Small ones should never have to queue."""
-    advance = partial(planning.advance, run)
+    train, advance = partial(training.train, run, cores), partial(planning.advance, run)
     advance_large = partial(advance, takes_large=True)
     return {
-        JobKind.TRAIN_MODEL: Handler(partial(training.train, run), training.give_up, concurrency=1),
+        JobKind.TRAIN_MODEL: Handler(train, training.give_up, concurrency=1),
         JobKind.ADVANCE_STUDY: Handler(advance, planning.give_up, concurrency=12),
         JobKind.ADVANCE_LARGE_STUDY: Handler(advance_large, planning.give_up, concurrency=2),
     }
@@ -58,7 +61,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
     try:
         database = Database(os.environ["LIMEN_DATABASE"], WORKER_POOL)
-        Engine(database, worker_id, handlers(pool.run)).run(stop, do_chores)
+        cores = min(cpu_count(), _MOST_CORES)  # within the affinity mask and any container's quota
+        Engine(database, worker_id, handlers(pool.run, cores)).run(stop, do_chores)
     except Exception:
         logging.getLogger("limen_app.worker").exception("Worker %s failed", worker_id)
     # Running jobs are not waited for: another worker starts them again.

@@ -2,6 +2,8 @@
 
 # Samples enough to tune a few dozen hyperparameters, at milliseconds for each factorisation.
 SUBSET = 300
+# The most samples in one exact Kriging, which then takes seconds and 200 MB to factorise.
+EXACT_SAMPLES = 5000
 # With fewer samples than this for each input, a fit cannot tell shapes apart.
 SAMPLES_PER_INPUT = 15
 # Points that explore the inputs, enough to find a region that holds a thousandth of the measure.

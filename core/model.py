@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from limen_core.arrays import Array
-from limen_core.constants import NEGLIGIBLE_WEIGHT
+from limen_core.constants import EXACT_SAMPLES, NEGLIGIBLE_WEIGHT
 from limen_core.ensembles.pool import AUTO_POOL, PUBLISHED_POOL, fit_members
 from limen_core.ensembles.scores import Scores, optimism
 from limen_core.ensembles.weights import PUBLISHED, Weights, error_and_evidence
@@ -17,6 +17,8 @@ from limen_core.gp.recognition import for_a_model
 from limen_core.gp.tuning import Candidate
 from limen_core.gp.warped import WarpedKriging
 from limen_core.gp.warps import cautious_inverse
+from limen_core.large.members import fit_large, is_large
+from limen_core.large.patchwork import Patchwork
 from limen_core.normal import Z95
 from limen_core.problem.outputs import Output
 from limen_core.problem.samples import Samples
@@ -64,7 +66,7 @@ class Model:
 
     samples: Samples
     members: dict[str, Surrogate]
-    guide: WarpedKriging
+    guide: WarpedKriging | Patchwork
     weights: Weights
     member_scores: dict[str, Scores]  # of those that `auto` gave no weight too
     errors: Array  # (n,), the blend's own leave-one-out errors
@@ -89,7 +91,8 @@ class Model:
         if samples.output.known:
             return cls._known(samples)
         samples = for_a_model(samples)
-        scaled = cls._blend(samples.on_its_scale, method, progress, components, rivals(samples))
+        others = rivals(samples) if len(samples) <= EXACT_SAMPLES else {}
+        scaled = cls._blend(samples.on_its_scale, method, progress, components, others)
         return replace(scaled, output=samples.output)
 
     @classmethod
@@ -111,7 +114,11 @@ class Model:
     ) -> Self:
         pool = AUTO_POOL if method == "auto" else PUBLISHED_POOL
         names = (components or pool) if method in BLENDS else [method]
-        members, costs = fit_members(samples, names, method != "auto", progress)
+        costs: dict[str, float] = {}
+        if method == "auto" and not components and is_large(samples):
+            members = fit_large(samples, progress)
+        else:
+            members, costs = fit_members(samples, names, method != "auto", progress)
         for name, rival in (rivals or {}).items():
             members[name], costs[name] = WarpedKriging.condition(samples, rival), rival.cost
         scores = {
@@ -126,7 +133,9 @@ class Model:
 
         shares, listed = held_out.mean(axis=0), list(members.values())
         krigings = (listed[k] for k in np.argsort(-shares, kind="stable"))
-        guide = next((member for member in krigings if isinstance(member, WarpedKriging)), None)
+        guide = next(
+            (each for each in krigings if isinstance(each, WarpedKriging | Patchwork)), None
+        )
         guide = guide or cls._blend(samples, "kriging", lambda _: progress(1.0)).guide
         member_errors = _errors(members)
         errors = (held_out * member_errors).sum(axis=1)
@@ -135,6 +144,11 @@ class Model:
         scale = flattery**_INTERVAL_POWER * _covering_scale(errors / sd)
         checked = errors, scale * sd, flattery, scale
         return cls(samples, members, guide, weights, scores, *checked, samples.output)
+
+    @property
+    def kriging(self) -> WarpedKriging:
+        """The guide if it is exact, and so has a joint posterior. Otherwise, its outline."""
+        return self.guide.outline if isinstance(self.guide, Patchwork) else self.guide
 
     @property
     def left_out(self) -> Array:

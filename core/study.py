@@ -18,13 +18,14 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from limen_core.arrays import Array
+from limen_core.arrays import Array, Mask
 from limen_core.criteria.criterion import Criterion
 from limen_core.fast import cached_property
 from limen_core.goals.goal import Estimate, Goal
 from limen_core.gp.recognition import observed
 from limen_core.gp.selection import Selection
 from limen_core.gp.tuning import Candidate
+from limen_core.large.relevance import relevant_rows
 from limen_core.posterior.crashes import CrashRegion
 from limen_core.posterior.output import OutputPosterior
 from limen_core.posterior.study import Posterior
@@ -100,7 +101,7 @@ class Study:
         """The goal's answer so far, or None while there are too few results."""
         if self.sample_count < FEWEST_SAMPLES:
             return None
-        past = replace(self.history, pending=self.history.pending[:0])
+        past = replace(self._runs, pending=self.history.pending[:0])
         if (probe := self._probe(past)) is None:
             return self._modelled
         return self.goal.awaiting(probe, self.answer, self._modelled, past.x, self.domain.measure)
@@ -123,7 +124,7 @@ class Study:
             precise = self.goal.is_precise(self.posterior, self._modelled, self.precision)
             since = min(self.state.precise_since or count, count) if precise else None
         stopped = since is not None and count >= since + _CONFIRMATIONS
-        stopped = stopped and self._probe(self.history) is None
+        stopped = stopped and self._probe(self._runs) is None
         return replace(self.state, precise_since=since, stopped=stopped)
 
     @cached_property
@@ -138,20 +139,34 @@ class Study:
         """For each output that the goal watches."""
         goal, past, merged = self.goal, self.history, []
         points = self.domain.measure.space.to_points(past.x)
-        for j, partition in zip(goal.outputs, goal.partitions, strict=True):
-            results = points, past.y[:, j], past.noise_sd[:, j], self.declared.get(j, UNDECLARED)
+        for j, partition, used in zip(goal.outputs, goal.partitions, self._used.T, strict=True):
+            values = np.where(used, past.y[:, j], np.nan)
+            results = points, values, past.noise_sd[:, j], self.declared.get(j, UNDECLARED)
             merged.append(observed(*results, partition.thresholds, goal.placeholder_ends))
         return merged
 
-    @property
+    @cached_property
     def sample_count(self) -> int:
-        return min(map(len, self.samples))
+        """Of the output that has the fewest, with those that a large set's models leave out."""
+        unused = (len(np.unique(self.history.x[~used], axis=0)) for used in self._used.T)
+        return min(len(samples) + more for samples, more in zip(self.samples, unused, strict=True))
+
+    @cached_property
+    def _used(self) -> Mask:
+        """The results that models are given, (rows, watched outputs)."""
+        goal, points = self.goal, self.domain.measure.space.to_points(self.history.x)
+        declared = [self.declared.get(j, UNDECLARED) for j in goal.outputs]
+        return relevant_rows(points, self.history.y[:, goal.outputs], declared, goal.partitions)
+
+    @cached_property
+    def _runs(self) -> History:
+        return self.history.only(np.asarray(self._used.any(axis=1)))
 
     @cached_property
     def _modelled(self) -> Estimate:
         """The estimate, if the models' word is taken where they only extrapolate."""
         rng = np.random.default_rng(self.seed)
-        return self.goal.estimate(self.answer, self.history, self.domain.measure, rng)
+        return self.goal.estimate(self.answer, self._runs, self.domain.measure, rng)
 
     @property
     def _can_model(self) -> bool:
@@ -190,7 +205,7 @@ class Study:
         first, x = state.asked + len(alongside), alongside[:0]
         most = count if state.precise_since else (first + count) // 2 - first // 2
         while len(x) < most:
-            if (new := self._probe(self.history.started(np.vstack([alongside, x])))) is None:
+            if (new := self._probe(self._runs.started(np.vstack([alongside, x])))) is None:
                 break
             x = np.vstack([x, new])
         return x
@@ -205,7 +220,7 @@ class Study:
 
     def _search(self, count: int, alongside: Array, rng: Generator, progress: Progress) -> Array:
         """`alongside` are runs about to be handed out with these."""
-        past = self.history.started(alongside)
+        past = self._runs.started(alongside)
         posterior = self.posterior
         criterion = self.criterion or self.goal.default_criterion
         own = self.goal.next_runs(posterior, past, self.domain, criterion, count, rng, progress)
@@ -218,7 +233,8 @@ class Study:
             x = self.domain.fill_gaps(past.taken, count, rng)
         # Noise that is only inferred may be a jump, and a repeat would then teach nothing.
         noisy = any(samples.noisy for samples in self.samples)
-        barred = np.vstack([past.pending, past.crashed]) if noisy else past.taken
+        taken = self.history.started(alongside).taken
+        barred = np.vstack([past.pending, past.crashed]) if noisy else taken
         return self._without_repeats(x, barred, rng)
 
     def _without_repeats(self, x: Array, taken: Array, rng: Generator) -> Array:

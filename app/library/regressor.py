@@ -130,7 +130,7 @@ class Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
         Batch(x, y, noise_sd).check(sample_set)
         seen = apart_from_placeholders(Rows(np.arange(1, len(x) + 1), x, y, noise_sd), sample_set)
         model = service.draft(sample_set, seen, [], NewModel.model_validate(request))
-        fitted = training.fitter(model, sample_set, seen)(ignore)
+        fitted = training.fitter(model, sample_set, seen, model.output_names)(ignore)
         model.reports = {output: report.model_dump() for output, (report, _) in fitted.items()}
         return SavedModel(portable.write(model, {name: fit[1] for name, fit in fitted.items()}))
 

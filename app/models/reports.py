@@ -18,8 +18,10 @@ _NAMED_ROWS = 10
 
 def describe(model: Model, residuals: Residuals, given: Indices, space: Space) -> OutputReport:
     """`given` are the numbers of the rows that have a result."""
-    found, weights, guide = Assessment.of(model, Measure(space)), model.mean_weights(), model.guide
-    count, prior, scale = len(model.samples), guide.latent.hyperparameters, model.output.scale
+    found, weights = Assessment.of(model, Measure(space)), model.mean_weights()
+    count, kriging, scale = len(model.samples), model.kriging, model.output.scale
+    prior = kriging.latent.hyperparameters
+    noise = model.guide.noise / scale.slope(scale.inverse(model.samples.values)) ** 2
     names = next((item.categories for item in space.inputs if item.costs), ())
     samples = f"{count} samples of {names[-1]!r}" if names else f"{count} samples"
     verdict, summary = found.verdict, _in_words(found, samples)
@@ -61,8 +63,8 @@ def describe(model: Model, residuals: Residuals, given: Indices, space: Space) -
         kriging=KrigingReport(
             kernel="formula" if known else prior.kernel,
             length_scales=dict(zip(space.feature_names, prior.length_scales, strict=False)),
-            noise_sd=np.sqrt(np.mean(guide.noise / scale.slope(scale.inverse(guide.results)) ** 2)),
-            jitter=guide.latent.jitter,
+            noise_sd=np.sqrt(noise.mean()),
+            jitter=kriging.latent.jitter,
         ),
     )
 

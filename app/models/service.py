@@ -16,6 +16,7 @@ from limen_app.storage.database import Database
 from limen_app.storage.idempotency import RequestKey, once
 from limen_app.storage.paging import Page, Window, page
 from limen_app.storage.schema import now
+from limen_core.constants import EXACT_SAMPLES
 from limen_core.problem.relations import linear_relations
 from limen_core.problem.samples import FEWEST_SAMPLES
 from limen_core.problem.space import Space
@@ -47,8 +48,10 @@ def create(database: Database, body: NewModel, key: RequestKey | None) -> str:
 def draft(sample_set: SampleSet, seen: rows.Rows, excluded: list[int], body: NewModel) -> Model:
     """A model that is yet to be stored and trained. Refuses rows that are too few or too many."""
     outputs = list(dict.fromkeys(body.outputs or sample_set.output_names))
-    for output in outputs:
-        _check_sample_count(seen, sample_set.space, sample_set.output_index(output), output)
+    space = sample_set.space
+    counts = [_sample_count(seen, space, sample_set.output_index(name), name) for name in outputs]
+    if max(counts) > EXACT_SAMPLES:
+        _check_large(counts, space, body)
     return Model(
         name=body.name,
         method=body.method,
@@ -62,18 +65,33 @@ def draft(sample_set: SampleSet, seen: rows.Rows, excluded: list[int], body: New
     )
 
 
-def _check_sample_count(seen: rows.Rows, space: Space, column: int, output: str) -> None:
+def _check_large(counts: list[int], space: Space, body: NewModel) -> None:
+    if body.method != "auto" or body.components:
+        raise InvalidError(
+            f"Only `auto`, with its own components, takes more than {EXACT_SAMPLES:,} samples, "
+            f"and there are {max(counts):,} at distinct points."
+        )
+    if sum(counts) > (most := limits.VALUES_PER_MODEL // (len(space.feature_names) + 20)):
+        raise InvalidError(
+            f"With these inputs, a model takes at most {most:,} samples over all its outputs, but "
+            f"these have {sum(counts):,}. Train fewer `outputs` at a time, or exclude some rows."
+        )
+
+
+def _sample_count(seen: rows.Rows, space: Space, column: int, output: str) -> int:
+    """Refuses too few or too many."""
     count = seen.distinct_points(column)
     if not FEWEST_SAMPLES <= count <= limits.SAMPLES_PER_MODEL:
         raise InvalidError(
             f"A model needs at least {FEWEST_SAMPLES} samples and takes at most "
             f"{limits.SAMPLES_PER_MODEL:,}, but {output!r} has {count:,} at distinct points."
         )
-    if (count := seen.take(space.at_last_level(seen.x)).distinct_points(column)) < FEWEST_SAMPLES:
+    if (last := seen.take(space.at_last_level(seen.x)).distinct_points(column)) < FEWEST_SAMPLES:
         raise InvalidError(
             f"A model needs at least {FEWEST_SAMPLES} samples at the last level of fidelity, "
-            f"but {output!r} has {count} there."
+            f"but {output!r} has {last} there."
         )
+    return count
 
 
 def read(database: Database, model_id: str) -> ModelReply:

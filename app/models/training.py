@@ -1,5 +1,6 @@
 """The job that trains a model."""
 
+from collections import ChainMap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -9,6 +10,7 @@ from sqlalchemy.orm import Session
 from limen_app.errors import NotFoundError
 from limen_app.jobs.isolation import Runner
 from limen_app.jobs.queue import subject_of
+from limen_app.jobs.side_by_side import side_by_side
 from limen_app.models.fitting import fit_outputs
 from limen_app.models.schemas import UNFINISHED, OutputReport
 from limen_app.models.service import finish
@@ -22,7 +24,7 @@ from limen_core.progress import Progress
 _Fitted = dict[str, tuple[OutputReport, bytes]]  # each output's report and archive
 
 
-def train(run: Runner, database: Database, job_id: str) -> None:
+def train(run: Runner, cores: int, database: Database, job_id: str) -> None:
     def report(fraction: float) -> None:
         # Progress can wait out an outage, and the training should not start again for it.
         with suppress(*OUTAGES), _unfinished(database, job_id) as (_, model):
@@ -33,14 +35,19 @@ def train(run: Runner, database: Database, job_id: str) -> None:
             model.status, sample_set = "running", model.sample_set
         with database.read() as session:
             seen = rows.load(session, sample_set, model.last_row, model.excluded_rows)
-        (fitted,) = run(partial(_once, fitter(model, sample_set, seen)), report)
+        names = model.output_names
+        shares = (names[first::cores] for first in range(min(cores, len(names))))
+        fits = [partial(_once, fitter(model, sample_set, seen, share)) for share in shares]
+        fitted = ChainMap(*side_by_side(run, fits, report))
         # An outage at the end must not cost the training.
-        through_outages(_store, database, job_id, fitted)
+        through_outages(_store, database, job_id, {name: fitted[name] for name in names})
 
 
-def fitter(model: Model, sample_set: SampleSet, seen: rows.Rows) -> Callable[[Progress], _Fitted]:
-    """The whole training as one call, which needs no database."""
-    columns = {name: sample_set.output_index(name) for name in model.output_names}
+def fitter(
+    model: Model, sample_set: SampleSet, seen: rows.Rows, outputs: list[str]
+) -> Callable[[Progress], _Fitted]:
+    """The training of these outputs as one call, which needs no database."""
+    columns = {name: sample_set.output_index(name) for name in outputs}
     asked = columns, declared_outputs(sample_set.outputs, model.space)
     return partial(fit_outputs, model.space, seen, *asked, model.method, model.components)
 

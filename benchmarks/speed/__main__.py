@@ -9,14 +9,25 @@ from importlib import import_module
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import DATABASES
-from benchmarks.speed import conditions, growth, interfaces, serving, studies, surrogates
+from benchmarks.speed import (
+    conditions,
+    growth,
+    interfaces,
+    large_sets,
+    serving,
+    studies,
+    surrogates,
+    tables,
+)
 from limen_core.fast import keep_freed_memory
 
 IN_PROCESS = {
     "fit": surrogates.fit,
     "auto": surrogates.auto,
     "predict": surrogates.predict,
-    "large": surrogates.large,
+    "tables": tables.models,
+    "large-study": large_sets.many_rows,
+    "inputs": large_sets.many_inputs,
     "growth": growth.in_core,
     "conditions": conditions.growth,
 }
@@ -27,6 +38,7 @@ SERVED = {
     "bulk": serving.bulk,
     "idle": serving.idle,
     "interfaces": interfaces.every_feature,
+    "outputs": large_sets.many_outputs,
     "storage": growth.in_storage,
 }
 

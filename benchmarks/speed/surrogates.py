@@ -1,19 +1,15 @@
 """Fitting and predicting in `core`, beside the peers."""
 
-import multiprocessing
 import tracemalloc
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from importlib import import_module
-from pathlib import Path
 
 import numpy as np
 from scipy.linalg import blas
-from threadpoolctl import threadpool_limits
 
 from benchmarks.accuracy import peers, problems
 from benchmarks.markdown import heading, row
-from benchmarks.speed.timing import best, once, speed_up
+from benchmarks.speed.timing import best, speed_up
 from limen_core.ensembles.residuals import Residuals
 from limen_core.gp.selection import Effort, select
 from limen_core.gp.structures import PLAIN
@@ -119,21 +115,6 @@ def predict():
             cells += [ours, f"{theirs / ours:.3g} ({peer})"]
         product = partial(blas.dtrmm, 1.0, model.system.factor, lower=1, overwrite_b=1)
         row(f"{name}, {size}", *cells, ours / best(product, np.zeros((size, POINTS), order="F"))[0])
-
-
-def _train_alone(x, y, test_x):
-    with threadpool_limits(1):
-        seconds, ensemble = once(train, x, y)
-    peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
-    return seconds, int(peak) / 2**20, ensemble.mean(test_x)
-
-
-def large():
-    heading("Train `auto` on 5,000 samples", ["Problem", "Seconds", "Peak GiB", "RMSE over sd"])
-    split = split_of("WingWeight", 5000)
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        seconds, peak, mean = pool.submit(_train_alone, split.x, split.y, split.test_x).result()
-    row("WingWeight, 10 inputs", seconds, peak, rmse(lambda _: mean, split) / split.y.std())
 
 
 def peak_bytes(work, *arguments):

@@ -16,6 +16,7 @@ from limen_core.gp.kriging import Kriging
 from limen_core.gp.selection import Effort, select
 from limen_core.gp.structures import NAMED
 from limen_core.gp.warped import WarpedKriging
+from limen_core.large.members import is_large
 from limen_core.model import Model
 from limen_core.problem.samples import Samples, is_constant
 
@@ -45,9 +46,12 @@ class Residuals:
         group, predicted = _groups(points), model.left_out
         sd = model.result_sd / scale.slope(predicted)
         scaled = scale.forward(model.output.limited(values)), noise_sd * scale.slope(values)
-        return cls(
-            rows, values, predicted[group], sd[group], _outliers(model.guide, points, *scaled)
-        )
+        if is_large(samples):  # then one row bends no hyperparameter, and a refit is slow
+            misses = np.abs(scaled[0] - (samples.values - model.errors)[group])
+            outliers = misses > np.maximum(_OUTLIER_SDS * model.result_sd[group], _least(scaled[0]))
+        else:
+            outliers = _outliers(model.kriging, points, *scaled)
+        return cls(rows, values, predicted[group], sd[group], outliers)
 
 
 def _groups(points: Array) -> Indices:
@@ -55,10 +59,13 @@ def _groups(points: Array) -> Indices:
     return np.unique(points, axis=0, return_inverse=True)[1]
 
 
+def _least(values: Array) -> float:
+    return float(_SMALLEST_OUTLIER * np.ptp(np.quantile(values, [0.25, 0.75])))
+
+
 def _outliers(guide: WarpedKriging, points: Array, values: Array, noise_sd: Array) -> Mask:
     aside, found = np.zeros((2, len(values)), dtype=bool)
-    least = _SMALLEST_OUTLIER * np.ptp(np.quantile(values, [0.25, 0.75]))
-    model, misses = guide, 0
+    model, misses, least = guide, 0, _least(values)
     for _ in range(0 if guide.output.known else _MOST_SUSPECTS):
         # One outlier can hide another, so the search goes on past one cleared row.
         if len(model.errors) < FEWEST_TO_JUDGE or misses > 1 or is_constant(values[~aside]):

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import ndtri
 
 from limen_core.arrays import Array
+from limen_core.constants import EXACT_SAMPLES
 from limen_core.integration.integrand import affordable
 from limen_core.problem.measure import Measure
 from limen_core.problem.samples import is_constant
@@ -20,7 +21,7 @@ _SLICES = 32
 def sobol_indices(mean: Callable[[Array], Array], space: Space, samples: int) -> Array:
     """The first-order and total index of each input, (2, inputs), for a model of `samples`."""
     count, measure = len(space.inputs), Measure(space)
-    size = affordable(samples * (count + 2))
+    size = affordable(min(samples, EXACT_SAMPLES) * (count + 2))
     if space.allowed:
         return _of_tied_inputs(mean, measure, size)
 

@@ -98,7 +98,7 @@ def _departures(
     """Of joint draws' figures (k, q) from the mean's. The guide gives the draws' correlation, and
     the model's own sd, less its noise, gives their size.
     """
-    prediction, guide = model.predict_on_scale(points), model.guide.latent
+    prediction, guide = model.predict_on_scale(points), model.kriging.latent
     assert prediction.sd is not None
     mean, sd = guide.predict(points)
     errors = (guide.draw(points, np.ones(DRAWS), rng) - mean) / np.sqrt(

@@ -78,4 +78,6 @@ def _cokrigings(below: Model | None, samples: Samples) -> dict[str, Candidate]:
 def _leading_krigings(model: Model) -> list[WarpedKriging]:
     weights = model.mean_weights()
     members = (model.members[name] for name in sorted(weights, key=lambda name: -weights[name]))
-    return [member for member in members if isinstance(member, WarpedKriging)][:2] or [model.guide]
+    return [member for member in members if isinstance(member, WarpedKriging)][:2] or [
+        model.kriging
+    ]

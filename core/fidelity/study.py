@@ -111,6 +111,10 @@ class MultiFidelityStudy(Study):
     def samples(self) -> list[Samples]:
         return self._levels[-1].samples
 
+    @cached_property
+    def sample_count(self) -> int:
+        return self._levels[-1].sample_count
+
     def _at_their_levels(self, x: Array, alongside: Array, state: State) -> Array:
         """Only the last level's results can confirm a precision, or use up a list of candidates."""
         last = self._levels[-1]

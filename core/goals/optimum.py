@@ -101,7 +101,7 @@ class Optimum(Goal):
         ranking = self._rank(posterior, history, Domain(measure))
         index = ranking.rows[0]
         run = {
-            "index": index,
+            "index": index if history.places is None else int(history.places[index]),
             "y": float(history.y[index, self.output]),
             "mean": float(ranking.means[index]),
             "probability": float(ranking.chances[index]) if self.event else None,

@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 from limen_core.arrays import Array
 from limen_core.gp.hyperparameters import Hyperparameters
 from limen_core.gp.kriging import Kriging
-from limen_core.gp.likelihood import negative_log_likelihood
+from limen_core.gp.likelihood import Gradient, negative_log_likelihood
 from limen_core.gp.propagation import Propagation
 from limen_core.gp.structures import Structure
 from limen_core.gp.system import smallest_nugget
@@ -162,6 +162,7 @@ class Objective:
         self, samples: Samples, start: Hyperparameters, output_warp: float | None = None
     ) -> None:
         self._samples, self._start = samples, start
+        self._results = len(samples) + samples.repeats
         size, floor = len(start.length_scales), smallest_nugget(len(samples))
         self._trend = variance_prior(start.trend, size)
         usual, flat = np.log(_USUAL_LENGTH_SCALE * np.sqrt(size)), (0, np.inf, np.inf)
@@ -216,7 +217,7 @@ class Objective:
 
     def __call__(self, theta: Array) -> tuple[float, Array]:
         prior, output_warp = self.decode(theta)
-        value, by = negative_log_likelihood(self._samples, prior, output_warp)
+        value, by = self._likelihood(prior, output_warp)
         if penalties := [change.penalty(self._samples.dimension) for change in prior.changes]:
             costs, slopes = zip(*penalties, strict=True)
             value, by = value + sum(costs), by._replace(changes=by.changes + np.concatenate(slopes))
@@ -229,9 +230,12 @@ class Objective:
         value += (pulls / 2 + each.tilt) @ offsets + self._entry_cost
         return float(value), gradient + (pulls + each.tilt)
 
+    def _likelihood(self, prior: Hyperparameters, warp: float | None) -> tuple[float, Gradient]:
+        return negative_log_likelihood(self._samples, prior, warp)
+
     def minimise(self, progress: Progress) -> tuple[float, Array]:
         # L-BFGS-B's first step is the gradient itself, so the cost is scaled to keep it near 1.
-        size = (len(self._samples) + self._samples.repeats) / 4
+        size = self._results / 4
         strides, calls = self._each.stride, count(1)
 
         def scaled(theta: Array) -> tuple[float, Array]:

@@ -69,12 +69,12 @@ class WarpedKriging:
         plain = self.latent.samples.bounds is None and not self.output.is_limited
         if plain and self.warp == OutputWarp():
             return self.latent.leave_one_out[0]
-        return np.asarray(self.results - self._result(*self.left_out)[0])
+        return np.asarray(self.results - self.result(*self.left_out)[0])
 
     @property
     def error_sd(self) -> Array:
         """Of those errors, to first order in the warp."""
-        return np.asarray(np.sqrt(self._result(*self.left_out)[1] + self._rounding))
+        return np.asarray(np.sqrt(self.result(*self.left_out)[1] + self._rounding))
 
     @cached_property
     def noise(self) -> Array:
@@ -93,20 +93,20 @@ class WarpedKriging:
         """The mean, and the variance of a new result about it to first order in the warp."""
         (warped, sd), samples = self.latent.predict(points), self.latent.samples
         if (samples.declared & ~samples.bounded).any():
-            mean, variance = self._result(warped, sd)
+            mean, variance = self.result(warped, sd)
             return mean, variance + self._nearby_noise(points)
-        mean, variance = self._result(warped, np.sqrt(sd**2 + self.latent.noise_variance))
+        mean, variance = self.result(warped, np.sqrt(sd**2 + self.latent.noise_variance))
         return mean, variance + np.mean(self._rounding)
 
     def predict(self, points: Array, sd_factor: float = 1.0) -> tuple[Array, Array]:
         """The mean, and half the central 68% range of the noise-free function."""
         warped, sd = self.latent.predict(points)
         if self.output.is_two_valued:
-            mean, variance = self._result(warped, sd_factor * sd)
+            mean, variance = self.result(warped, sd_factor * sd)
             return mean, np.sqrt(variance)
         return self.output.limited(self.unwarped(warped)), self._half_range(warped, sd_factor * sd)
 
-    def _result(self, warped: Array, sd: Array) -> tuple[Array, Array]:
+    def result(self, warped: Array, sd: Array) -> tuple[Array, Array]:
         """The mean and the variance of a result whose latent value has this distribution."""
         output = self.output
         mean: Array

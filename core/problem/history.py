@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from limen_core.arrays import Array, Mask
+from limen_core.arrays import Array, Indices, Mask
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class History:
     noise_sd: Array  # (rows, outputs), with NaN where none is declared
     pending: Array  # (p, inputs): running, or given up on
     crashed: Array  # (c, inputs)
+    places: Indices | None = None  # of the rows in a longer history, if these are a few of it
 
     @classmethod
     def empty(cls, inputs: int, outputs: int) -> Self:
@@ -27,6 +28,12 @@ class History:
     def taken(self) -> Array:
         """Every x that has been handed out or has a result."""
         return np.vstack([self.x, self.pending, self.crashed])
+
+    def only(self, rows: Mask) -> Self:
+        if rows.all():
+            return self
+        x, y, noise_sd = self.x[rows], self.y[rows], self.noise_sd[rows]
+        return replace(self, x=x, y=y, noise_sd=noise_sd, places=np.flatnonzero(rows))
 
     def started(self, x: Array) -> Self:
         return replace(self, pending=np.vstack([self.pending, x]))

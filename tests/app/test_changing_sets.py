@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
+from limen_app import limits
 from testbed.functions import branin
 from testbed.problems import UNIT_SQUARE, branin_set, design, step
 from testbed.service import eventually
@@ -82,18 +83,19 @@ def test_a_raised_budget_makes_a_stopped_study_earn_its_stop_again(client):
 
 
 @pytest.mark.parametrize("looked", [True, False])
-def test_a_study_keeps_its_answer_when_its_set_outgrows_a_model(service, http, client, looked):
+def test_a_study_keeps_its_answer_when_its_set_outgrows_a_model(sqlite_service, looked):
+    service, http, client = sqlite_service, sqlite_service.http, sqlite_service.client
     samples = branin_set(client)
     study = samples.create_study(10)
     step(study)
     before = study.estimate() if looked else None
-    more = np.random.default_rng(0).random((4997, 2))
+    more = np.random.default_rng(0).random((limits.SAMPLES_PER_MODEL - 3, 2))
     samples.upload(more, branin(more))
 
     after = study.estimate()
     assert after["last_row"] == after["sample_count"] == 13
     assert "rows 1 to 13" in after["stale_reason"]
-    assert "5,000" in after["stale_reason"]
+    assert "250,000" in after["stale_reason"]
     assert before in (None, after | {"stale_reason": None})
     assert study.history()[-1]["last_row"] == 13
     for _ in range(2):  # with no wait, a poll that needed a job would get 202
@@ -102,5 +104,5 @@ def test_a_study_keeps_its_answer_when_its_set_outgrows_a_model(service, http, c
         predicted = http.post(f"{study.path}/predictions?wait=0", json={"x": [[0.5, 0.5]]})
         assert predicted.json()["stale_reason"] == after["stale_reason"]
     answer = study.ask()
-    assert (answer.trials, answer.paused, "5,000" in answer.reason) == ([], True, True)
+    assert (answer.trials, answer.paused, "250,000" in answer.reason) == ([], True, True)
     assert "Traceback" not in service.log

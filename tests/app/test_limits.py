@@ -90,7 +90,7 @@ def test_too_much_content(capped, case):
     assert samples.refresh().info["sample_count"] == 0
 
 
-@pytest.mark.parametrize(("inputs", "outputs", "words"), [(51, 1, "50"), (1, 101, "100")])
+@pytest.mark.parametrize(("inputs", "outputs", "words"), [(201, 1, "200"), (1, 101, "100")])
 def test_too_many_columns(capped, inputs, outputs, words):
     body = {
         "inputs": [{"name": f"x{j}", "lower": 0, "upper": 1} for j in range(inputs)],
@@ -105,7 +105,7 @@ def test_a_set_too_large_for_a_model_is_still_stored_and_exported(capped):
     samples.upload(x, x.sum(axis=1))
     for path, fields in (("/v1/models", {}), ("/v1/studies", {"threshold": 1})):
         reply = capped.http.post(path, json={"sample_set_id": samples.id, **fields})
-        assert "at most 5,000" in refusal(reply, 422)
+        assert "at most 250,000" in refusal(reply, 422)
     exported = capped.http.get(f"{samples.path}/samples.csv").text.splitlines()
     assert np.array_equal(np.loadtxt(exported[1:], delimiter=",")[:, 1:3], x)
 

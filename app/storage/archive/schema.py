@@ -22,6 +22,9 @@ from limen_core.gp.trend import Trend
 from limen_core.gp.tuning import Candidate
 from limen_core.gp.warped import WarpedKriging
 from limen_core.gp.warps import OutputWarp
+from limen_core.large.fine import LocalKriging
+from limen_core.large.patches import Patches
+from limen_core.large.patchwork import Patchwork
 from limen_core.model import Model
 from limen_core.posterior.crashes import CrashRegion
 from limen_core.posterior.output import OutputPosterior
@@ -75,6 +78,13 @@ TYPES = {
     "warped_kriging": Stored(WarpedKriging, "latent warp overshoot"),
     "cokriging": Stored(CoKriging, f"{_KRIGING} below rho"),
     "level_below": Stored(Below, "model"),
+    "patches": Stored(Patches, "centres"),
+    "local_kriging": Stored(
+        LocalKriging, "samples hyperparameters patches starts rows alpha levels variances"
+    ),
+    "patchwork": Stored(
+        Patchwork, "outline coarse fine gain usual_variance parameter_count errors error_sd noise"
+    ),
     # A trained model is {"model": model, "residuals": residuals}.
     "model": Stored(Model, _MODEL),
     "multi_fidelity_model": Stored(MultiFidelityModel, f"{_MODEL} cheaper"),

@@ -13,13 +13,15 @@ import numpy as np
 
 from limen_app import limits
 from limen_app.storage.archive.schema import TYPES
+from limen_core.constants import EXACT_SAMPLES
 from limen_core.fidelity.model import at_each_level
 from limen_core.gp.kriging import Kriging
 from limen_core.gp.trend import Trend
+from limen_core.large.fine import LARGEST_PATCH, LocalKriging
 from limen_core.model import Model
 
 _HIGHEST_DEGREE = 50
-# The axes of each array: n samples, d coordinates, s members, and k of the record's own.
+# The axes of each array: n samples, d coordinates, s members, c patches, and k of the record's own.
 _SHAPES = {
     "samples": {
         "points": "nd",
@@ -32,6 +34,7 @@ _SHAPES = {
     "kriging": {"alpha": "n"},
     "known_kriging": {"alpha": "n"},
     "cokriging": {"alpha": "n"},
+    "local_kriging": {"rows": "k", "alpha": "k", "levels": "c", "variances": "c"},
     "hyperparameters": {"length_scales": "k", "input_warps": "k", "ridge": "d"},
     "weights": {"overall": "s", "axes": "dn", "votes": "sn"},
     "radial_basis": {"centres": "kd", "weights": "k"},
@@ -93,8 +96,22 @@ def _check_shapes(kind: str, record: Any, dimension: int) -> None:
             expected = [sizes.setdefault(*pair) for pair in zip(axes, array.shape, strict=False)]
             if array.ndim != len(axes) or list(array.shape) != expected:
                 raise ValueError(f"the field {field!r} of its {kind} has the shape {array.shape}")
-    if sizes.get("n", 0) > limits.SAMPLES_PER_MODEL:
-        raise ValueError(f"it has more than {limits.SAMPLES_PER_MODEL:,} samples")
+    most = limits.SAMPLES_PER_MODEL if kind in ("samples", "weights") else EXACT_SAMPLES
+    if sizes.get("n", 0) > most:
+        raise ValueError(f"its {kind} has more than {most:,} samples")
+    if isinstance(record, LocalKriging):
+        _check_patches(record)
+
+
+def _check_patches(local: LocalKriging) -> None:
+    sizes = np.diff(local.starts)
+    if not (
+        len(sizes) == len(local.patches.centres) == len(local.levels)
+        and (local.starts[0], local.starts[-1]) == (0, len(local.rows))
+        and 0 < sizes.min() <= sizes.max() <= LARGEST_PATCH
+        and 0 <= local.rows.min() <= local.rows.max() < len(local.samples)
+    ):
+        raise ValueError("its patches do not fit its samples")
 
 
 def _records(value: Any, seen: set[int]) -> Iterator[tuple[str, Any]]:

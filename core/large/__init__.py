@@ -1,0 +1,1 @@
+"""Gaussian processes of many rows, in time and memory that are linear in them."""
