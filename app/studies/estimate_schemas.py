@@ -80,6 +80,9 @@ class EstimateReply(Reply):
     cut_off: float | None = Field(
         None, description="The probability past the bounds, which the interval puts on either side."
     )
+    unreached: float | None = Field(
+        None, description="In a robust study, the probability of a tail that no run has tried yet."
+    )
     notes: list[str] = Field([], description="What limits the answer, such as that.")
     changed: list[str] = Field([], description="In a history, the fields that were changed here.")
     vorobev: VorobevSet | None = None

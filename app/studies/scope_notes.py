@@ -39,5 +39,14 @@ def on_cut_off(estimate: Estimate, limit: float | None) -> list[str]:
     ]
 
 
+def on_unreached(estimate: Estimate) -> list[str]:
+    if not (unreached := estimate.get("unreached")):
+        return []
+    return [
+        f"No run has reached a tail of the distributions that has a probability of {unreached:.2g}"
+        ", so no design is known to meet the limit. A few more runs will test it."
+    ]
+
+
 def _range(column: Document) -> str:
     return f"[{column['lower']:g}, {column['upper']:g}]"

@@ -134,9 +134,12 @@ class Snapshot:
         if self.question.goal == "threshold" and not self.question.robust:
             fields["meaning"] = robust.meaning(study.domain.measure)
         limit = Robust(**self.question.robust).limit if self.question.robust else None
-        fields["notes"] = scope_notes.on_cut_off(fields, limit) + scope_notes.on_relations(
-            self.question.noticed if self.question.keep_relations else [], kept=True
-        )
+        relations = self.question.noticed if self.question.keep_relations else []
+        fields["notes"] = [
+            *scope_notes.on_cut_off(fields, limit),
+            *scope_notes.on_unreached(fields),
+            *scope_notes.on_relations(relations, kept=True),
+        ]
         reply = EstimateReply(sample_count=study.sample_count, last_row=self.last_row, **fields)
         return Findings(self.last_row, reply, pack(study.answer))
 

@@ -92,6 +92,14 @@ def test_a_mode_that_the_first_runs_missed_is_probed_for():
         return np.minimum(margin(x), 20 * (4.5 + x[:, 2]))
 
     problem = SetProblem(two_modes, [bounded(3, 7), NORMAL, NORMAL], 0, 1e-6)
+    early = after(problem.goal(), two_modes, 12)
+    assert early.estimate["lower"] == early.estimate["conservative"]["measure"] == 0
+    assert not said_of(early, [6.5])["conservative"]
+    assert said_of(early, [6.5])["event_probability"]["upper"] > ndtr(-4.5)
+    best = replace(early, goal=BestDesign(problem.uncertainty, 0, 1, early.goal.requirement))
+    assert "best" not in best.estimate
+    assert best.estimate["nearest"]["event_probability"]["upper"] > ndtr(-4.5)
+
     study = after(problem.goal(), two_modes, 12, 6, 6)
     assert (two_modes(study.history.x[:12]) == margin(study.history.x[:12])).all()
     assert (study.history.x[:, 2] < -4.5).any()

@@ -115,23 +115,35 @@ class BestDesign(RobustGoal):
         if margin := self._margin(posterior, most_probable, design[None], 8, rng):
             descent = self._descent(posterior, objective, margin, -1.0, pool)
             design = self._made_sure(posterior, descent, descent.solved(design[None], rng), rng)
-        found, sure = self.assess(posterior, {}, design[None]), self._is_sure(posterior, design)
-        mean, sd = self.means(posterior, design[None])[0]
-        described = {"design": design, "mean": float(mean[0]), "sd": float(sd[0])}
-        if self.requirement:
-            bounds = {name: float(end[0]) for name, end in found["event_probability"].items()}
-            described |= {
-                "probability": float(found["probability"][0]),
-                "event_probability": bounds,
-            }
-        cut_off = self.requirement.cut_off if self.requirement else 0.0
-        return {"best" if sure else "nearest": described, "cut_off": cut_off}
+        found = {"cut_off": self.requirement.cut_off if self.requirement else 0.0}
+        label = "best" if self._is_sure(posterior, design) else "nearest"
+        return {**found, label: self._described(posterior, found, design)}
+
+    def awaiting(
+        self, probe: Array, posterior: Posterior, estimate: Estimate, runs: Array, measure: Measure
+    ) -> Estimate:
+        """No design is recommended while a mode of failure could lie where no run has reached."""
+        if not (self.requirement and (unreached := self.requirement.unreached(probe, runs))):
+            return estimate
+        found = {"cut_off": estimate["cut_off"], "unreached": unreached}
+        design = (estimate.get("best") or estimate["nearest"])["design"]
+        return {**found, "nearest": self._described(posterior, found, design)}
 
     def assess(self, posterior: Posterior, estimate: Estimate, designs: Array) -> dict[str, Any]:
         if self.requirement:
-            return assessment(self.requirement, self._constrained(posterior), designs)[1]
+            return assessment(self.requirement, self._constrained(posterior), estimate, designs)[1]
         rng = np.random.default_rng(0)
         return {"crash_probability": crash_shares(posterior, self.uncertainty, designs, rng)[0]}
+
+    def _described(self, posterior: Posterior, estimate: Estimate, design: Array) -> Estimate:
+        mean, sd = self.means(posterior, design[None])[0]
+        described = {"design": design, "mean": float(mean[0]), "sd": float(sd[0])}
+        if not self.requirement:
+            return described
+        found = self.assess(posterior, estimate, design[None])
+        bounds = {name: float(end[0]) for name, end in found["event_probability"].items()}
+        chances = {"probability": float(found["probability"][0]), "event_probability": bounds}
+        return described | chances
 
     def _made_sure(
         self, posterior: Posterior, descent: Descent, design: Array, rng: Generator

@@ -106,13 +106,22 @@ class DesignSet(RobustGoal):
             },
         }
 
+    def awaiting(
+        self, probe: Array, posterior: Posterior, estimate: Estimate, runs: Array, measure: Measure
+    ) -> Estimate:
+        """A mode of failure that no run has reached could rule out any design."""
+        if not (unreached := self.requirement.unreached(probe, runs)):
+            return estimate
+        empty = estimate["conservative"] | {"level": 1.0, "measure": 0.0}
+        return {**estimate, "lower": 0.0, "conservative": empty, "unreached": unreached}
+
     def is_precise(self, posterior: Posterior, estimate: Estimate, precision: float) -> bool:
         """Relative to the rarer of the set and its complement."""
         rarer = min(estimate["probability"], 1 - estimate["probability"])
         return bool(0 < (estimate["upper"] - estimate["lower"]) / 2 <= precision * rarer)
 
     def assess(self, posterior: Posterior, estimate: Estimate, designs: Array) -> dict[str, Any]:
-        verdicts, columns = assessment(self.requirement, posterior, designs)
+        verdicts, columns = assessment(self.requirement, posterior, estimate, designs)
         return columns | {
             "vorobev": verdicts.inside >= estimate["vorobev"]["level"],
             "conservative": verdicts.surely_inside > estimate["conservative"]["level"],

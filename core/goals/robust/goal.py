@@ -62,7 +62,7 @@ class RobustGoal(Goal):
 
 
 def assessment(
-    requirement: Requirement, posterior: Posterior, designs: Array
+    requirement: Requirement, posterior: Posterior, estimate: Estimate, designs: Array
 ) -> tuple[Verdicts, dict[str, Any]]:
     """The verdicts on m designs, and the columns that any requirement gives."""
     verdicts = requirement.verdicts(posterior, designs, np.random.default_rng(0))
@@ -70,6 +70,7 @@ def assessment(
         any_limit = Chance(requirement.event, requirement.uncertainty, requirement.crash_side, 0.01)
         event = any_limit.verdicts(posterior, designs, np.random.default_rng(0)).event
     assert event is not None
+    event = requirement.widened(event, estimate.get("unreached") or 0.0)
     return verdicts, {
         "inside": verdicts.inside >= 0.5,
         "probability": verdicts.inside,

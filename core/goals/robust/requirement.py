@@ -69,6 +69,14 @@ class Requirement(ABC):
         """As a goal's, given the `runs` x that have been handed out."""
         return None
 
+    def unreached(self, probe: Array, runs: Array) -> float:
+        """The probability of outcomes past the `runs`, if that alone could break the limit."""
+        return 0.0
+
+    def widened(self, bounds: Array, unreached: float) -> Array:
+        """`Verdicts.event`, with so much more probability left open against each design."""
+        return bounds
+
     @property
     def cut_off(self) -> float:
         """The probability of the outcomes that are left open, since no run can reach them."""
