@@ -50,7 +50,7 @@ def question(study: Json) -> str:
         return f"Which {subject} has the {superlative} {mean}{study['output']}{limits}?"
     if study.get("robust"):
         return f"Which designs have {requirement(study)}?"
-    return f"How likely is {event(study)}?" if laws(study) else f"Where is {event(study)}?"
+    return f"{'How likely' if study['uncertain_names'] else 'Where'} is {event(study)}?"
 
 
 def laws(study: Json) -> dict[str, Json]:
@@ -63,7 +63,7 @@ def measure(study: Json) -> str:
     """What an estimate's `probability` is to this study."""
     if study.get("robust"):
         return "Share of the designs"
-    return "Probability" if laws(study) else "Share of the ranges"
+    return "Probability" if study["uncertain_names"] else "Share of the ranges"
 
 
 def whole(study: Json) -> str:
@@ -90,7 +90,7 @@ def answer(study: Json, estimate: Json, located: bool = True) -> str:
     interval = f"(95% interval {lower} to {upper})"
     if study.get("robust"):
         return f"{value} of the designs do {interval}."
-    if laws(study):
+    if study["uncertain_names"]:
         return f"The probability of {event(study)} is {value} {interval}."
     return f"{event(study)} holds in {value} of {whole(study)} {interval}."
 

@@ -70,6 +70,39 @@ def test_the_lightest_reliable_design(client):
     assert study.predict([best["x"]])["probability"] == [best["probability"]]
 
 
+def test_two_conditions_and_a_tolerance_until_the_share_is_precise(sqlite_service):
+    inputs = {"t": (1, 2), "load": {"distribution": LOAD}}
+    samples = sqlite_service.client.create_sample_set("bar", inputs, ["stress", "mass"])
+    study = samples.create_study(
+        conditions=[FAILS, {"output": "mass", "threshold": 4.8, "side": "above"}],
+        combine="any",
+        robust={"probability_at_most": 0.05, "tolerances": {"t": {"sd": 0.02, "relative": True}}},
+        precision=0.1,
+    )
+    while trials := study.ask(5).trials:
+        for trial in trials:
+            trial.tell(bar(**trial.x, w=1) | {"stress": 1.2 * trial.x["load"] / trial.x["t"]})
+    assert "reached the precision" in study.refresh().info["stop_reason"]
+
+    # The stress and the mass set the two ends, and each limit is linear in normal inputs.
+    t = np.linspace(1, 2, 10_000)
+    weak = norm.sf(125 * t, 120, np.hypot(18, 125 * 0.02 * t))
+    share = np.mean(weak + norm.sf(1.8, t, 0.02 * t) <= 0.05)
+    estimate = study.estimate()
+    assert estimate["lower"] <= share <= estimate["upper"] < 1.2 * estimate["lower"]
+
+
+def test_no_design_is_vouched_for_before_the_tails_are_tried(sqlite_service):
+    samples = sqlite_service.client.create_sample_set("bar", INPUTS, ["stress", "mass"])
+    x = np.random.default_rng(0).uniform([0.5, 80, 0.5], [2, 120, 1], (20, 3))
+    samples.upload(x, [bar(*row) for row in x])
+    study = samples.create_study(**FAILS, robust={"probability_at_most": 0.001})
+    assert "No run has reached a tail" in study.estimate()["notes"][0]
+    found = study.predict([[2, 1]])
+    assert (found["inside"], found["conservative"]) == ([True], [False])
+    assert found["event_probability"]["upper"][0] > norm.sf(120, 100, 15)
+
+
 def test_an_average_over_designs_says_that_it_is_one(client):
     assert "average over all values of t, w" in finished(client, 12, **FAILS).estimate()["meaning"]
 

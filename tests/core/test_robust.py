@@ -128,8 +128,15 @@ def test_crashes_count_for_the_side_that_is_declared(side, share):
 
     problem = SetProblem(crashing, [bounded(0, 2), NORMAL], 0, ndtr(-1))
     estimate = after(problem.goal(side), crashing, 24, 6).estimate
-    assert estimate["lower"] <= share <= estimate["upper"]
-    assert estimate["probability"] == pytest.approx(share, abs=0.15)
+    assert share / 3 < estimate["conservative"]["measure"] <= share
+    assert 0.7 * share < estimate["lower"] <= share <= estimate["upper"]
+
+
+def test_noise_is_no_part_of_the_event():
+    rng, problem = np.random.default_rng(0), SetProblem(margin, [bounded(0, 3), NORMAL], 0, 0.05)
+    study = after(problem.goal(), lambda x: rng.normal(margin(x), 0.3), 16, 24)
+    estimate, share = study.estimate, (3 + ndtri(0.05)) / 3
+    assert estimate["lower"] <= share <= estimate["upper"] < estimate["lower"] + 0.2
 
 
 def test_the_cheapest_count_and_size_with_a_tolerance():
