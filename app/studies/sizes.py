@@ -43,8 +43,8 @@ def columns_of(
         if not any(output["noise_sd"] for output in sample_set.outputs):
             runs = min(runs, _runs_to_exhaust(space, scoped, sample_set, made))
         usual, budget = min(usual, int(runs)), math.ceil(round(runs * cost, 6))
-    if body.goal == "threshold" and not body.robust and space.fidelity is None:
-        usual = min(usual, initial_size(dimension))  # its probes go on exploring
+    if body.goal in ("threshold", "accuracy") and not body.robust and space.fidelity is None:
+        usual = min(usual, initial_size(dimension))  # later runs go on exploring
     if space.fidelity is not None:
         _check_cost(space, budget, x)
         if space.names[space.fidelity] not in scoped["fixed"]:

@@ -1,7 +1,7 @@
 """Scores release a052e20 on the generated problems, for `reference/generated-a052e20.jsonl`.
 
 git archive a052e20 core | tar -x -C FOLDER
-PYTHONPATH=FOLDER:. python -m benchmarks.honesty.release FIRST_SEED SEEDS > FILE
+PYTHONPATH=FOLDER:. python -P -m benchmarks.honesty.release FIRST_SEED SEEDS > FILE
 """
 
 import json
