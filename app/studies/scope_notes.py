@@ -2,6 +2,7 @@
 
 from limen_app.storage.schema import Document
 from limen_core.goals.goal import Estimate
+from limen_core.goals.robust.chance import is_rare
 
 _MATTERS = 0.01  # of the answer
 
@@ -39,8 +40,8 @@ def on_cut_off(estimate: Estimate, limit: float | None) -> list[str]:
     ]
 
 
-def on_unreached(estimate: Estimate) -> list[str]:
-    if not (unreached := estimate.get("unreached")):
+def on_unreached(estimate: Estimate, limit: float | None) -> list[str]:
+    if not ((unreached := estimate.get("unreached")) and limit and is_rare(limit)):
         return []
     return [
         f"No run has reached a tail of the distributions that has a probability of {unreached:.2g}"

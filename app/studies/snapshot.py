@@ -137,7 +137,7 @@ class Snapshot:
         relations = self.question.noticed if self.question.keep_relations else []
         fields["notes"] = [
             *scope_notes.on_cut_off(fields, limit),
-            *scope_notes.on_unreached(fields),
+            *scope_notes.on_unreached(fields, limit),
             *scope_notes.on_relations(relations, kept=True),
         ]
         reply = EstimateReply(sample_count=study.sample_count, last_row=self.last_row, **fields)

@@ -41,6 +41,10 @@ class Uncertainty:
         return [j for j, item in enumerate(self.measure.space.inputs) if item.uncertain]
 
     @cached_property
+    def with_laws(self) -> list[int]:
+        return [j for j in self.random if self.measure.space.inputs[j].distribution]
+
+    @cached_property
     def chosen(self) -> list[int]:
         return [j for j in range(self.measure.dimension) if j not in self.random]
 

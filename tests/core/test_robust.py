@@ -106,6 +106,19 @@ def test_a_mode_that_the_first_runs_missed_is_probed_for():
     assert said_of(study, [6.5])["event_probability"]["mean"] > 1000 * ndtr(-6.5)
 
 
+def test_a_study_of_a_mean_does_not_vouch_for_the_tails():
+    def cliff(x):
+        return np.minimum(margin(x), 100 * (4.5 - x[:, 1]))
+
+    study = after(SetProblem(cliff, [bounded(6, 9), NORMAL], 0, None).goal(), cliff, 10)
+    bounds = said_of(study, [9.0])["event_probability"]
+    assert bounds["mean"] < ndtr(-4.5) < bounds["upper"] < 0.01
+
+    x = np.c_[np.linspace(6, 9, 5), np.zeros(5)]
+    nominal = replace(study, history=History.empty(2, 1)).tell(x, cliff(x))
+    assert nominal.estimate["unreached"] == 0.5
+
+
 def test_what_bounds_cut_off_counts_against_a_design():
     problem, cut_off = (
         SetProblem(margin, [bounded(2, 6), NORMAL | bounded(-3, 3)], 0, 0.01),

@@ -115,7 +115,9 @@ class BestDesign(RobustGoal):
         if margin := self._margin(posterior, most_probable, design[None], 8, rng):
             descent = self._descent(posterior, objective, margin, -1.0, pool)
             design = self._made_sure(posterior, descent, descent.solved(design[None], rng), rng)
-        found = {"cut_off": self.requirement.cut_off if self.requirement else 0.0}
+        found = {"cut_off": 0.0}
+        if needed := self.requirement:
+            found = {"cut_off": needed.cut_off, "unreached": needed.unprobed(history.x)}
         label = "best" if self._is_sure(posterior, design) else "nearest"
         return {**found, label: self._described(posterior, found, design)}
 
@@ -123,7 +125,7 @@ class BestDesign(RobustGoal):
         self, probe: Array, posterior: Posterior, estimate: Estimate, runs: Array, measure: Measure
     ) -> Estimate:
         """No design is recommended while a mode of failure could lie where no run has reached."""
-        if not (self.requirement and (unreached := self.requirement.unreached(probe, runs))):
+        if not (self.requirement and (unreached := self.requirement.at_stake(probe, runs))):
             return estimate
         found = {"cut_off": estimate["cut_off"], "unreached": unreached}
         design = (estimate.get("best") or estimate["nearest"])["design"]

@@ -18,7 +18,7 @@ from numpy.random import Generator
 from scipy.special import expit, logit
 
 from limen_core.arrays import TINY, Array, Mask
-from limen_core.goals.extrapolation import probe, unreached_measure
+from limen_core.goals.extrapolation import probe
 from limen_core.goals.random_set import Coverage, RandomSet
 from limen_core.goals.robust.limit_state import LimitState, QuantileMargin
 from limen_core.goals.robust.outcomes import RARE, Outcomes, Sampler
@@ -86,8 +86,8 @@ class Chance(Requirement):
 
     def probe(self, posterior: Posterior, runs: Array, rng: Generator) -> Array | None:
         """For a mode of failure in a tail of the laws, at a design that is near the limit."""
-        columns, latest = self._with_laws, runs[-_LATEST:]
-        if not columns or min(self.limit, 1 - self.limit) >= RARE:
+        columns, latest = self.uncertainty.with_laws, runs[-_LATEST:]
+        if not columns or not is_rare(self.limit):
             return None
         designs, random_set = latest[:, self.uncertainty.chosen], self._random_set(posterior)
         margins = self.margin(posterior, most_probable, designs, 1, rng).at(designs, np.zeros(1))
@@ -103,19 +103,12 @@ class Chance(Requirement):
         found = probe(coverage, runs[:, columns], Domain(self.uncertainty.marginal(columns)), rng)
         return found if found is None else completed(found)
 
-    def unreached(self, probe: Array, runs: Array) -> float:
-        laws = self.uncertainty.marginal(columns := self._with_laws)
-        found = unreached_measure(laws, runs[:, columns], probe[:, columns])
-        return found * (found > self.risk)
+    def unprobed(self, runs: Array) -> float:
+        return 0.0 if is_rare(self.limit) else super().unprobed(runs)
 
-    def widened(self, bounds: Array, unreached: float) -> Array:
-        shifts = [0, -unreached, 0] if self.at_least else [0, 0, unreached]
-        return np.asarray((bounds + np.array(shifts)[:, None]).clip(0, 1))
-
-    @property
-    def _with_laws(self) -> list[int]:
-        inputs = self.uncertainty.measure.space.inputs
-        return [j for j, item in enumerate(inputs) if item.distribution]
+    def at_stake(self, probe: Array, runs: Array) -> float:
+        unreached = self._unreached(runs, probe)
+        return unreached * (unreached > self.risk)
 
     def _random_set(self, posterior: Posterior) -> RandomSet:
         return RandomSet(self.event, self.crash_side, posterior)
@@ -181,6 +174,11 @@ class Chance(Requirement):
         bounds = median, np.minimum(lower, median), upper.clip(median, 1)
         crashing = coverage.crashing @ outcomes.weights
         return np.array([inside, surely, possibly, crashing, *bounds, high - low])
+
+
+def is_rare(limit: float) -> bool:
+    """Whether it turns on a tail that runs would not reach unless they were sent there."""
+    return min(limit, 1 - limit) < RARE
 
 
 def _probability(within: Mask, outcomes: Outcomes, errors: float = 0.0) -> Array:

@@ -93,6 +93,7 @@ class DesignSet(RobustGoal):
             "lower": min(median, quantile(0.025, found.surely_inside)),
             "upper": max(median, quantile(0.975, found.possibly_inside)),
             "cut_off": self.requirement.cut_off,
+            "unreached": self.requirement.unprobed(history.x),
             "unknown": min(1.0, float(weights @ found.crashing)),
             "vorobev": {
                 "level": level,
@@ -110,7 +111,7 @@ class DesignSet(RobustGoal):
         self, probe: Array, posterior: Posterior, estimate: Estimate, runs: Array, measure: Measure
     ) -> Estimate:
         """A mode of failure that no run has reached could rule out any design."""
-        if not (unreached := self.requirement.unreached(probe, runs)):
+        if not (unreached := self.requirement.at_stake(probe, runs)):
             return estimate
         empty = estimate["conservative"] | {"level": 1.0, "measure": 0.0}
         return {**estimate, "lower": 0.0, "conservative": empty, "unreached": unreached}

@@ -70,10 +70,15 @@ def assessment(
         any_limit = Chance(requirement.event, requirement.uncertainty, requirement.crash_side, 0.01)
         event = any_limit.verdicts(posterior, designs, np.random.default_rng(0)).event
     assert event is not None
-    event = requirement.widened(event, estimate.get("unreached") or 0.0)
+    # Where no run has been, the event may be as the model has it, or the opposite.
+    (median, lower, upper), unreached = event, estimate.get("unreached") or 0.0
     return verdicts, {
         "inside": verdicts.inside >= 0.5,
         "probability": verdicts.inside,
         "crash_probability": verdicts.crashing,
-        "event_probability": dict(zip(("mean", "lower", "upper"), event, strict=True)),
+        "event_probability": {
+            "mean": median,
+            "lower": lower.clip(max=1 - unreached),
+            "upper": upper.clip(min=unreached),
+        },
     }

@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
+import numpy as np
 from numpy.random import Generator
 
 from limen_core.arrays import Array
 from limen_core.goals.event import Event
+from limen_core.goals.extrapolation import unreached_measure
 from limen_core.goals.random_set import CrashSide
 from limen_core.goals.robust.functionals import Functionals
 from limen_core.posterior.excursion import Excursion
@@ -69,18 +71,25 @@ class Requirement(ABC):
         """As a goal's, given the `runs` x that have been handed out."""
         return None
 
-    def unreached(self, probe: Array, runs: Array) -> float:
-        """The probability of outcomes past the `runs`, if that alone could break the limit."""
-        return 0.0
+    def unprobed(self, runs: Array) -> float:
+        """The probability of a tail past the `runs`, unless probes are to test it."""
+        return self._unreached(runs, runs[:0])
 
-    def widened(self, bounds: Array, unreached: float) -> Array:
-        """`Verdicts.event`, with so much more probability left open against each design."""
-        return bounds
+    def at_stake(self, probe: Array, runs: Array) -> float:
+        """The same while this `probe` is due, if that tail alone could break the limit."""
+        return 0.0
 
     @property
     def cut_off(self) -> float:
         """The probability of the outcomes that are left open, since no run can reach them."""
         return 0.0
+
+    def _unreached(self, runs: Array, towards: Array) -> float:
+        if not (columns := self.uncertainty.with_laws):
+            return 0.0
+        laws = self.uncertainty.marginal(columns)
+        axes = laws.from_normal(np.eye(len(columns)))  # even of inputs that no run has varied
+        return unreached_measure(laws, runs[:, columns], np.vstack([axes, towards[:, columns]]))
 
 
 def most_probable(models: Sequence[tuple[float, Excursion]]) -> Excursion:
