@@ -84,7 +84,7 @@ def test_the_lightest_reliable_beam(follow, tmp_path):
     compliance = 1.002 * 4e9 / (modulus * width * height)
     failed = (wind * compliance / width**2 > 3) | (weight * compliance / height**2 > 4)
     assert 0.8e-3 < failed.mean() < 1.1e-3
-    assert best["mean"] == pytest.approx(17.75, rel=0.01)
+    assert best["mean"] == pytest.approx(17.43, rel=0.01)  # the least, by the same theory
 
 
 def test_the_examples_with_curl_and_python(sqlite_service, follow):
