@@ -1,9 +1,12 @@
 """Refusals that services raise. The message is for the user, and names the cause."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from pydantic import ValidationError
+
+Part = TypeVar("Part")
 
 
 class RefusalError(Exception):
@@ -59,3 +62,11 @@ def explained(subject: str) -> Iterator[None]:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"])) or subject
         raise InvalidError(f"{place}: {fault['msg'].removeprefix('Value error, ')}.") from error
+
+
+def attempt(compute: Callable[[], Part]) -> tuple[Part | None, str | None]:
+    """A part of a page or a report, or the reason why there is none."""
+    try:
+        return compute(), None
+    except InvalidError as refusal:
+        return None, str(refusal)

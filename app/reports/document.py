@@ -1,10 +1,10 @@
 """What the reports share: their templates, their embedded plots and their account of themselves."""
 
 import base64
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import Any, TypeVar
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -12,10 +12,7 @@ from limen import explanations
 from limen.version import __version__
 from limen.wording import counted, shares
 from limen_app import limits, wording
-from limen_app.errors import InvalidError
 from limen_app.plots import canvas
-
-Part = TypeVar("Part")
 
 WHOLE, HALF = 660, 325  # CSS pixels of a printed page
 _LONGEST_LIST = 12  # in a setting
@@ -50,14 +47,6 @@ def image(draw: canvas.Drawing, width: int = HALF) -> str:
     return (
         f"data:image/svg+xml;base64,{base64.b64encode(canvas.render(draw, 'svg', width)).decode()}"
     )
-
-
-def attempt(compute: Callable[[], Part]) -> tuple[Part | None, str | None]:
-    """A part of the report, or the reason why there is none."""
-    try:
-        return compute(), None
-    except InvalidError as refusal:
-        return None, str(refusal)
 
 
 def flattened(fields: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from limen import answers, explanations
 from limen.wording import counted, shares
+from limen_app.errors import attempt
 from limen_app.explanations import plots
 from limen_app.explanations.of_study import FittedStudy
 from limen_app.explanations.schemas import Explanation, OperatingWindow
@@ -16,7 +17,7 @@ from limen_app.plots import model_plots, study_history, study_map
 from limen_app.plots.landscape import Landscape
 from limen_app.plots.schemas import View
 from limen_app.reports import document
-from limen_app.reports.document import WHOLE, attempt, image
+from limen_app.reports.document import WHOLE, image
 from limen_app.reports.runs import Runs, reach
 from limen_app.sample_sets.schemas import SampleSetReply
 from limen_app.studies.estimate_schemas import EstimateReply

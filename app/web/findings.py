@@ -8,10 +8,10 @@ from pydantic import Field
 from limen import answers, explanations
 from limen.transport import Json
 from limen_app import limits
+from limen_app.errors import attempt
 from limen_app.explanations import service
 from limen_app.explanations.schemas import DistributionQuery, ExplanationQuery, SetSide, WindowQuery
 from limen_app.models import service as models
-from limen_app.reports.document import attempt
 from limen_app.storage.database import Database
 from limen_app.studies import service as studies
 from limen_app.web import forms

@@ -13,6 +13,7 @@ from limen_core.fast import cached_property
 from limen_core.gp.kriging import Kriging
 from limen_core.gp.warped import WarpedKriging
 from limen_core.integration.integrand import LogValues
+from limen_core.normal import Z95
 from limen_core.problem.designs import sobol
 from limen_core.problem.partition import Partition
 
@@ -44,6 +45,7 @@ class Excursion:
 
     model: WarpedKriging
     partition: Partition  # in the output's own unit
+    heavy_tails: bool = True  # Student's law, or else the normal one
 
     @property
     def kriging(self) -> Kriging:
@@ -86,9 +88,8 @@ class Excursion:
         points = sobol(POPULATION, samples.dimension, np.random.default_rng(0))
         mean, sd = self.kriging.predict(points)
         distances = np.abs(mean - thresholds[:, None]).min(axis=0) / sd
-        return max(
-            1.0, float(np.quantile(distances, 1 / (len(samples) + 2))) / float(stdtrit(4, 0.99))
-        )
+        far = float(stdtrit(4, 0.99)) if self.heavy_tails else Z95
+        return max(1.0, float(np.quantile(distances, 1 / (len(samples) + 2))) / far)
 
     def coverage(self, points: Array, passing: bool = True) -> LogValues:
         """The probability that each point is in the set, or with `passing` false, out of it."""
@@ -121,6 +122,8 @@ class Excursion:
     def _has_a_scale(self) -> bool:
         """Sides alone say nothing of σ, so there is no estimate of it to doubt."""
         samples, output = self.kriging.samples, self.model.output
-        return not (output.is_two_valued or output.known) and 2 * len(samples.measured) > len(
-            samples
+        return (
+            self.heavy_tails
+            and not (output.is_two_valued or output.known)
+            and 2 * len(samples.measured) > len(samples)
         )

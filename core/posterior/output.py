@@ -34,6 +34,7 @@ class OutputPosterior:
     weights: Array  # (c,)
     partition: Partition  # which of the output's values pass
     sides: Kriging | None = None  # if given, its sign says what passes, in the components' place
+    heavy_tails: bool = True  # stored, since an estimate's levels hold only under its own law
 
     @classmethod
     def of(cls, samples: Samples, candidates: Sequence[Candidate], partition: Partition) -> Self:
@@ -73,7 +74,12 @@ class OutputPosterior:
     def excursions(self) -> list[tuple[float, Excursion]]:
         """Where the output passes: the mixture's weights and sets."""
         if self.sides:
-            return [(1.0, Excursion(WarpedKriging(self.sides, OutputWarp()), POSITIVE))]
+            return [
+                (
+                    1.0,
+                    Excursion(WarpedKriging(self.sides, OutputWarp()), POSITIVE, self.heavy_tails),
+                )
+            ]
         return self._by_values
 
     def coverage(self, points: Array, passing: bool = True) -> LogValues:
@@ -102,5 +108,5 @@ class OutputPosterior:
 
     @cached_property
     def _by_values(self) -> list[tuple[float, Excursion]]:
-        sets = (Excursion(model, self.partition) for model in self.components)
+        sets = (Excursion(model, self.partition, self.heavy_tails) for model in self.components)
         return list(zip(self.weights.tolist(), sets, strict=True))

@@ -23,6 +23,10 @@ FOR_READERS_TOO = {
     "POST /v1/sign-in-links",
     "POST /umbridge/{operation}",
     "POST /fragments/models/{model_id}/prediction",
+    "POST /fragments/models/{model_id}/remarks",
+    "POST /fragments/studies/{study_id}/prediction",
+    "POST /fragments/studies/{study_id}/remarks",
+    "POST /sign-out",
 }
 FOR_SIMULATORS = {
     "GET /v1/studies/{study_id}",
@@ -30,6 +34,7 @@ FOR_SIMULATORS = {
     "GET /v1/asks/{ask_id}",
     "POST /v1/asks/{ask_id}/cancel",
     "GET /v1/trials/{trial_id}",
+    "GET /v1/trials/{trial_id}/records",
     "POST /v1/trials/{trial_id}/tell",
     "POST /v1/trials/{trial_id}/heartbeat",
     "POST /v1/trials/{trial_id}/release",

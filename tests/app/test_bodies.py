@@ -14,7 +14,15 @@ from limen_app.errors import InvalidError
 from limen_app.sample_sets.schemas import NewSamples
 from testbed.problems import UNIT_SQUARE, branin_set, design, refusal
 
-TAKE_ROWS = ("/samples", "/from-file", "/predictions", "/predictions.csv", "/predictions.npy")
+TAKE_ROWS = (
+    "/samples",
+    "/from-file",
+    "/preview",
+    "/scenarios",
+    "/predictions",
+    "/predictions.csv",
+    "/predictions.npy",
+)
 
 
 def unknown_fields(count):
@@ -54,7 +62,8 @@ def test_millions_of_unknown_fields_take_none_of_the_apis_memory(sqlite_service,
         query = {"outputs": "f"} if path.endswith("from-file") else {}
         for body in [huge, *[unknown_fields(19_000)] * 5]:
             reply = sqlite_service.http.request(method, path, content=body, params=query)
-            assert reply.status_code in (400, 413, 422), path
+            # A preview answers with the reason for a refusal.
+            assert reply.status_code in (400, 413, 422) or reply.json()["problem"], path
             assert len(reply.content) < 2000
     assert api.memory_info().rss < before + 50 * 2**20
 

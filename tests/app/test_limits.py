@@ -37,6 +37,7 @@ def filled(start, item, end=b""):
 
 def workbook_bomb():
     with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("_rels/.rels", "")
         archive.writestr("xl/worksheets/sheet1.xml", bytes(limits.WORKBOOK_BYTES + 1))
     return stream.getvalue()
 

@@ -23,6 +23,7 @@ def test_rows_by_order_by_name_and_from_a_table_come_back_exactly(http, samples)
         "sample_count": 3,
         "missing_results": {"lift": 1, "drag": 0},
         "ignored_columns": ["note"],
+        "skipped_rows": [],
         "repeated_rows": 0,
         "notes": [],
     }

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from testbed.service import LIMEN
+from testbed.service import LIMEN, Service
 from tests.conftest import need
 
 ROOT = Path(__file__).parents[2]
@@ -22,6 +22,13 @@ SBATCH = """sbatch() {
       bash "${@:2}" &
   done
 }"""
+
+
+@pytest.fixture(scope="module")
+def sqlite_service(tmp_path_factory):
+    """Its own, in which no other test has taken the tutorials' names."""
+    with Service(tmp_path_factory.mktemp("service")) as running:
+        yield running
 
 
 @pytest.fixture

@@ -97,7 +97,7 @@ class _Finder:
                 chances.append(chance_of_summary(figure, tolerance, column, _STALE))
                 if chances[-1] == np.inf:
                     return np.inf
-        if not chances:
+        if min(chances, default=1) >= 1:  # as in constant columns, with which any run agrees
             return np.inf
         # One column may agree by a symmetry of the design.
         return float(np.prod(chances)) if sum(chance < 1 for chance in chances) > 1 else 1.0

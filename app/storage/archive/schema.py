@@ -56,7 +56,7 @@ class Stored:
 
 _KRIGING = "samples hyperparameters level alpha variance jitter new_noise"
 _MODEL = "samples members guide weights member_scores errors error_sd optimism sd_scale output"
-_OUTPUT_POSTERIOR = "components weights partition sides"
+_OUTPUT_POSTERIOR = "components weights partition sides heavy_tails"
 
 TYPES = {
     "samples": Stored(Samples, "points values counts scatter noise bounds output"),

@@ -144,6 +144,7 @@ def _posterior(old: Fields) -> Record:
             "weights": np.ones(1),
             "partition": Record("partition", {"thresholds": cuts, "passes": np.array(passes)}),
             "sides": sides and sides.fields["latent"],
+            "heavy_tails": False,
         }
         for response, (cuts, passes), sides in each
     ]
