@@ -1,13 +1,7 @@
 """Projects as they really go: `python -m benchmarks.projects [SECTION ...]`."""
 
-import argparse
-from importlib import import_module
+from benchmarks.sections import parser_for, run_chosen
 
-from threadpoolctl import threadpool_limits
-
-from limen_core.fast import keep_freed_memory
-
-# Each module has `run(options)`, and is imported only if asked for, since some need peers.
 SECTIONS = {
     "fidelity-models": "fidelity_models",
     "fidelity-studies": "fidelity_studies",
@@ -15,16 +9,4 @@ SECTIONS = {
     "accuracy": "accuracy_studies",
 }
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; by default all")
-parser.add_argument("--seeds", type=int, default=3)
-parser.add_argument("--first-seed", type=int, default=1000, help="lower ones are for development")
-parser.add_argument("--problems", nargs="+", help="only these problems")
-options = parser.parse_args()
-if unknown := set(options.sections) - set(SECTIONS):
-    parser.error(f"there is no section {min(unknown)!r}")
-
-keep_freed_memory()
-with threadpool_limits(1):
-    for name in options.sections or SECTIONS:
-        import_module(f"benchmarks.projects.{SECTIONS[name]}").run(options)
+run_chosen(parser_for(__doc__, SECTIONS, seeds=3), __package__, SECTIONS)
