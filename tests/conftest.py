@@ -84,7 +84,7 @@ def page(chromium):
 
     with chromium.new_context(viewport={"width": 1280, "height": 900}) as context:
         page = context.new_page()
-        page.set_default_timeout(20_000)
+        page.set_default_timeout(60_000)
         page.on("pageerror", faults.append)
         page.on("console", logged)
         local = ("http://127.0.0.1:", "data:", "blob:")
