@@ -1,6 +1,6 @@
 """What a study's maps are drawn from, over just the inputs that its answer depends on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Self
@@ -99,16 +99,24 @@ class Landscape:
 
     def scores(self, found: StudyPredictions) -> Array:
         """Φ⁻¹(p), whose contours stay smooth where p jumps from 0 to 1 between two grid points."""
-        distances = [
-            np.abs(np.subtract(belief.mean, threshold)) / np.maximum(belief.sd, 1e-100)
-            for condition in self.study.conditions
-            for belief in [found.outputs[str(condition.output)]]
-            for threshold in np.ravel(condition.threshold)
-        ]
+        distances = [np.abs(gap) / np.maximum(sd, 1e-100) for gap, sd in self._gaps(found)]
         # Past this, p says little of how far the boundary is, so the distance takes over.
         far = np.clip(np.min(distances, axis=0), _CERTAIN, 1e12)
         scores = ndtri(np.asarray(found.probability))
         return np.where(np.abs(scores) < _CERTAIN, scores, np.sign(scores) * far)
+
+    def _gaps(self, found: StudyPredictions) -> Iterator[tuple[Array, Array]]:
+        """How far each point is from each limit that bounds the set, and the sd of that."""
+        robust, chance = self.study.robust, found.event_probability
+        limit = robust and (robust.probability_at_most or robust.probability_at_least)
+        if chance and limit:
+            # A reliability index's own sd is too ragged from one design to the next.
+            yield ndtri(chance.mean) - ndtri(limit), np.array(1e-3)
+            return
+        for condition in self.study.conditions:
+            belief = found.outputs[str(condition.output)]
+            for threshold in np.ravel(condition.threshold):
+                yield np.subtract(belief.mean, threshold), np.array(belief.sd)
 
     @property
     def _survey(self) -> Survey:
