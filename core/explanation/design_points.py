@@ -8,7 +8,7 @@ Source: Ditlevsen and Madsen (1996), chapters 5 and 7.
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 
 from limen_core.arrays import TINY, Array
 from limen_core.explanation.boundary import Membership, along, first_exit
@@ -18,6 +18,8 @@ from limen_core.problem.measure import Measure
 _RADII = np.linspace(0, 1.5, 49)  # along a ray, in units of a known point's distance
 _TURN = 0.01  # radians, for the central differences
 _ITERATIONS = 30
+# How far a direction may turn. A free search can leap to another region, and is then done again.
+_LEEWAYS = np.inf, 0.15
 # Two points are one region's if a path joins them on which the density dips by at most √e.
 _DIPS = np.array([0.02, 0.25, 0.5, 1.0])  # of the squared distance
 
@@ -38,10 +40,15 @@ def design_point(inside: Membership, known: Array, centroid: Array) -> Array:
 
     options: Any = {"maxfun": _ITERATIONS, "maxls": 6, "gtol": 1e-3}
     start = starts[distances.argmin()]
-    turned = minimize(distance, start, jac=True, method="L-BFGS-B", options=options).x
-    directions = _unit(np.array([start, turned]))
-    distances = _distances(inside, directions, reach)
-    return directions[distances.argmin()] * distances.min() if distances.min() < reach else known
+    for leeway in _LEEWAYS:
+        bounds = Bounds(start - leeway, start + leeway)
+        turned = minimize(distance, start, jac=True, bounds=bounds, options=options).x
+        directions = _unit(np.array([start, turned]))
+        distances = _distances(inside, directions, reach)
+        found: Array = directions[distances.argmin()] * distances.min()
+        if distances.min() < reach and joined(inside, known, found):
+            return found
+    return known
 
 
 def joined(inside: Membership, a: Array, b: Array) -> bool:

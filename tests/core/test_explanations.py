@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 from limen_core.explanation.failure import Failure
+from limen_core.explanation.regions import Regions
 from limen_core.goals.complement import Complement
 from limen_core.goals.event import Condition, Event
 from limen_core.goals.level_set import LevelSet
@@ -58,10 +59,18 @@ def test_the_four_branch_system_has_four_regions_with_the_right_shares():
         assert region.runs
 
 
-def test_islands_are_regions_and_a_ring_is_one():
-    square, plane = unit_cube(2), standard_normals(2)
-    assert len(explained(run(branin, below(10), square, square.design(10, 0), 30)).regions) == 3
-    ring = explained(designed(lambda x: 12 - (x**2).sum(axis=1), plane, 30))
+@pytest.mark.parametrize("seed", range(5))
+def test_no_search_leaps_from_one_island_to_another(seed):
+    def probability(z):
+        return (branin(stats.norm.cdf(z)) <= 10).astype(float)
+
+    z = (rng := np.random.default_rng(seed)).standard_normal((8000, 2))
+    z = z[probability(z) > 0]
+    assert len(Regions.find(probability, z, np.ones(len(z)), rng).design_points) == 3
+
+
+def test_a_ring_is_one_region():
+    ring = explained(designed(lambda x: 12 - (x**2).sum(axis=1), standard_normals(2), 30))
     assert len(ring.regions) == 1
     np.testing.assert_allclose(ring.importance.value, 0.5, atol=0.02)
 
