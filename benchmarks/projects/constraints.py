@@ -14,6 +14,7 @@ from scipy.stats import norm
 from benchmarks.cache import SCRATCH, cached
 from benchmarks.markdown import heading, row
 from limen_core.problem.constrained import ConstrainedDomain
+from limen_core.problem.designs import initial_size
 from limen_core.problem.distributions import Distribution
 from limen_core.problem.measure import Measure
 from limen_core.problem.space import Input, Space
@@ -168,7 +169,7 @@ def _study(problem, seed):
     start = time.process_time()
     domain = ConstrainedDomain(Measure(Space(tuple(problem.inputs)).allowing(problem.allowed)))
     free = len(problem.inputs) - (_PARTS in problem.allowed)
-    design = domain.rounded(domain.design(max(10, 5 * free), seed))
+    design = domain.rounded(domain.design(initial_size(free), seed))
     goal = studies.below(problem.threshold)
     study = studies.run(problem.function, goal, domain, design, problem.budget, seed=seed)
     x, answer = study.history.x, [study.estimate[k] for k in ("lower", "probability", "upper")]

@@ -27,7 +27,8 @@ def run(options):
     heading("Two levels: RMSE over the output's sd", [*columns, "MFK's time over Limen's"])
     ratios = []
     for name in chosen(options, PROBLEMS):
-        found = over_seeds(options, score, name)
+        found = over_seeds(options, score, f"Limen: {name}")
+        found |= over_seeds(options, score, f"MFK: {name}")
         mean = {label: values.mean() for label, values in found.items()}
         peer, alone = (mean["Limen"] / mean[other] for other in ("MFK", "alone"))
         worst, speed = max(found["Limen"] / found["alone"]), mean["MFK time"] / mean["time"]
@@ -42,7 +43,8 @@ def run(options):
     )
 
 
-def score(name, seed):
+def score(case, seed):
+    modeller, name = case.split(": ")
     problem, rng = PROBLEMS[name], np.random.default_rng(seed)
     sizes = 20 * problem.dimension, max(6, 4 * problem.dimension), 300
     cheap, fine, test = (qmc.LatinHypercube(problem.dimension, rng=rng).random(n) for n in sizes)
@@ -51,14 +53,18 @@ def score(name, seed):
             spare = cdist(cheap, fine).min(axis=1) > 0
             cheap[np.where(spare, cdist(cheap, [point])[:, 0], np.inf).argmin()] = point
     levels = [Samples.merge(cheap, problem.cheap(cheap)), Samples.merge(fine, problem.fine(fine))]
-    truth, alone = problem.fine(test), Model.fit(levels[1])  # which also loads the compiled loops
-    (ours, seconds), (theirs, peer_seconds) = _timed(fit_levels, levels), _timed(_mfk, levels)
-    predictors = {"Limen": ours.mean, "MFK": theirs, "alone": alone.mean}
-    errors = {
-        k: np.sqrt(np.mean((f(test) - truth) ** 2)) / truth.std() for k, f in predictors.items()
-    }
-    coverage = ours.predict(test).coverage(truth)
-    return errors | {"time": seconds, "MFK time": peer_seconds, "coverage": coverage}
+    truth = problem.fine(test)
+
+    def error(predict):
+        return np.sqrt(np.mean((predict(test) - truth) ** 2)) / truth.std()
+
+    if modeller == "MFK":
+        theirs, seconds = _timed(_mfk, levels)
+        return {"MFK": error(theirs), "MFK time": seconds}
+    alone = Model.fit(levels[1])  # which also loads the compiled loops
+    ours, seconds = _timed(fit_levels, levels)
+    errors = {"Limen": error(ours.mean), "alone": error(alone.mean)}
+    return errors | {"time": seconds, "coverage": ours.predict(test).coverage(truth)}
 
 
 def _timed(fit, levels):

@@ -14,7 +14,7 @@ from limen_core.constants import SUBSET
 from limen_core.fidelity.cokriging import Below, CoKriging
 from limen_core.fidelity.tuning import TREND, tune
 from limen_core.gp.kriging import Kriging
-from limen_core.gp.structures import Structure
+from limen_core.gp.structures import ROUGH, Structure
 from limen_core.gp.tuning import Candidate
 from limen_core.gp.warped import WarpedKriging
 from limen_core.gp.warps import OutputWarp
@@ -42,14 +42,18 @@ class CoCandidate(Candidate):
 
 
 def candidates_above(models: Sequence[WarpedKriging], samples: Samples) -> list[CoCandidate]:
-    """For each of these models of the level below: a smooth gap, and one as intricate as it is."""
+    """For each model of the level below: a smooth gap, one as intricate as it is, and a rough."""
     subset, found = samples.thinned(SUBSET), []
     if samples.bounds is not None or not np.ptp(subset.values):  # its results must be exact values
         return []
     for model in (model for model in models if np.ptp(model.latent.samples.values)):
         inherited = model.latent.hyperparameters.length_scales[: samples.dimension]
         long = np.full(samples.dimension, _LONG * np.sqrt(samples.dimension))
-        gaps = {"squared_exponential": long, "matern52": np.minimum(inherited, 2 * long)}
+        gaps = {
+            "squared_exponential": long,
+            "matern52": np.minimum(inherited, 2 * long),
+            ROUGH.kernel: np.minimum(inherited, long),
+        }
         for below, warp in _scales(model, samples):
             log_jacobian = float(subset.jacobian_weights @ np.log(warp.slope(subset.values)))
             for kernel, length_scales in gaps.items():

@@ -121,7 +121,7 @@ class Levels:
 def most_runs(costs: Array, cost_left: float) -> int:
     """How many more runs this could pay for. Each needs enough left for one of the last level."""
     spare = cost_left - costs[-1] * (1 - 1e-9)  # sums of costs are rounded
-    return int(min(1 + spare // costs[0], 10**9)) if spare >= 0 else 0
+    return 1 + int(min(spare / costs[0], 1e9)) if spare >= 0 else 0
 
 
 def explained_shares(posterior: Posterior, points: Array, levels: int) -> Array:

@@ -15,10 +15,10 @@ import numpy as np
 from limen_core.arrays import Array
 from limen_core.constants import DECISIVE
 from limen_core.fast import cached_property
-from limen_core.fidelity.candidates import candidates_above
+from limen_core.fidelity.candidates import CoCandidate, candidates_above
 from limen_core.fidelity.levels import Levels, explained_shares, most_runs
 from limen_core.goals.goal import Estimate
-from limen_core.gp.selection import Selection, ranked
+from limen_core.gp.selection import Selection, plausible
 from limen_core.gp.warped import WarpedKriging
 from limen_core.posterior.study import Posterior
 from limen_core.problem.history import History
@@ -53,6 +53,14 @@ class _Level(Study):
     def alongside(self, x: Array) -> Self:
         """With these runs pending too. With none, it keeps the models that it has fitted."""
         return replace(self, history=self.history.started(x)) if len(x) else self
+
+    def _probe(self, past: History) -> Array | None:
+        """A cheaper run shows what lies out there only to a model that rests on it."""
+        modelled = filter(None, (selection.candidates for selection in self.selections))
+        if not all(any(isinstance(c, CoCandidate) for c in each) for each in modelled):
+            own = ~np.isnan(past.y).all(axis=1)
+            past = replace(past, x=past.x[own], y=past.y[own], noise_sd=past.noise_sd[own])
+        return super()._probe(past)
 
     @property
     def _can_model(self) -> bool:
@@ -158,7 +166,7 @@ def _with_cokrigings(own: Selection, samples: Samples, below: Selection, of: Sam
     """Each kind of model stays only while the other has not beaten it decisively."""
     if not own.candidates:  # a formula
         return own
-    cokrigings = ranked(
+    cokrigings = plausible(
         candidates_above([WarpedKriging.condition(of, below.candidates[0])], samples)
     )
     kinds = [kind for kind in (own.candidates, cokrigings) if kind]

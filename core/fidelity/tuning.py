@@ -15,6 +15,7 @@ from limen_core.arrays import Array
 from limen_core.fidelity.cokriging import Below, CoKriging, error_covariance
 from limen_core.gp.hyperparameters import Hyperparameters
 from limen_core.gp.kernels import KERNELS
+from limen_core.gp.structures import ROUGH
 from limen_core.gp.system import System, smallest_nugget
 from limen_core.gp.trend import Trend
 from limen_core.problem.samples import Samples
@@ -22,6 +23,8 @@ from limen_core.problem.samples import Samples
 TREND = Trend(degree=2, pairs=True)
 _USUAL_GAP = 0.1  # between two levels, as a share of the values' standard deviation
 _VARIANCE_SD = 3.0  # of each log variance: a standard deviation is known within a factor of 20
+_NO_TREND = 1e-4  # as a share of σ²
+_HELD_SD = 0.25  # of the logarithm of a parameter that is to stay near its mode
 _NOISE_COST = 0.08  # for each e-fold of the noise, as in any Kriging
 _STOP: Any = {"ftol": 0, "gtol": 0.02, "maxfun": 60, "maxls": 6}
 
@@ -33,7 +36,11 @@ class Tuned(NamedTuple):
 
 
 def tune(below: Below, samples: Samples, kernel: str, length_scales: Array) -> Tuned:
-    """The local optimum near `length_scales` (d,), which are also the mode of their prior."""
+    """The local optimum near `length_scales` (d,), which are also the mode of their prior.
+
+    A quadratic or a long length scale can pass through a few results, whatever the gap is like. So
+    a rough kernel is kept rough: it has no trend but m, and its length scales stay near the mode.
+    """
     lifted = below.lift(samples.points)
     m, y = lifted.inputs[:, -1], samples.values
     spread = float(np.std(y))
@@ -42,7 +49,8 @@ def tune(below: Below, samples: Samples, kernel: str, length_scales: Array) -> T
     rho = float(np.mean((m - m.mean()) * (y - y.mean())) * (steepest / spread) ** 2)
     error = error_covariance(below, lifted)
     objective = _Objective(samples, lifted.inputs, rho**2 * error, kernel, steepest)
-    modes = np.log(np.r_[length_scales, 1, (_USUAL_GAP * spread) ** 2, 1, 1, 1, spread**2])
+    shares = np.full(3, _NO_TREND if objective.is_rough else 1.0)
+    modes = np.log(np.r_[length_scales, 1, (_USUAL_GAP * spread) ** 2, shares, spread**2])
     theta = modes - 10 * np.eye(len(modes))[-1]  # the noise starts low
     for _ in range(2):  # the hyperparameters and ρ, in turn
         cost, theta = objective.minimise(theta, modes)
@@ -63,6 +71,10 @@ class _Objective:
     inherited: Array  # ρ² C, (n, n)
     kernel: str
     steepest: float  # the prior's standard deviation for the slope along m
+
+    @property
+    def is_rough(self) -> bool:
+        return self.kernel == ROUGH.kernel
 
     def decode(self, theta: Array) -> Hyperparameters:
         scales, (variance, *shares, noise) = np.split(np.exp(theta), [-5])
@@ -101,6 +113,8 @@ class _Objective:
         # A long length scale only says that an input matters little, so that side is wider.
         others = np.r_[np.full(4, _VARIANCE_SD), np.inf]
         below, above = np.r_[np.ones(count), others], np.r_[np.full(count, 2.0), others]
+        if self.is_rough:
+            above[:count] = above[-4:-1] = _HELD_SD
         tilt = _NOISE_COST * np.eye(len(modes))[-1]
         strides = np.r_[np.ones(count), np.full(5, 2.0)]
 
