@@ -108,8 +108,13 @@ def study_json(database: Database, study_id: str, content: bytes) -> Iterator[by
 
 
 def read_points(content: bytes, space: Space, options: FileOptions) -> tuple[Table, Array]:
-    table = read_table(content, Wanted(space.names, conclusive=True), options)
-    x, _ = table.matrices(space, [])
+    """With no column for the fidelity, they are at its last level."""
+    needed = Space(tuple(item for item in space.inputs if not item.costs))
+    table = read_table(content, Wanted(needed.names, conclusive=True), options)
+    if space.fidelity is None or table.places([space.names[space.fidelity]]):
+        x, _ = table.matrices(space, [])
+    else:
+        x = np.insert(table.matrices(needed, [])[0], space.fidelity, len(space.costs) - 1, axis=1)
     points.check_predictable(x, space, table.label)
     return table, x
 

@@ -50,3 +50,4 @@ def test_the_runner_gives_the_solver_its_level_and_spends_a_cost(limen, sqlite_s
     assert 120 < shown["spent"] <= 140
     best = shown["estimate"]["best"]["x"]
     assert best == {"t": pytest.approx(2**0.5, abs=0.01), "mesh": "fine"}
+    assert '1.5,"fine"' in limen("predict", "shell", "--study", "--at", "t=1.5")
