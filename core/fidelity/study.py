@@ -18,7 +18,7 @@ from limen_core.fast import cached_property
 from limen_core.fidelity.candidates import CoCandidate, candidates_above
 from limen_core.fidelity.levels import Levels, explained_shares, most_runs
 from limen_core.goals.goal import Estimate
-from limen_core.gp.selection import Selection, plausible
+from limen_core.gp.selection import Selection, ranked
 from limen_core.gp.warped import WarpedKriging
 from limen_core.posterior.study import Posterior
 from limen_core.problem.history import History
@@ -166,9 +166,8 @@ def _with_cokrigings(own: Selection, samples: Samples, below: Selection, of: Sam
     """Each kind of model stays only while the other has not beaten it decisively."""
     if not own.candidates:  # a formula
         return own
-    cokrigings = plausible(
-        candidates_above([WarpedKriging.condition(of, below.candidates[0])], samples)
-    )
+    found = ranked(candidates_above([WarpedKriging.condition(of, below.candidates[0])], samples))
+    cokrigings = [each for each in found if each.cost < found[0].cost + DECISIVE]
     kinds = [kind for kind in (own.candidates, cokrigings) if kind]
     least = min(kind[0].cost for kind in kinds)
     kept = [candidate for kind in kinds if kind[0].cost < least + DECISIVE for candidate in kind]

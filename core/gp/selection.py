@@ -104,15 +104,15 @@ class Selection:
             blind = (size - last.tuned_at) * np.log(subset.span / 10)
             surprise = min(c.cost for c in found) - earlier[0].cost - blind
             if surprise < 1 or len(subset) < len(samples):
-                return cls(plausible(found), size, last.selected_at)
+                return cls(_plausible(found), size, last.selected_at)
         found = ranked(found + select(samples, list(DEFAULT.values()), effort, threshold))
         if not thorough:
-            return cls(plausible(found), size, size)
+            return cls(_plausible(found), size, size)
         found += [_rough_rival(found[0], subset, threshold)]
         starts = [c for c in found if c.hyperparameters.changes and c.cost < np.inf]
         starts += [_tuned(Candidate.start(CHANGING, subset.dimension), subset, threshold)]
         found += [_grown(start, subset, threshold) for start in starts]
-        return cls(plausible(found), size, size)
+        return cls(_plausible(found), size, size)
 
 
 def ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -128,7 +128,7 @@ def _contenders(candidates: Sequence[Candidate], most: int) -> list[Candidate]:
     return [leader for leader in leaders if leader.cost < leaders[0].cost + DECISIVE]
 
 
-def plausible(candidates: Sequence[Candidate]) -> list[Candidate]:
+def _plausible(candidates: Sequence[Candidate]) -> list[Candidate]:
     """The few that contend, and one rougher than they are until the data rule it out.
 
     Beside a jump it always stays: runs only bracket a jump, and its surface is seldom quadratic.
