@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from limen_core.constants import SUBSET
+from limen_core.constants import RESOLUTION, SUBSET
 from limen_core.fidelity.cokriging import Below, CoKriging
 from limen_core.fidelity.tuning import TREND, tune
 from limen_core.gp.kriging import Kriging
@@ -56,8 +56,15 @@ def candidates_above(models: Sequence[WarpedKriging], samples: Samples) -> list[
         }
         for below, warp in _scales(model, samples):
             log_jacobian = float(subset.jacobian_weights @ np.log(warp.slope(subset.values)))
+            warped = warp.apply(subset)
             for kernel, length_scales in gaps.items():
-                prior, rho, cost = tune(below, warp.apply(subset), kernel, length_scales)
+                prior, rho, cost = tune(below, warped, kernel, length_scales)
+                # No result can rule out the roughness of a gap that is too small to see.
+                if (
+                    kernel == ROUGH.kernel
+                    and (prior.variance or 0) < (RESOLUTION * warped.span) ** 2
+                ):
+                    continue
                 fields = Structure(kernel, TREND, output_warp=warp.form), prior, warp
                 found.append(CoCandidate(*fields, cost - log_jacobian, below=below, rho=rho))
     return sorted(found, key=lambda candidate: candidate.cost)

@@ -144,3 +144,11 @@ def test_what_could_give_no_answer_is_refused(sqlite_service, path, fields, caus
     body = {"sample_set_id": new_set(sqlite_service.client, cheap=5).id, **fields}
     reply = sqlite_service.http.post(f"/v1/{path}", json=body)
     assert (reply.status_code, cause in reply.json()["detail"]) == (422, True)
+
+
+def test_a_cheap_level_that_is_an_exact_likeness_lets_a_study_stop_soon(sqlite_service):
+    study = new_set(sqlite_service.client, cheap=60, fine=6).create_study(0.5, precision=0.03)
+    for _ in range(12):
+        for trial in study.ask().trials:
+            trial.tell(solver(**trial.x))
+    assert "precision of 0.03" in study.refresh().info["stop_reason"]
