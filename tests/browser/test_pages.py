@@ -160,7 +160,7 @@ def test_a_read_only_link_has_no_controls_and_both_sign_out(page, client, visit)
     press(reader, "Check")
     sees(reader, "certain of that")
     buttons = reader.locator("main button:visible").all_inner_texts()
-    assert set(buttons) <= {"PNG", "SVG", "Check"}
+    assert set(buttons) <= {"PNG", "SVG", "Check", "Report"}
     press(reader, "Sign out")
     sees(reader, "Start with no file")  # this browser is also the owner's
     press(reader, "Sign out")
