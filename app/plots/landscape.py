@@ -25,7 +25,7 @@ from limen_core.problem.space import Space
 from limen_core.slices import Survey, middle
 
 _MARKS = {"running": "Running", "failed": "Failed", "abandoned": "Failed"}
-_CERTAIN = 2.0  # just past a map's last level of certainty
+_CERTAIN = 2.6  # a little past a map's last level of certainty
 
 
 @dataclass(frozen=True)

@@ -89,8 +89,7 @@ def sensitivity(database: Database, model_id: str, view: View) -> Drawing:
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         canvas.legend(figure, axes)
         if weaker:
-            most = f"{max(found[weaker[0]].total, 0):.0%}"
-            canvas.caption(figure, f"Not shown: {counted(len(weaker), 'input')} of {most} or less.")
+            canvas.caption(figure, f"Not shown: {counted(len(weaker), 'weaker input')}.")
 
     return draw
 

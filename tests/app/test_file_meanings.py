@@ -184,3 +184,10 @@ def test_a_column_with_one_sign_is_kept_and_doubted_unless_the_user_chose_it(con
 def test_unclear_roles_are_refused():
     assert "only some of them" in look(text(a=A, b=B, f=F, mass=G, c=C)).problem
     assert "Column 2 holds values" in look(text(a=A, **{"": B}, f=F)).problem
+
+
+def test_the_commas_of_a_comment_make_no_groups_of_columns(sqlite_service):
+    content = (Path(__file__).parents[2] / "examples/bracket-runs.csv").read_bytes()
+    found = sqlite_service.http.post("/v1/sample-sets/preview?outputs=stress", content=content)
+    inputs = {c["name"]: c["doubt"] for c in found.json()["columns"] if c["role"] == "input"}
+    assert inputs == {"thickness": None, "fillet": None}

@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise, zip_longest
 from limen_app import limits
 from limen_app.errors import InvalidError
 from limen_app.sample_sets.files.labels import is_label_name
-from limen_app.sample_sets.files.layout import Layout, is_blank
+from limen_app.sample_sets.files.layout import Layout, is_blank, is_comment
 from limen_app.sample_sets.files.names import as_text, loosely, positions
 from limen_app.sample_sets.files.numerals import is_number
 from limen_app.sample_sets.files.units import are_units
@@ -153,6 +153,9 @@ def _with_tiers(header: Header, lines: list[list[str]], wanted: Wanted) -> Heade
     while header.top > max(0, header.start - _TIERS) and _heads(
         above := lines[header.top - 1], header.names
     ):
+        upper_line, own_line = header.layout.head[header.top - 1 : header.top + 1]
+        if is_comment(upper_line) and not is_comment(own_line) and all(header.names):
+            break  # Its commas are those of prose.
         pairs = list(zip_longest(above, header.names, fillvalue=""))
         uppers = [upper for upper, _ in pairs]
         headings = list(accumulate(uppers, _own_or_left))
