@@ -6,6 +6,8 @@ SUBSET = 300
 EXACT_SAMPLES = 5000
 # With fewer samples than this for each input, a fit cannot tell shapes apart.
 SAMPLES_PER_INPUT = 15
+# Beyond this many, no affordable sample can estimate a term for every pair of inputs.
+MANY_INPUTS = 50
 # Points that explore the inputs, enough to find a region that holds a thousandth of the measure.
 POPULATION = 2048
 # Importance-sampled nodes of an integral. Its relative error is then a few percent.

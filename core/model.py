@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 
 from limen_core.arrays import Array
 from limen_core.constants import EXACT_SAMPLES, NEGLIGIBLE_WEIGHT
-from limen_core.ensembles.pool import AUTO_POOL, PUBLISHED_POOL, fit_members
+from limen_core.ensembles.pool import PUBLISHED_POOL, auto_pool, fit_members
 from limen_core.ensembles.scores import Scores, optimism
 from limen_core.ensembles.weights import PUBLISHED, Weights, error_and_evidence
 from limen_core.gp.recognition import for_a_model
@@ -112,7 +112,7 @@ class Model:
         components: Sequence[str] | None = None,
         rivals: Mapping[str, Candidate] | None = None,
     ) -> Self:
-        pool = AUTO_POOL if method == "auto" else PUBLISHED_POOL
+        pool = auto_pool(samples.dimension) if method == "auto" else PUBLISHED_POOL
         names = (components or pool) if method in BLENDS else [method]
         costs: dict[str, float] = {}
         if method == "auto" and not components and is_large(samples):

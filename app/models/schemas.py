@@ -19,6 +19,7 @@ Component = Literal[
     "kriging_smooth",
     "kriging_rough",
     "kriging_quadratic",
+    "kriging_separable",
     "kriging_asinh",
     "kriging_log",
     "kriging_ridge",

@@ -9,11 +9,12 @@ from benchmarks.accuracy import problems
 from benchmarks.accuracy.peers import scores
 from benchmarks.honesty.models import assessed, summarise
 from benchmarks.markdown import heading, row
-from limen_core.ensembles.pool import AUTO_POOL
+from limen_core.ensembles.pool import auto_pool
 from limen_core.ensembles.scores import Scores
 from limen_core.model import Model
 from limen_core.problem.samples import Samples
 
+AUTO_POOL = auto_pool(12)  # the most inputs here
 _PAPER_METHODS = ["prs", "rbf", "kriging", "eg", "sp", "ues", "auto"]
 _LEFT_OUT = ["kriging_additive", "kriging_smooth", "kriging_rough", "prs", "rbf"]
 # An exact fit has a ratio near 0, which would decide a geometric mean on its own.

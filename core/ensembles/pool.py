@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from limen_core.constants import SUBSET
 from limen_core.gp.selection import Effort, select
-from limen_core.gp.structures import DEFAULT, NAMED, PLAIN
+from limen_core.gp.structures import NAMED, PLAIN, usual_structures
 from limen_core.gp.tuning import Candidate
 from limen_core.gp.warped import WarpedKriging
 from limen_core.problem.samples import Samples
@@ -23,8 +23,11 @@ _OTHERS: dict[str, Callable[[Samples], Surrogate]] = {
 }
 
 PUBLISHED_POOL = ("prs", "rbf", "kriging")
-AUTO_POOL = (*DEFAULT, "sparse_polynomial")
 COMPONENTS = ("kriging", *_OTHERS, *NAMED)
+
+
+def auto_pool(dimension: int) -> tuple[str, ...]:
+    return *usual_structures(dimension), "sparse_polynomial"
 
 
 def fit_members(

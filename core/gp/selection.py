@@ -15,10 +15,10 @@ from typing import Self
 import numpy as np
 
 from limen_core.arrays import Array
-from limen_core.constants import DECISIVE, SAMPLES_PER_INPUT, SUBSET
+from limen_core.constants import DECISIVE, MANY_INPUTS, SAMPLES_PER_INPUT, SUBSET
 from limen_core.gp.change_search import extensions, with_uncertain_surfaces
 from limen_core.gp.kriging import Kriging
-from limen_core.gp.structures import CHANGING, DEFAULT, PLAIN, ROUGH, Structure
+from limen_core.gp.structures import CHANGING, PLAIN, ROUGH, Structure, usual_structures
 from limen_core.gp.tuning import Candidate
 from limen_core.problem.samples import Samples
 from limen_core.progress import Progress, ignore, stage
@@ -26,6 +26,11 @@ from limen_core.progress import Progress, ignore, stage
 _RETUNE_GROWTH = 1.02  # results must grow by this factor before hyperparameters could move
 _RESTART_GROWTH = 1.2  # and by this one before the best structure is likely to change
 _RULED_OUT = 4 * DECISIVE  # a gap in cost that leaves a model no weight in a study's mixture
+
+
+def least_subset(samples: Samples) -> int:
+    """To tune on. It must outnumber the terms of a trend that has two for each input."""
+    return max(SUBSET, 3 * samples.dimension)
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,11 @@ class Effort:
     def sizes(self, samples: Samples) -> list[int]:
         last = min(len(samples), self.tuned_on)
         first = max(self.compared_on, min(len(samples) // 5, SUBSET))
-        first = min(max(first, SAMPLES_PER_INPUT * samples.dimension), last)
+        few = samples.dimension <= MANY_INPUTS
+        first = min(
+            max(first, SAMPLES_PER_INPUT * samples.dimension if few else least_subset(samples)),
+            last,
+        )
         middle = 3 * SUBSET  # a step between saves evaluations on the largest subset
         return sorted({first, last, *[middle] * (first < middle < last / 1.5)})
 
@@ -93,7 +102,7 @@ class Selection:
         """
         if samples.output.known:
             return cls([], 0, 0)
-        size, effort = int(samples.counts.sum()), Effort(tuned_on=SUBSET)
+        size, effort = int(samples.counts.sum()), Effort(tuned_on=least_subset(samples))
         if last and last.tuned_at <= size < _RETUNE_GROWTH * last.tuned_at:
             return last
         subset, earlier = samples.thinned(effort.tuned_on), last.candidates if last else []
@@ -105,10 +114,13 @@ class Selection:
             surprise = min(c.cost for c in found) - earlier[0].cost - blind
             if surprise < 1 or len(subset) < len(samples):
                 return cls(_plausible(found), size, last.selected_at)
-        found = ranked(found + select(samples, list(DEFAULT.values()), effort, threshold))
+        structures = list(usual_structures(samples.dimension).values())
+        found = ranked(found + select(samples, structures, effort, threshold))
         if not thorough:
             return cls(_plausible(found), size, size)
         found += [_rough_rival(found[0], subset, threshold)]
+        if samples.dimension > MANY_INPUTS:  # too many to place a surface in
+            return cls(_plausible(found), size, size)
         starts = [c for c in found if c.hyperparameters.changes and c.cost < np.inf]
         starts += [_tuned(Candidate.start(CHANGING, subset.dimension), subset, threshold)]
         found += [_grown(start, subset, threshold) for start in starts]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from limen_core.constants import MANY_INPUTS
 from limen_core.gp.trend import CONSTANT, Trend
 from limen_core.gp.warps import WarpForm
 
@@ -47,6 +48,13 @@ CHANGING = Structure("rational_quadratic", output_warp="log", changes=True)
 # Every structure that users may name as a component.
 NAMED = DEFAULT | {
     "kriging_additive": Structure("squared_exponential", _ADDITIVE),
+    "kriging_separable": Structure("squared_exponential", Trend(degree=2)),
     "kriging_smooth": Structure("squared_exponential"),
     "kriging_rough": ROUGH,
 }
+
+
+def usual_structures(dimension: int) -> dict[str, Structure]:
+    """With many inputs, only those that have few terms and hyperparameters for each."""
+    frugal = "kriging_separable", "kriging_log", "kriging_asinh"
+    return DEFAULT if dimension <= MANY_INPUTS else {name: NAMED[name] for name in frugal}

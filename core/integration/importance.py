@@ -10,7 +10,7 @@ from numpy.random import Generator
 from scipy.cluster.vq import kmeans2
 
 from limen_core.arrays import Array
-from limen_core.constants import POPULATION, SAMPLES_PER_INPUT
+from limen_core.constants import MANY_INPUTS, POPULATION, SAMPLES_PER_INPUT
 from limen_core.fast.loops import gaussian_sum
 from limen_core.integration.integrand import Integrand, Quadrature, normal_points
 from limen_core.integration.smc import importance_points, resample
@@ -45,8 +45,7 @@ class Proposal:
         parts = [(_DEFENSIVE**2, np.zeros(dimension), unit)]  # for a part that the particles missed
         for members in (particles[labels == label] for label in np.unique(labels)):
             share, centre = len(members) / len(particles), members.mean(axis=0)
-            spread = (members - centre).T @ (members - centre) / len(members)
-            shape = np.linalg.cholesky((1 + _DEFENSIVE) * spread + 1e-6 * unit)
+            shape = np.linalg.cholesky(_covariance(members - centre, centre) + 1e-6 * unit)
             parts += [((1 - _DEFENSIVE) * _DEFENSIVE * share, centre, unit)]
             parts += [((1 - _DEFENSIVE) * share, centre, shape)]
         return cls(*map(np.array, zip(*parts, strict=True)))
@@ -67,6 +66,21 @@ class Proposal:
         heights = sizes * inverses.diagonal(axis1=1, axis2=2).prod(axis=1)
         density = gaussian_sum(np.ascontiguousarray(z.T), heights, self.centres, inverses)
         return Quadrature(z, np.exp(-np.einsum("ij,ij->i", z, z) / 2) / density)
+
+
+def _covariance(offsets: Array, centre: Array) -> Array:
+    """A cluster's, widened. In many inputs, errors in its entries would multiply in the weights, so
+    it has one variance towards the centre, and one across.
+    """
+    count, dimension = offsets.shape
+    if dimension <= MANY_INPUTS:
+        return np.asarray((1 + _DEFENSIVE) * offsets.T @ offsets / count)
+    axis = centre / np.linalg.norm(centre)
+    along = np.mean((offsets @ axis) ** 2)
+    across = (np.sum(offsets**2) / count - along) / (dimension - 1)
+    return np.asarray(
+        across * np.eye(dimension) + ((1 + _DEFENSIVE) * along - across) * np.outer(axis, axis)
+    )
 
 
 def proposal_for(region: Integrand, measure: Measure, runs: Array, rng: Generator) -> Proposal:

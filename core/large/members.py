@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from limen_core.constants import EXACT_SAMPLES, SUBSET
-from limen_core.gp.selection import Effort, select
-from limen_core.gp.structures import DEFAULT
+from limen_core.gp.selection import Effort, least_subset, select
+from limen_core.gp.structures import usual_structures
 from limen_core.gp.warped import WarpedKriging
 from limen_core.large.patchwork import Patchwork
 from limen_core.problem.samples import Samples
@@ -27,9 +27,10 @@ def is_large(samples: Samples) -> bool:
 def fit_large(samples: Samples, progress: Progress) -> dict[str, Surrogate]:
     """Rounding counts as noise here, and a censored result as its limit."""
     samples = replace(samples, bounds=None)
-    size = min(_INDUCING, len(samples) // _ROWS_FOR_EACH)
-    effort = Effort(SUBSET, tuned_on=max(size, SUBSET), survivors=1)
-    best = select(samples, list(DEFAULT.values()), effort, progress=stage(progress, 0, 4))[0]
+    size = max(least_subset(samples), min(_INDUCING, len(samples) // _ROWS_FOR_EACH))
+    structures = usual_structures(samples.dimension)
+    effort = Effort(SUBSET, tuned_on=size, survivors=1)
+    best = select(samples, list(structures.values()), effort, progress=stage(progress, 0, 4))[0]
     outline = WarpedKriging.condition(samples.thinned(size), best)
     layered = Patchwork.fit(samples, outline, True, stage(progress, 1, 4))
     local = Patchwork.fit(samples, outline, False, stage(progress, 2, 4))
@@ -40,7 +41,7 @@ def fit_large(samples: Samples, progress: Progress) -> dict[str, Surrogate]:
     )
     if len(samples) <= EXACT_SAMPLES and sees_all:
         best = best.tuned(samples.thinned(4 * SUBSET), progress=stage(progress, 3, 4))
-        name = next(name for name, structure in DEFAULT.items() if structure == best.structure)
+        name = next(name for name, structure in structures.items() if structure == best.structure)
         members[name] = WarpedKriging.condition(samples, best)
         members["sparse_polynomial"] = SparsePolynomial.fit(samples)
     return members

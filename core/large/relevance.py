@@ -10,10 +10,10 @@ from itertools import product
 import numpy as np
 
 from limen_core.arrays import Array, Indices, Mask
-from limen_core.constants import EXACT_SAMPLES, PLAUSIBLE_SDS, SUBSET
+from limen_core.constants import EXACT_SAMPLES, PLAUSIBLE_SDS
 from limen_core.gp.recognition import BOTH_ENDS, observed
-from limen_core.gp.selection import Effort, select
-from limen_core.gp.structures import DEFAULT
+from limen_core.gp.selection import Effort, least_subset, select
+from limen_core.gp.structures import usual_structures
 from limen_core.gp.warped import WarpedKriging
 from limen_core.problem.outputs import Output
 from limen_core.problem.partition import Partition
@@ -65,7 +65,8 @@ def _ranked(
     """For each row, costs that are least where the pilot is in doubt, and where it is refuted."""
     unknown = np.full(seen.sum(), np.nan)
     samples = observed(points[seen], values[seen], unknown, output, thresholds, BOTH_ENDS)
-    best = select(samples, list(DEFAULT.values()), Effort(tuned_on=SUBSET, survivors=1))[0]
+    structures = list(usual_structures(samples.dimension).values())
+    best = select(samples, structures, Effort(tuned_on=least_subset(samples), survivors=1))[0]
     pilot = WarpedKriging.condition(samples, best)
     warped, sd = pilot.latent.predict(points)
     gaps = np.abs(warped - pilot.latent_levels(thresholds)[:, None])

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 from limen_app.models.schemas import Blend, Component
-from limen_core.ensembles.pool import AUTO_POOL, COMPONENTS
+from limen_core.ensembles.pool import COMPONENTS, auto_pool
 from limen_core.model import BLENDS
 from testbed.functions import branin
 from testbed.problems import UNIT_SQUARE, branin_set, design, refusal
@@ -83,7 +83,7 @@ def test_residuals_keep_their_row_numbers_and_name_the_outlier(client):
     assert_allclose(
         report["rmse"], report["optimism"] * np.sqrt(np.mean(np.square(residuals["residual"])))
     )
-    assert list(report["components"]) == list(AUTO_POOL)
+    assert list(report["components"]) == list(auto_pool(2))
     assert_allclose(sum(member["weight"] for member in report["components"].values()), 1)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from limen_core.ensembles.pool import AUTO_POOL
+from limen_core.ensembles.pool import auto_pool
 from limen_core.ensembles.residuals import Residuals, _studentised
 from limen_core.ensembles.sensitivity import sobol_indices
 from limen_core.gp.hyperparameters import Hyperparameters
@@ -47,7 +47,7 @@ def test_intervals_cover_and_the_score_does_not_flatter():
 def test_on_many_samples_only_the_best_few_krigings_see_them_all():
     points = np.random.default_rng(0).random((400, 3))
     ensemble = Model.fit(Samples.merge(points, hartmann3(points)), "auto")
-    assert len(ensemble.member_scores) == 3 + 1 < len(AUTO_POOL)
+    assert len(ensemble.member_scores) == 3 + 1 < len(auto_pool(3))
     assert len(ensemble.errors) == 400
     assert rmse(ensemble.mean(TEST[:, :3]) - hartmann3(TEST[:, :3])) < 0.01
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from limen_core.gp.hyperparameters import Hyperparameters
 from limen_core.gp.kriging import Kriging
@@ -14,6 +15,7 @@ from limen_core.problem.outputs import UNDECLARED
 from limen_core.problem.partition import EVERYTHING, POSITIVE
 from limen_core.problem.samples import Samples
 from limen_core.progress import ignore
+from testbed.studies import below, standard_normals, study_of
 
 X, TEST = np.split(np.random.default_rng(0).random((6200, 2)), [5200])
 NOISE = np.random.default_rng(1).standard_normal(len(X))
@@ -76,3 +78,13 @@ def test_a_study_is_given_the_boundary_a_lone_failure_the_latest_runs_and_the_be
 def test_repeats_do_not_make_a_set_large():
     x = X[:100].repeat(60, axis=0)
     assert relevant_rows(x, wave(x)[:, None], [UNDECLARED], [POSITIVE]).all()
+
+
+def test_a_rare_event_in_many_inputs_is_measured_from_two_runs_for_each():
+    def margin(x):
+        return 0.1 * (x[:, 1:] ** 2).sum(axis=1) - 2 - x[:, 0]
+
+    domain = standard_normals(60)
+    study = study_of(margin, below(0), domain, domain.design(140, seed=0))
+    truth = stats.chi2(59).expect(lambda squares: stats.norm.sf(0.1 * squares - 2), ub=300)
+    assert study.estimate["probability"] == pytest.approx(truth, rel=0.1)
