@@ -58,7 +58,7 @@ def test_each_output_is_fitted_on_its_own_rows(client):
 def test_a_model_keeps_its_rows_and_later_ones_ignore_an_excluded_row(client):
     samples = branin_set(client)
     before = samples.train()
-    samples.upload([[0.5, 0.5]], [1e6])
+    samples.upload([[0.5, 0.5]], [200])
     spoilt = samples.train()
     samples.exclude(13, "wrong mesh")
     after = samples.train()

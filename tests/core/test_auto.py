@@ -55,7 +55,8 @@ def test_on_many_samples_only_the_best_few_krigings_see_them_all():
 def outliers(points, values):
     ensemble, rows = Model.fit(Samples.merge(points, values), "auto"), np.arange(len(values))
     residuals = Residuals.of(ensemble, rows, points, values, np.full(len(values), np.nan))
-    return rows[residuals.outliers].tolist()
+    # A result that is far enough out is left out of the model, as a placeholder.
+    return np.setdiff1d(rows, residuals.rows[~residuals.outliers]).tolist()
 
 
 @pytest.mark.parametrize("noise", [0, 3])

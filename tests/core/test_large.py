@@ -80,11 +80,11 @@ def test_repeats_do_not_make_a_set_large():
     assert relevant_rows(x, wave(x)[:, None], [UNDECLARED], [POSITIVE]).all()
 
 
-def test_a_rare_event_in_many_inputs_is_measured_from_two_runs_for_each():
+def test_rp63_in_100_inputs_is_measured_from_about_two_runs_for_each():
     def margin(x):
-        return 0.1 * (x[:, 1:] ** 2).sum(axis=1) - 2 - x[:, 0]
+        return 0.1 * (x[:, 1:] ** 2).sum(axis=1) - 4.5 - x[:, 0]
 
-    domain = standard_normals(60)
-    study = study_of(margin, below(0), domain, domain.design(140, seed=0))
-    truth = stats.chi2(59).expect(lambda squares: stats.norm.sf(0.1 * squares - 2), ub=300)
+    domain = standard_normals(100)
+    study = study_of(margin, below(0), domain, domain.design(227, seed=0))
+    truth = stats.chi2(99).expect(lambda squares: stats.norm.sf(0.1 * squares - 4.5), ub=300)
     assert study.estimate["probability"] == pytest.approx(truth, rel=0.1)
