@@ -42,7 +42,8 @@ class Proposal:
         with warnings.catch_warnings(action="ignore"):  # of empty clusters, which are skipped
             labels = kmeans2(particles, count, minit="++", rng=rng)[1]
         unit = np.eye(dimension)
-        parts = [(_DEFENSIVE**2, np.zeros(dimension), unit)]  # for a part that the particles missed
+        # The first is for a part that the particles missed.
+        parts: list[tuple[float, Array, Array]] = [(_DEFENSIVE**2, np.zeros(dimension), unit)]
         for members in (particles[labels == label] for label in np.unique(labels)):
             share, centre = len(members) / len(particles), members.mean(axis=0)
             shape = np.linalg.cholesky(_covariance(members - centre, centre) + 1e-6 * unit)
