@@ -13,12 +13,14 @@ from limen_core.goals.extrapolation import extrapolated_measure
 from limen_core.goals.goal import Estimate
 from limen_core.goals.random_set import Coverage, RandomSet
 from limen_core.integration.importance import Proposal, proposal_for
-from limen_core.integration.integrand import Quadrature, affordable
+from limen_core.integration.integrand import LogValues, Quadrature, affordable
+from limen_core.integration.neighbourhoods import Neighbourhoods
 from limen_core.integration.smc import importance_points
 from limen_core.posterior.vorobev import vorobev_deviation, vorobev_level
 from limen_core.problem.measure import Measure
 
 _TAIL = 0.025
+_SURE = 1 - _TAIL / 2
 _DRAWS = 1000  # 25 of them lie past each end of the interval
 _REPLICATES = 8  # of the quadrature, whose spread gives its error
 _CAUTION = 3  # on the tail of Student's law, which widens the margin by a third
@@ -80,7 +82,9 @@ def estimate_set(
     assurance = coverage.surely_inside * ~beyond
     safe = _conservative_level(random_set, at_nodes, drawn, confidence)
     # Where vast doubts make the draws noisy, Markov's inequality still bounds what can be lost.
-    lower = max(lower, measure_of(assurance > 1 - _TAIL / 2) / 2)
+    lower = max(lower, measure_of(assurance > _SURE) / 2)
+    if not lower and seen.any():
+        lower = min(probability, _sure_measure(random_set, measure, runs[seen], rng) / 2)
     level = vorobev_level(abs(common - coverage.inside), rule.weights, abs(common - expected))
     level = min(safe, abs(common - level))
     crashes = rule.weights @ (coverage.crashing >= 0.5)
@@ -138,6 +142,18 @@ def uncertain_nodes(
     log_masses = np.logaddexp.reduce(logs[own, own] + np.log(weights + 1e-300), axis=1)
     shares = softmax(logs - log_masses[:, None, None], axis=0)[own, own]
     return Quadrature(z, (weights * shares).ravel())
+
+
+def _sure_measure(random_set: RandomSet, measure: Measure, runs: Array, rng: Generator) -> float:
+    """Of the points that are all but surely inside, however few, from the `runs` that are."""
+
+    def sure(points: Array) -> LogValues:
+        shortfall = (_SURE - random_set.coverage(points).surely_inside).clip(min=0)
+        return LogValues(np.zeros(len(points)), shortfall)
+
+    near = Neighbourhoods.around(runs, lambda z: sure(measure.points(z)), measure, rng)
+    counted = (near.values.distance == 0) & measure.allows(near.points)
+    return float(np.exp(near.log_weights(near.points))[counted].sum())
 
 
 def _conservative_level(

@@ -143,13 +143,14 @@ def _contenders(candidates: Sequence[Candidate], most: int) -> list[Candidate]:
 def _plausible(candidates: Sequence[Candidate]) -> list[Candidate]:
     """The few that contend, and one rougher than they are until the data rule it out.
 
-    Beside a jump it always stays: runs only bracket a jump, and its surface is seldom quadratic.
+    Changes are the best of many, and their surfaces are seldom quite quadratic, so beside them that
+    takes more. Beside a jump, which runs only bracket, the rough one always stays.
     """
     leaders = _contenders(candidates, 3)
-    jumps = any(change.is_a_jump for change in leaders[0].hyperparameters.changes)
-    limit = np.inf if jumps else leaders[0].cost + _RULED_OUT
+    changes = leaders[0].hyperparameters.changes
+    gap = np.inf if any(change.is_a_jump for change in changes) else _RULED_OUT * (1 + len(changes))
     rough = [c for c in ranked(candidates) if c.structure.kernel == ROUGH.kernel][:1]
-    return ranked(leaders + [rival for rival in rough if rival.cost < limit])
+    return ranked(leaders + [rival for rival in rough if rival.cost < leaders[0].cost + gap])
 
 
 def _rough_rival(leader: Candidate, samples: Samples, threshold: float | None) -> Candidate:

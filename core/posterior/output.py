@@ -9,7 +9,7 @@ from numpy.random import Generator
 from scipy.special import softmax
 
 from limen_core.arrays import Array
-from limen_core.constants import DECISIVE, NEGLIGIBLE_WEIGHT
+from limen_core.constants import DECISIVE, NEGLIGIBLE_WEIGHT, RESOLUTION
 from limen_core.fast import cached_property
 from limen_core.gp.kriging import Kriging
 from limen_core.gp.structures import ROUGH
@@ -58,10 +58,16 @@ class OutputPosterior:
         """The most probable Kriging, which is of the warped output."""
         return self.components[0].latent
 
-    @property
+    @cached_property
     def may_be_rough(self) -> bool:
-        priors = (part.latent.hyperparameters for part in self.components)
-        return any(prior.changes or prior.kernel == ROUGH.kernel for prior in priors)
+        """A rough kernel also suits a plane, but then it predicts left-out results exactly."""
+        for kriging in (part.latent for part in self.components):
+            prior, resolution = kriging.hyperparameters, RESOLUTION * kriging.samples.span
+            if prior.changes or (
+                prior.kernel == ROUGH.kernel and np.std(kriging.leave_one_out[0]) > resolution
+            ):
+                return True
+        return False
 
     @property
     def least_weight(self) -> float:
@@ -74,12 +80,8 @@ class OutputPosterior:
     def excursions(self) -> list[tuple[float, Excursion]]:
         """Where the output passes: the mixture's weights and sets."""
         if self.sides:
-            return [
-                (
-                    1.0,
-                    Excursion(WarpedKriging(self.sides, OutputWarp()), POSITIVE, self.heavy_tails),
-                )
-            ]
+            sign = WarpedKriging(self.sides, OutputWarp())
+            return [(1.0, Excursion(sign, POSITIVE, self.heavy_tails))]
         return self._by_values
 
     def coverage(self, points: Array, passing: bool = True) -> LogValues:

@@ -124,7 +124,7 @@ def test_a_set_that_is_read_in_blocks_leaves_out_its_excluded_rows(service):
     lines = service.http.get(f"{samples.path}/samples.csv").text.splitlines()
     expected = np.delete(np.c_[1:40_001, x, x[:, 0]], np.subtract(excluded, 1), axis=0)
     assert np.array_equal(np.loadtxt(lines[1:], delimiter=","), expected)
-    reply = service.http.post("/v1/models", json={"sample_set_id": samples.id})
+    reply = service.http.post("/v1/models", json={"sample_set_id": samples.id, "method": "ues"})
     assert "has 39,996 at distinct points" in refusal(reply, 422)
 
 

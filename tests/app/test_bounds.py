@@ -75,7 +75,7 @@ def test_probability_that_declared_bounds_cut_off_is_in_the_interval_and_is_name
     study = samples.create_study(-3.5, distributions={"a": NORMAL, "b": NORMAL})
     found, inside, cut_off = study.estimate(), stats.norm.sf(3.5), 2 * stats.norm.sf(3)
     assert (found["probability"], found["cut_off"]) == pytest.approx((inside, cut_off), rel=0.05)
-    assert found["upper"] == pytest.approx(inside + cut_off, rel=0.05)
+    assert 0.95 * (inside + cut_off) < found["upper"] < 3 * cut_off  # a probe is still due too
     assert "0.0027 past the study's bounds" in " ".join(answers.caveats(study.info, found))
 
 

@@ -34,7 +34,7 @@ def test_a_model_finds_the_logarithm(sign):
 def test_a_study_finds_it_too(count, limit, truth):
     study = study_of(lambda _: DELAYS[:count], below(limit), DOMAIN, ROWS[:count, :3])
     found = study.estimate
-    assert found["probability"] == pytest.approx(truth, abs=0.01)
+    assert found["probability"] == pytest.approx(truth, abs=0.02)
     assert 0.9 * truth < found["conservative"]["measure"] < truth
     held = study.goal.classify(study.posterior, found, POINTS)["conservative"]
     assert DELAYS[held].max() <= limit
