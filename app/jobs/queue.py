@@ -54,12 +54,14 @@ def migrate_engine(database: Database) -> None:
     # DBOS first looks into the database `postgres`, and would warn a role that may not.
     logging.getLogger("dbos").setLevel(logging.ERROR)
     schema = _schema(database)
-    # Its own lock belongs to a session, so it fails behind a pooler. This one is tried again and
-    # again, because DBOS builds indexes concurrently, which would wait for a blocked statement.
-    with database.writer.begin() as connection:
-        while not connection.scalar(text(f"SELECT pg_try_advisory_xact_lock({_MIGRATION_LOCK})")):
-            time.sleep(0.1)
-        DBOS.migrate(database.address, schema=schema)
+    # Its own lock belongs to a session, so it fails behind a pooler. Each try at this one is a
+    # short transaction, because DBOS builds indexes concurrently, which waits for older ones.
+    while True:
+        with database.writer.begin() as connection:
+            if connection.scalar(text(f"SELECT pg_try_advisory_xact_lock({_MIGRATION_LOCK})")):
+                DBOS.migrate(database.address, schema=schema)
+                return
+        time.sleep(0.1)
 
 
 def connection_settings(database: Database) -> DBOSConfig:

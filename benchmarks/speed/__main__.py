@@ -33,7 +33,6 @@ IN_PROCESS = {
 }
 SERVED = {
     "steps": studies.steps,
-    "probability": studies.probability,
     "requests": serving.requests,
     "bulk": serving.bulk,
     "idle": serving.idle,

@@ -125,7 +125,7 @@ def test_a_set_that_is_read_in_blocks_leaves_out_its_excluded_rows(service):
     expected = np.delete(np.c_[1:40_001, x, x[:, 0]], np.subtract(excluded, 1), axis=0)
     assert np.array_equal(np.loadtxt(lines[1:], delimiter=","), expected)
     reply = service.http.post("/v1/models", json={"sample_set_id": samples.id, "method": "ues"})
-    assert "has 39,996 at distinct points" in refusal(reply, 422)
+    assert "are 39,996 at distinct points" in refusal(reply, 422)
 
 
 TRICKY = st.text('x"\\[]{},: é', max_size=6)

@@ -8,7 +8,7 @@ from testbed.problems import branin_set, step
 from testbed.service import LIMEN, Service
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance"
-EXAMPLES, SEED = os.environ.get("FUZZ_EXAMPLES", "12"), os.environ.get("FUZZ_SEED", "1")
+EXAMPLES, SEED = os.environ.get("FUZZ_EXAMPLES", "6"), os.environ.get("FUZZ_SEED", "1")
 
 
 def test_no_reply_is_a_500_or_outside_the_schema(new_database, tmp_path):

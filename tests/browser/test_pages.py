@@ -28,6 +28,7 @@ def test_rows_are_sorted_filtered_and_paged_in_the_address(page, client, visit):
     expect(first).to_have_text("43")
     page.reload()
     expect(page.locator("#rows tr[id]")).to_have_count(3)
+    expect_plots(page, 1)  # which would otherwise move the button under the mouse
     page.get_by_role("button", name="Exclude").first.dblclick(delay=300)
     follow(page, "Excluded")
     press(page, "Restore")

@@ -42,7 +42,7 @@ for (const unfold of [loadParts, refreshPlots]) document.addEventListener("toggl
 document.addEventListener(
   "click",
   (event) => {
-    if (event.detail < 2 || !event.target.matches("form button:not([data-add])")) return;
+    if (event.detail < 2 || !event.target.matches("button:not([data-add])")) return;
     event.preventDefault();
     event.stopPropagation();
   },
