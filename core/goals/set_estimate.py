@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scipy.special import ndtri, softmax
 
 from limen_core.arrays import Array, Mask
-from limen_core.constants import NODES, POPULATION
+from limen_core.constants import NEGLIGIBLE_WEIGHT, NODES, POPULATION
 from limen_core.goals.extrapolation import extrapolated_measure
 from limen_core.goals.goal import Estimate
 from limen_core.goals.random_set import Coverage, RandomSet
@@ -161,10 +161,13 @@ def _conservative_level(
 ) -> float:
     """From the highest probability that each draw finds given to a node outside it.
 
-    Half of the risk is held back for what lies between the nodes, and more for a boundary that is
-    less smooth than the runs have shown. Even the least likely model must vouch for each point.
+    Half of the risk is held back for what lies between the nodes, and more beside jumps and kinks,
+    whose surfaces the draws hold too still. Even the least likely model must vouch for each point.
     """
     worst = np.where(drawn.surely_inside == 0, at_nodes.surely_inside, 0).max(axis=1)
-    doubt = (1 - float(np.quantile(worst, (1 + confidence) / 2))) / _CAUTION
-    least = min(output.least_weight for output in random_set.posterior.outputs)
+    doubt = 1 - float(np.quantile(worst, (1 + confidence) / 2))
+    outputs = random_set.posterior.outputs
+    least = min(float(output.weights.min()) for output in outputs)
+    if any(output.leader.hyperparameters.changes for output in outputs):
+        doubt, least = doubt / _CAUTION, NEGLIGIBLE_WEIGHT
     return min(1 - min(doubt, (1 - confidence) * least), _CERTAIN)

@@ -69,13 +69,6 @@ class OutputPosterior:
                 return True
         return False
 
-    @property
-    def least_weight(self) -> float:
-        """Of any model that may be the true one. Changes that are unlike those found may be."""
-        return (
-            NEGLIGIBLE_WEIGHT if self.leader.hyperparameters.changes else float(self.weights.min())
-        )
-
     @cached_property
     def excursions(self) -> list[tuple[float, Excursion]]:
         """Where the output passes: the mixture's weights and sets."""
