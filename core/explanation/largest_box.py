@@ -21,7 +21,7 @@ from limen_core.problem.designs import sobol
 
 Depth = Callable[[Array], Array]  # of points in the set: anything that falls towards its boundary
 
-_STARTS, _RESTARTS, _FINALISTS = 6, 5, 2
+_STARTS, _RESTARTS, _FINALISTS = 8, 12, 3
 _FIRST_GROWTH, _LATER_GROWTH = (1.5, 0.5), (0.5, 0.25, 0.1, 0.04)  # of a width, at each face
 _WORTHWHILE = 0.3  # a gain in log volume, over the growth that was tried
 _CUTS = 8  # at a time

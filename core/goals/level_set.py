@@ -83,13 +83,14 @@ class LevelSet(Goal):
     def classify(
         self, posterior: Posterior, estimate: Estimate, points: Array
     ) -> dict[str, Array | Mask]:
-        coverage = self.random_set(posterior).coverage(points)
+        coverage = (random_set := self.random_set(posterior)).coverage(points)
+        assurance = random_set.assurance(points, coverage)
         within = (np.abs(points - 0.5) <= 0.5 + 1e-9).all(axis=1)  # the bounds
         return {
             "inside": coverage.inside >= 0.5,
             "probability": coverage.inside,
             "vorobev": coverage.inside >= estimate["vorobev"]["level"],
-            "conservative": coverage.surely_inside * within > estimate["conservative"]["level"],
+            "conservative": assurance * within > estimate["conservative"]["level"],
             "crash_probability": coverage.crashing,
         }
 

@@ -85,6 +85,19 @@ class RandomSet:
         crashing = np.exp(crashes.coverage(points).log) if crashes else np.zeros(len(points))
         return Coverage(self._joined.combine(each).clip(max=1), crashing, self.crash_side)
 
+    def assurance(self, points: Array, coverage: Coverage) -> Array:
+        """`surely_inside`, also if a jump were a quarter of the runs' spacing from its estimate."""
+        assurance = coverage.surely_inside.copy()
+        for kriging in (output.leader for output in self.posterior.outputs):
+            margin = len(kriging.samples) ** (-1 / kriging.samples.dimension) / 4
+            for change in kriging.hyperparameters.changes:
+                if change.is_a_jump:
+                    near, moved = change.across(points, margin)
+                    assurance[near] = np.minimum(
+                        assurance[near], self.coverage(moved).surely_inside
+                    )
+        return assurance
+
     def draw(self, points: Array, count: int, rng: Generator) -> Coverage:
         outputs, crashes = self.posterior.outputs, self.posterior.crashes
         factors = sd_factors(count, rng)

@@ -79,7 +79,7 @@ def estimate_set(
     lower = max(0.0, min(lower, probability) - doubts[0])
     upper = min(1.0, max(upper, probability) + doubts[1])
 
-    assurance = coverage.surely_inside * ~beyond
+    assurance = random_set.assurance(measure.points(rule.points), coverage) * ~beyond
     safe = _conservative_level(random_set, at_nodes, drawn, confidence)
     # Where vast doubts make the draws noisy, Markov's inequality still bounds what can be lost.
     lower = max(lower, measure_of(assurance > _SURE) / 2)

@@ -16,7 +16,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from limen_core.arrays import Array, Indices
+from limen_core.arrays import Array, Indices, Mask
 
 Kind = Literal["step", "kink"]
 
@@ -51,6 +51,17 @@ class Change:
     def is_a_jump(self) -> bool:
         """A step so sharp that few samples can lie within it."""
         return self.kind == "step" and self.sharpness > 3 * USUAL_SHARPNESS
+
+    def across(self, points: Array, margin: float) -> tuple[Mask, Array]:
+        """Which points (m, d) are within `margin` of a step, and the nearest on its other side."""
+        offsets = basis(points) @ self.surfaces[0]
+        near = np.abs(offsets) < margin
+        start, steps = points[near], 1e-4 * np.eye(points.shape[1])
+        rises = [basis(start + step) @ self.surfaces[0] - offsets[near] for step in steps]
+        normals = np.transpose(rises) / 1e-4
+        past = offsets[near] + np.sign(offsets[near]) * 3 / self.sharpness  # tanh 3 = 0.995
+        lengths = past / np.vecdot(normals, normals).clip(min=0.1)
+        return near, start - lengths[:, None] * normals
 
     def value(self, terms: Array) -> Array:
         """h, (m,)"""

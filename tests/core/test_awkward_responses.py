@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.stats import norm
 
+from limen_core.gp.changes import Change
 from limen_core.problem.designs import sobol
 from limen_core.problem.history import History
 from limen_core.study import Study
@@ -79,6 +80,24 @@ def test_a_jump_is_modelled_without_blurring_the_rest():
     assert output.leader.hyperparameters.changes[0].kind == "step"
     assert np.median(np.abs(output.components[0].predict(grid)[0] - jump(grid))) < 2e-3
     assert output.may_be_rough
+
+
+def test_the_conservative_set_keeps_clear_of_a_jump_only_where_it_matters():
+    def jump(x):
+        return x[:, 0] + 0.5 * (x[:, 1] > 0.5)
+
+    study = study_of(jump, below(0.9), unit_cube(2), unit_cube(2).design(60, 0))
+    # Just below the jump, the first would pass above it too, and the second would not.
+    points = np.array([[0.1, 0.48], [0.65, 0.48], [0.65, 0.1]])
+    found = study.goal.classify(study.posterior, study.estimate, points)
+    assert found["conservative"].tolist() == [True, False, True]
+
+
+def test_points_near_a_step_are_moved_straight_across_it():
+    step = Change("step", 300.0, np.array([[0, 0.6, 0.8, 0, 0, 0]]))
+    near, moved = step.across(0.5 + np.outer([0.04, -0.02, 0.2], [0.6, 0.8]), 0.05)
+    assert near.tolist() == [True, True, False]
+    assert_allclose(moved, 0.5 + np.outer([-0.01, 0.01], [0.6, 0.8]))
 
 
 def test_noise_beside_a_rare_boundary_keeps_the_interval_open_on_both_sides():
