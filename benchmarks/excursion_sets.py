@@ -8,13 +8,13 @@ import csv
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 from scipy.stats import gmean, qmc
 from threadpoolctl import threadpool_limits
 
+from benchmarks.cache import SCRATCH
 from benchmarks.harness import REFERENCE, reference_designs, set_error
 from benchmarks.markdown import heading, row
 from benchmarks.threshold_problems import ABLATION, PROBABILITIES, SETS
@@ -23,7 +23,7 @@ from limen_core.gp.structures import DEFAULT
 from limen_core.problem.designs import initial_size
 from testbed.studies import below, probability, run, unit_cube
 
-PLOT = Path(__file__).parents[1] / "docs/images/branin-criteria.png"
+PLOT = SCRATCH / "branin-criteria.png"
 
 
 def find_set(name, criterion, number):
@@ -66,7 +66,9 @@ def slides(each):
         ylim=(-0.005, None),
         title="Branin, T = 10: 100 designs, 10 + 20 runs",
     )
+    PLOT.parent.mkdir(exist_ok=True)
     figure.savefig(PLOT, dpi=110)
+    print(f"The plot is {PLOT}")
 
 
 def sets(each):
