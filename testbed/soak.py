@@ -94,10 +94,12 @@ def soak(folder, postgres, clients, trials, pause=8.0, lease=30.0, seconds=1800)
         for index in range(clients // cluster.simulators[1]):
             cluster.start("client", index)
         victims = itertools.cycle(["client", "worker", "api"] + ["postgresql"] * bool(postgres))
-        watcher = Client(cluster.urls[0], TOKEN, patience=0)
+        watcher, completed = Client(cluster.urls[0], TOKEN, patience=0), 0
         while study.info["status"] == "active":
             assert time.monotonic() < deadline, f"The study did not end: {study.info}"
-            if study.info["completed_trials"]:
+            # Only after progress, or on a slow machine the victims would never finish starting.
+            if study.info["completed_trials"] > completed:
+                completed = study.info["completed_trials"]
                 cluster.kill(victim := next(victims))
                 kills[victim] += 1
             time.sleep(pause if kills else 0.2)
