@@ -34,7 +34,7 @@ def test_no_reply_is_a_500_or_outside_the_schema(new_database, tmp_path):
             *("--header", f"Authorization: Bearer {service.token}", "--phases=fuzzing"),
             *(f"--checks={CHECKS},response_schema_conformance", f"--max-examples={EXAMPLES}"),
             *(f"--seed={SEED}", "--generation-database=none", "--suppress-health-check=all"),
-            "--no-shrink",
+            *("--no-shrink", "--request-timeout=120"),
         ]
         # Deletions go last, or they would leave nothing for the rest to work on.
         for selection in ("--exclude-method=DELETE", "--include-method=DELETE"):
