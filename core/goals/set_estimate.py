@@ -48,8 +48,9 @@ def estimate_set(
     common = int(plain.inside.mean() > 0.5)  # then it is the complement that needs the digits
     rarer = random_set.complement if common else random_set
     rule, nodes = (each(rarer, measure, runs, rng) for each in (quadrature, uncertain_nodes))
-    coverage, at_nodes = (random_set.coverage(measure.points(q.points)) for q in (rule, nodes))
-    drawn = random_set.draw(measure.points(nodes.points), _DRAWS, rng)
+    points, node_points = measure.points(rule.points), measure.points(nodes.points)
+    coverage, at_nodes = random_set.coverage(points), random_set.coverage(node_points)
+    drawn = random_set.draw(node_points, _DRAWS, rng)
 
     def measure_of(values: Array | Mask) -> float:
         return float(np.clip(common + rule.weights @ (values - common), 0, 1))
@@ -79,7 +80,7 @@ def estimate_set(
     lower = max(0.0, min(lower, probability) - doubts[0])
     upper = min(1.0, max(upper, probability) + doubts[1])
 
-    assurance = random_set.assurance(measure.points(rule.points), coverage) * ~beyond
+    assurance = random_set.assurance(points, coverage) * ~beyond
     safe = _conservative_level(random_set, at_nodes, drawn, confidence)
     # Where vast doubts make the draws noisy, Markov's inequality still bounds what can be lost.
     lower = max(lower, measure_of(assurance > _SURE) / 2)
