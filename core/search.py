@@ -1,6 +1,7 @@
 """The search for the next runs: the points of the domain with the highest acquisition value."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.random import Generator
@@ -10,13 +11,16 @@ from limen_core.arrays import TINY, Array, blocks, squared_distances
 from limen_core.constants import NODES, PLAUSIBLE_SDS
 from limen_core.criteria.acquisition import Acquisition, IntegralAcquisition, PointwiseAcquisition
 from limen_core.criteria.criterion import Criterion, Target
+from limen_core.gp.kriging import Kriging
 from limen_core.gp.lookahead import Forecast, Lookahead
+from limen_core.gp.sketch import Sketch
 from limen_core.integration.integrand import Integrand, LogValues
 from limen_core.integration.smc import importance_points
 from limen_core.problem.domain import Domain
 from limen_core.progress import Progress, ignore
 
 _BATCH = 16  # points from one set of nodes. After these, the uncertainty has moved elsewhere.
+_IN_A_ROW = 2  # points for one of several targets, before they are compared again
 _FEW = 4  # targets, as one output's mixture has
 _CLOUDS = 3, 16  # the best candidates that are polished, and the neighbours tried around each
 _CLOUD_SIZES = 0.1, 0.04, 0.015, 0.005  # in turn, as shares of the inputs' ranges
@@ -31,6 +35,16 @@ class _Nodes:
     x: Array  # (N, inputs)
     forecast: Forecast
     weights: Array  # (N,)
+
+    @property
+    def kriging(self) -> Kriging:
+        return self.local.target.kriging
+
+    def under(self, kriging: Kriging, pending_points: Array) -> Self:
+        """The same nodes and weights, which serve any integrand that is much like their own."""
+        target = replace(self.local.target, kriging=kriging)
+        local = replace(self.local, target=target, lookahead=Lookahead.of(kriging, pending_points))
+        return replace(self, local=local, forecast=local.lookahead.at(self.forecast.now.points))
 
     @property
     def scores(self) -> Array:
@@ -61,10 +75,23 @@ class Search:
         runs, first = pending, len(pending)
         while (made := len(runs) - first) < count:
             progress(made / count)
-            each = [self._nodes(target, runs) for target in self._shortlist(runs)]
-            size = min(count - made, max(2, _BATCH // len(self.targets) ** 2))
-            runs = np.vstack([runs, self._batch(max(each, key=lambda n: n.misclassified), size)])
+            most = _BATCH if len(self.targets) <= _FEW else _IN_A_ROW
+            runs = self._extended(runs, min(count - made, most))
         return runs[first:]
+
+    def _extended(self, runs: Array, count: int) -> Array:
+        """With `count` more from one set of nodes for each target, the least settled first."""
+        each = [self._nodes(target, runs) for target in self._shortlist(runs)]
+        size = max(_IN_A_ROW, _BATCH // len(each) ** 2)
+        for made in range(0, count, size):
+            running = self.domain.measure.space.to_points(runs)
+            if made:
+                each = [nodes.under(nodes.kriging, running) for nodes in each]
+            nodes = max(each, key=lambda nodes: nodes.misclassified)
+            if isinstance(nodes.kriging, Sketch):
+                nodes = nodes.under(nodes.kriging.exact, running)
+            runs = np.vstack([runs, self._batch(nodes, min(size, count - made))])
+        return runs
 
     def _shortlist(self, pending: Array) -> list[Target]:
         """A few targets, or of many, the least settled on one set of points for them all."""

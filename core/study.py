@@ -12,7 +12,6 @@ From a tell to the next point:
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import repeat
 from typing import Self
 
 import numpy as np
@@ -130,18 +129,19 @@ class Study:
     @cached_property
     def selections(self) -> list[Selection]:
         """For each output that the goal watches."""
-        earlier = self.state.warm_start or repeat(None)
         update = partial(Selection.updated, thorough=self.goal.gives_intervals)
-        return list(map(update, earlier, self.samples, self._thresholds))
+        return list(map(update, self._earlier, self.samples, self._thresholds))
 
     @cached_property
     def samples(self) -> list[Samples]:
         """For each output that the goal watches."""
         goal, past, merged = self.goal, self.history, []
         points = self.domain.measure.space.to_points(past.x)
-        for j, partition, used in zip(goal.outputs, goal.partitions, self._used.T, strict=True):
-            values = np.where(used, past.y[:, j], np.nan)
-            results = points, values, past.noise_sd[:, j], self.declared.get(j, UNDECLARED)
+        each = zip(goal.outputs, goal.partitions, self._used.T, self._earlier, strict=True)
+        for j, partition, used, last in each:
+            values, output = np.where(used, past.y[:, j], np.nan), self.declared.get(j, UNDECLARED)
+            output = last.keeping_scale(output, values) if last else output
+            results = points, values, past.noise_sd[:, j], output
             merged.append(observed(*results, partition.thresholds, goal.placeholder_ends))
         return merged
 
@@ -167,6 +167,10 @@ class Study:
         """The estimate, if the models' word is taken where they only extrapolate."""
         rng = np.random.default_rng(self.seed)
         return self.goal.estimate(self.answer, self._runs, self.domain.measure, rng)
+
+    @property
+    def _earlier(self) -> Sequence[Selection | None]:
+        return self.state.warm_start or [None] * len(self.goal.outputs)
 
     @property
     def _can_model(self) -> bool:
@@ -215,7 +219,7 @@ class Study:
         if self.criterion not in (None, self.goal.default_criterion):
             return None
         rng = np.random.default_rng([self.seed, len(past.taken)])
-        x = self.goal.probe(self.posterior, past, self.domain, rng)
+        x = self.goal.probe(self.posterior.sketched, past, self.domain, rng)
         return x if x is None else self._without_repeats(x, past.taken, rng)
 
     def _search(self, count: int, alongside: Array, rng: Generator, progress: Progress) -> Array:
@@ -226,7 +230,7 @@ class Study:
         own = self.goal.next_runs(posterior, past, self.domain, criterion, count, rng, progress)
         if own is not None:
             x = own
-        elif targets := self.goal.targets(posterior):
+        elif targets := self.goal.targets(posterior.sketched):
             search = Search(targets, criterion, self.domain, posterior.avoidance, past.x, rng)
             x = search.best(count, past.pending, progress)
         else:

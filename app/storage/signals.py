@@ -24,9 +24,10 @@ logger = logging.getLogger(__name__)
 
 _CHANNEL = "limen"
 _KEPT = 1000
-# Seconds between reads, just after a signal and when idle.
+# Seconds between reads, just after a signal and when idle. Between those they are a share of the
+# time since the last signal, which is then the most that they add to a wait.
 _FILE_POLLS, _POOLER_POLLS = (0.001, 0.025), (0.01, 0.1)
-_IDLE_AFTER = 2.0
+_SHARE = 1 / 16
 
 
 class Signal(Table):
@@ -93,7 +94,7 @@ def _polled(
     ((last,),) = connection.execute("SELECT coalesce(max(number), 0) FROM signals").fetchall()
     heard_at = time.monotonic()
     while not stop.is_set():
-        time.sleep(busy if time.monotonic() - heard_at < _IDLE_AFTER else idle)
+        time.sleep(min(max(busy, _SHARE * (time.monotonic() - heard_at)), idle))
         # The two drivers mark a parameter differently.
         query = f"SELECT number, topic FROM signals WHERE number > {last:d} ORDER BY number"
         for number, topic in connection.execute(query).fetchall():

@@ -1,6 +1,8 @@
 """Large tables: two real ones, and functions with coarse and fine structure. Rows are shuffled."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,9 +13,6 @@ TEST_ROWS = 4000
 
 
 def _of_grid(values, size):
-    """None if the grid has too few cells."""
-    if size + TEST_ROWS > values.size:
-        return None
     cells = np.random.default_rng(0).permutation(values.size)
     x = np.column_stack(np.unravel_index(cells, values.shape)) / (np.array(values.shape) - 1)
     y = values.ravel()[cells].astype(float)
@@ -52,13 +51,20 @@ def _of_library(name, noise, size):
     return _of_function(*from_library(name), noise, size)
 
 
-# Each makes a split of a given size. The flag says whether the response is smooth.
+class Table(NamedTuple):
+    split: Callable  # of a given size
+    smooth: bool
+    sizes: tuple = 5_000, 20_000
+
+
 PROBLEMS = {
-    "Terrain": (terrain, False),
-    "Ripples, noisy": (partial(_of_function, _ripples, 3, 0.03), True),
-    "Borehole": (partial(_of_library, "Borehole", 0), True),
-    "Hartmann-6, noisy": (partial(_of_function, hartmann6, 6, 0.1), True),
+    "Terrain": Table(terrain, False),
+    "Ripples, noisy": Table(
+        partial(_of_function, _ripples, 3, 0.03), True, (5_000, 20_000, 200_000)
+    ),
+    "Borehole": Table(partial(_of_library, "Borehole", 0), True, (5_000,)),
+    "Hartmann-6, noisy": Table(partial(_of_function, hartmann6, 6, 0.1), True),
     # Not looked at while the method was developed.
-    "Photograph": (photograph, False),
-    "RobotArm": (partial(_of_library, "RobotArm", 0), True),
+    "Photograph": Table(photograph, False, (5_000, 200_000)),
+    "RobotArm": Table(partial(_of_library, "RobotArm", 0), True),
 }

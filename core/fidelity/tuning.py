@@ -6,13 +6,14 @@ variance. The term in m itself has a wide prior, so the data alone say how far t
 """
 
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 
 from limen_core.arrays import Array
 from limen_core.fidelity.cokriging import Below, CoKriging, error_covariance
+from limen_core.gp.descent import descend, split_normal
 from limen_core.gp.hyperparameters import Hyperparameters
 from limen_core.gp.kernels import KERNELS
 from limen_core.gp.structures import ROUGH
@@ -77,7 +78,7 @@ class _Objective:
         return self.kernel == ROUGH.kernel
 
     def decode(self, theta: Array) -> Hyperparameters:
-        scales, (variance, *shares, noise) = np.split(np.exp(theta), [-5])
+        scales, (variance, *shares, noise) = np.exp(theta[:-5]), np.exp(theta[-5:]).tolist()
         terms = shares @ _groups(len(scales))
         terms[2 * len(scales) - 2] = (self.steepest / 2) ** 2 / variance  # T₁(m) = 2m − 1
         nugget = noise / variance / (1 + terms.sum()) + smallest_nugget(len(self.samples))
@@ -100,16 +101,17 @@ class _Objective:
             + samples.repeats * np.log(eta)
         )
         half = np.triu(system.precision().T - np.outer(system.alpha, system.alpha / variance))
-        half[np.diag_indices_from(half)] /= 2
+        half.ravel()[:: len(half) + 1] /= 2
         by_scales = -np.vecdot(by_points(half), scaled.T)
         by_shares = (_groups(len(by_scales)) > 0) @ np.vecdot(features.T, (half @ features).T)
         by_noise = (half.diagonal() / samples.counts)[~samples.declared].sum() * eta
         by_noise += (samples.repeats - samples.scatter.sum() / (eta * variance)) / 2
         by_variance = np.vdot(half, upper) + by_shares.sum()
-        return value, np.r_[by_scales, by_variance, by_shares, by_noise * noise / (eta * variance)]
+        by_noise *= noise / (eta * variance)
+        return value, np.concatenate([by_scales, [by_variance], by_shares, [by_noise]])
 
     def minimise(self, start: Array, modes: Array) -> tuple[float, Array]:
-        size, count = len(self.samples) / 4, len(modes) - 5
+        count = len(modes) - 5
         # A long length scale only says that an input matters little, so that side is wider.
         others = np.r_[np.full(4, _VARIANCE_SD), np.inf]
         below, above = np.r_[np.ones(count), others], np.r_[np.full(count, 2.0), others]
@@ -118,27 +120,18 @@ class _Objective:
         tilt = _NOISE_COST * np.eye(len(modes))[-1]
         strides = np.r_[np.ones(count), np.full(5, 2.0)]
 
-        def cost(steps: Array) -> tuple[float, Array]:
-            offsets = steps * strides
-            value, gradient = self.likelihood(modes + offsets)
-            pulls = offsets / np.square(np.where(offsets < 0, below, above))
-            value += (pulls / 2 + tilt) @ offsets
-            return value / size, (gradient + pulls + tilt) * strides / size
+        def cost(theta: Array) -> tuple[float, Array]:
+            value, gradient = self.likelihood(theta)
+            penalty, pulls = split_normal(theta, modes, below, above, tilt)
+            return value + penalty, gradient + pulls
 
         lowest, highest = np.r_[[-5] * count, [-24] * 4, -32], np.r_[[7] * count, [16] * 4, 2]
-        bounds: Any = np.transpose([lowest / strides, highest / strides])
-        found = minimize(
-            cost,
-            (start - modes) / strides,
-            jac=True,
-            method="L-BFGS-B",
-            bounds=bounds,
-            options=_STOP,
-        )
-        # As in any Kriging, each optional parameter costs ½.
-        return float(found.fun) * size + 4 / 2, modes + found.x * strides
+        bounds = np.transpose([modes + lowest, modes + highest])
+        least, theta = descend(cost, start, bounds, strides, len(self.samples), _STOP)
+        return least + 4 / 2, theta  # as in any Kriging, each optional parameter costs ½
 
 
+@cache
 def _groups(inputs: int) -> Array:
     """Each trend term's share of each of the three variances, (3, terms). m is the last input."""
     second = np.triu_indices(inputs, 1)[1]

@@ -58,9 +58,10 @@ def probe(
     drawn = rng.standard_normal((NODES // 2, dimension)) * rng.random((NODES // 2, dimension)) ** 2
     directions = _unit(np.vstack([np.eye(dimension), -np.eye(dimension), drawn]))
     taken = measure.to_normal(runs)
-    index = _reliability_index(is_unusual, directions[: 2 * dimension + 16], taken)
+    unusual = is_unusual(taken)
+    index = _reliability_index(is_unusual, directions[: 2 * dimension + 16], taken[unusual][-16:])
     # A run that failed would hide any other mode, so only the others vouch for a direction.
-    radius, taken = index + _OVERSHOOT, np.vstack([np.zeros(dimension), taken[~is_unusual(taken)]])
+    radius, taken = index + _OVERSHOOT, np.vstack([np.zeros(dimension), taken[~unusual]])
     # The directions multiply with the inputs, but probes are to be few.
     if (np.linalg.norm(taken, axis=1) > radius - _OVERSHOOT / 2).sum() >= 2 * dimension + 6:
         return None
@@ -80,9 +81,9 @@ def probe(
     return x[[gains.argmax()]] if gains.max() > _WORTHWHILE else None
 
 
-def _reliability_index(is_unusual: Callable[[Array], Mask], rays: Array, runs: Array) -> float:
-    """β roughly, along the `rays` and towards the `runs` z that lie past the boundary."""
-    if len(past := runs[is_unusual(runs)][-16:]):
+def _reliability_index(is_unusual: Callable[[Array], Mask], rays: Array, past: Array) -> float:
+    """β roughly, along the `rays` and towards the runs z that lie `past` the boundary."""
+    if len(past):
         rays = np.vstack([rays, _unit(past), _unit(past.mean(axis=0, keepdims=True))])
     crossed = is_unusual(np.vstack([radius * rays for radius in _RADII])).reshape(len(_RADII), -1)
     return float(np.append(_RADII[crossed.any(axis=1)] - 0.25, _RADII[-1])[0])

@@ -36,7 +36,7 @@ class Coverage:
     def counting_crashes(self, side: CrashSide) -> Array:
         """Of being in the set, with crashes on `side` unless the user has said where they are."""
         side = side if self.crash_side == "unknown" else self.crash_side
-        if side == "unknown":  # the outputs' extrapolation decides
+        if side == "unknown" or not self.crashing.any():  # the outputs' models decide
             return self.passing
         return self.passing * (1 - self.crashing) + self.crashing * (side == "inside")
 

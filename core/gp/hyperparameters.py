@@ -53,9 +53,9 @@ class Hyperparameters:
     def scaled(self, points: Array) -> Array:
         """u, (m, d)"""
         # With one input a row, NumPy's loops run along the points.
-        axes = np.ascontiguousarray(self.inputs(points).T)
-        warped = axes if self.input_warps is None else self.warp_of_inputs.forward(axes)
-        return ((warped - 0.5) / self.length_scales[:, None]).T
+        axes = self.inputs(points).T
+        axes = axes.copy() if self.input_warps is None else self.warp_of_inputs.forward(axes)
+        return ((axes - 0.5) / self.length_scales[:, None]).T
 
     def features(self, points: Array) -> Array:
         """√s φ, (m, terms)"""
@@ -70,4 +70,4 @@ class Hyperparameters:
     @cached_property
     def warp_of_inputs(self) -> ShiftedLog:
         assert self.input_warps is not None
-        return ShiftedLog(self.input_warps[:, None])
+        return ShiftedLog(self.input_warps)

@@ -153,7 +153,7 @@ class Kriging:
         np.fill_diagonal(correlation, 1)
         # Pivoting stops at the numerical rank, which a smooth model keeps low.
         packed, pivots, rank, _ = lapack.dpstrf(correlation, lower=1, tol=1e-4)
-        factor = np.tril(packed)[np.argsort(pivots), :rank]
+        factor = np.tril(packed[:, :rank])[np.argsort(pivots)]
         factor /= np.linalg.norm(factor, axis=1, keepdims=True)
         draws = rng.standard_normal((len(sd_factors), rank)) @ factor.T
         return np.asarray(projection.mean + sd_factors[:, None] * sd * draws)
@@ -161,7 +161,7 @@ class Kriging:
     @cached_property
     def leave_one_out(self) -> tuple[Array, Array]:
         """The errors α_k / P_kk and their standard deviations σ / √P_kk (Dubrule, 1983)."""
-        diagonal = self.system.precision().diagonal()
+        diagonal = self.system.precision_diagonal()
         return self.alpha / diagonal, np.sqrt(self.variance / diagonal)
 
     @cached_property

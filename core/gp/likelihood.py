@@ -43,10 +43,9 @@ def negative_log_likelihood(
     """In O(n²d) after one factorisation. `output_warp` is the strength of a `ShiftedLog`."""
     given, value = samples, 0.0
     if output_warp is not None:
-        warp = ShiftedLog(output_warp)
-        slopes = warp.slope(given.values)
-        samples = given.mapped(warp.forward(given.values), slopes)
-        value -= float(given.jacobian_weights @ np.log(slopes))
+        warped = ShiftedLog(output_warp).at(given.values)
+        samples = given.mapped(warped.value, warped.slope)
+        value -= float(given.jacobian_weights @ np.log(warped.slope))
     scaled = prior.scaled(samples.points)
     correlation, by_points = KERNELS[prior.kernel].differentiate(scaled)
     if prior.trend.degree:
@@ -76,13 +75,13 @@ def negative_log_likelihood(
     by_scaled = by_points(half.T)
     by_input_warps = np.empty(0)
     if prior.input_warps is not None:
-        shifts, _ = prior.warp_of_inputs.by_strength(prior.inputs(samples.points).T)
+        shifts = prior.warp_of_inputs.at(prior.inputs(samples.points).T).shift
         by_input_warps = np.vecdot(by_scaled, shifts) / prior.length_scales
 
     # C's diagonal holds η / count where noise is undeclared, and elsewhere the declared noise over
     # σ², plus a floor that scales with the amplitude. η is also in the repeats' two terms.
     by_nugget = by_amplitude = float(half_diagonal @ system.noise)
-    by_scatter = by_declared = np.zeros(len(samples))  # by the logarithm of each sample's own
+    by_noise: Array | float = 0.0  # by the logarithm of each sample's scatter and declared noise
     if samples.repeats or prior.variance:
         by_scatter = 0.5 * samples.scatter / (eta * variance)
         by_declared = half_diagonal * np.nan_to_num(samples.noise) / variance
@@ -90,6 +89,7 @@ def negative_log_likelihood(
         by_nugget = (half_diagonal * system.noise)[~samples.declared].sum() + by_repeats
         by_nugget += eta * half_diagonal[samples.bounded].sum()
         by_amplitude += by_repeats - by_declared.sum()
+        by_noise = by_scatter + by_declared
     by_variance = 0.0
     if prior.variance:
         by_variance = 0.5 * (system.freedom - system.misfit / variance) - by_declared.sum()
@@ -104,9 +104,8 @@ def negative_log_likelihood(
     # scales the scatter and the declared noise.
     by_output_warp = 0.0
     if output_warp is not None:
-        shifts, stretches = warp.by_strength(given.values)
-        by_log_slopes = 2 * (by_scatter + by_declared) - given.jacobian_weights
-        by_output_warp = float(system.alpha @ shifts / variance + by_log_slopes @ stretches)
+        by_log_slopes = 2 * by_noise - given.jacobian_weights
+        by_output_warp = system.alpha @ warped.shift / variance + by_log_slopes @ warped.stretch
 
     by_changes = np.empty(0)
     if prior.changes:  # which are the last inputs, and are never warped

@@ -27,8 +27,8 @@ def find_scale(samples: Samples, thresholds: Array) -> Scale:
     output, measured = samples.output, samples.measured.thinned(SUBSET // 2)
     # Whatever goes through a logarithm must have its sign: the limits and thresholds too.
     needed = np.r_[samples.values, output.levels(thresholds)]
-    if output.scale.form == "log" and (needed <= 0).any():
-        return Scale("asinh", 0.0, float(min(needed[needed > 0], default=1.0)))
+    if output.scale.form == "log" and ((sizes := np.sign(output.scale.width) * needed) <= 0).any():
+        return Scale("asinh", 0.0, float(min(sizes[sizes > 0], default=1.0)))
     if not output.finds_scale or len(values := np.unique(measured.values)) <= FEWEST_SAMPLES + 1:
         return output.scale
     if not (scales := _suggested(values)):

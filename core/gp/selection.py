@@ -20,6 +20,7 @@ from limen_core.gp.change_search import extensions, with_uncertain_surfaces
 from limen_core.gp.kriging import Kriging
 from limen_core.gp.structures import CHANGING, PLAIN, ROUGH, Structure, usual_structures
 from limen_core.gp.tuning import Candidate
+from limen_core.problem.outputs import Output
 from limen_core.problem.samples import Samples
 from limen_core.progress import Progress, ignore, stage
 
@@ -125,6 +126,19 @@ class Selection:
         starts += [_tuned(Candidate.start(CHANGING, subset.dimension), subset, threshold)]
         found += [_grown(start, subset, threshold) for start in starts]
         return cls(_plausible(found), size, size)
+
+    def keeping_scale(self, output: Output, values: Array) -> Output:
+        """With this selection's scale, unless the `values`, in order of arrival, might change it.
+
+        That takes a new extreme, or as much growth as might change the best structure.
+        """
+        values = values[~np.isnan(values)]
+        if not (output.finds_scale and self.candidates and self.tuned_at <= len(values)):
+            return output
+        before, now = np.log([self.tuned_at, len(values)]) // np.log(_RESTART_GROWTH)
+        if now > before or np.ptp(values) > np.ptp(values[: self.tuned_at]):
+            return output
+        return replace(output, scale=self.candidates[0].warp.base, finds_scale=False)
 
 
 def ranked(candidates: Sequence[Candidate]) -> list[Candidate]:

@@ -71,8 +71,18 @@ class System:
     def precision(self) -> Array:
         """The lower triangle of P, with zeros above."""
         inverse, _ = lapack.dpotri(self.factor, lower=1)
-        solved = blas.dtrsv(self.factor, self.whitened_ones, lower=1, trans=1)
-        return blas.dsyr(-1 / self.level_precision, solved, a=inverse, lower=1, overwrite_a=1)
+        scale = -1 / self.level_precision
+        return blas.dsyr(scale, self._solved_ones, a=inverse, lower=1, overwrite_a=1)
+
+    def precision_diagonal(self) -> Array:
+        """Of P, in half the time that the whole takes."""
+        columns = lapack.dtrtri(self.factor, lower=1)[0].T  # of L⁻¹
+        return np.asarray(np.vecdot(columns, columns) - self._solved_ones**2 / self.level_precision)
+
+    @property
+    def _solved_ones(self) -> Array:
+        """C⁻¹1"""
+        return blas.dtrsv(self.factor, self.whitened_ones, lower=1, trans=1)
 
 
 def _cholesky(correlation: Array, diagonal: Array, amplitude: float) -> tuple[Array, float]:

@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass, replace
-from itertools import accumulate, count, pairwise, starmap
+from itertools import accumulate, pairwise, starmap
 from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
-from scipy.optimize import minimize
 
 from limen_core.arrays import Array
+from limen_core.gp.descent import descend, split_normal
 from limen_core.gp.hyperparameters import Hyperparameters
 from limen_core.gp.kriging import Kriging
 from limen_core.gp.likelihood import Gradient, negative_log_likelihood
@@ -185,13 +185,14 @@ class Objective:
         sizes = [len(block.start) for block in blocks]
         self._parts = list(starmap(slice, pairwise(accumulate(sizes, initial=0))))
         self.first: Array = np.concatenate([block.start for block in blocks])
-        # The same fields, with one entry for each parameter.
-        self._each = _Block(self.first, *np.repeat([b[1:] for b in blocks], sizes, axis=0).T)
+        # The other fields, with one entry for each parameter.
+        each = np.repeat(np.transpose([block[1:] for block in blocks]), sizes, axis=1)
+        self._bounds, self._prior, self._strides = each[:2].T, tuple(each[2:-1]), each[-1]
         # With a short length scale, a kink's input would be a fresh wiggle for a sample or two.
         kinks = [
             k for k, c in enumerate(start.changes, size - len(start.changes)) if c.kind == "kink"
         ]
-        cast(Array, self._each.lower)[kinks] = np.log(0.3)
+        self._bounds[kinks, 0] = np.log(0.3)
         # Each optional parameter costs ½, as it would in the evidence, so that structures compare.
         self._entry_cost = 0.5 * (len(input_warps) + len(trend) + len(output))
 
@@ -221,31 +222,17 @@ class Objective:
         if penalties := [change.penalty(self._samples.dimension) for change in prior.changes]:
             costs, slopes = zip(*penalties, strict=True)
             value, by = value + sum(costs), by._replace(changes=by.changes + np.concatenate(slopes))
-        gradient, each = np.empty_like(theta), self._each
-        by = by._replace(trend_variances=by.trend_variances @ self._trend.loadings)
+        if prior.trend.degree:
+            by = by._replace(trend_variances=by.trend_variances @ self._trend.loadings)
+        cost, gradient = split_normal(theta, *self._prior)
         for part, by_part in zip(self._parts, by, strict=True):
-            gradient[part] = cast(Array, by_part)
-        offsets = theta - each.mode
-        pulls = offsets / np.where(offsets < 0, each.sd_below, each.sd_above) ** 2
-        value += (pulls / 2 + each.tilt) @ offsets + self._entry_cost
-        return float(value), gradient + (pulls + each.tilt)
+            if part.start < part.stop:
+                gradient[part] += cast(Array, by_part)
+        return float(value + cost + self._entry_cost), gradient
 
     def _likelihood(self, prior: Hyperparameters, warp: float | None) -> tuple[float, Gradient]:
         return negative_log_likelihood(self._samples, prior, warp)
 
     def minimise(self, progress: Progress) -> tuple[float, Array]:
-        # L-BFGS-B's first step is the gradient itself, so the cost is scaled to keep it near 1.
-        size = self._results / 4
-        strides, calls = self._each.stride, count(1)
-
-        def scaled(theta: Array) -> tuple[float, Array]:
-            progress(1 - 0.95 ** next(calls))
-            value, gradient = self(theta * strides)
-            return value / size, gradient * strides / size
-
-        bounds = (np.array([self._each.lower, self._each.upper]) / strides).T
         stop = _STOP_WITH_CHANGES if self._start.changes else _STOP
-        found = minimize(
-            scaled, self.first / strides, jac=True, method="L-BFGS-B", bounds=bounds, options=stop
-        )
-        return float(found.fun) * size, found.x * strides
+        return descend(self, self.first, self._bounds, self._strides, self._results, stop, progress)

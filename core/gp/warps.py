@@ -1,13 +1,15 @@
 """Increasing maps of inputs and outputs, under which a function may be easier to model."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
 from limen_core.arrays import Array
 from limen_core.fast import cached_property
+from limen_core.fast.jit import compiled
 from limen_core.problem.samples import Samples
 from limen_core.problem.scales import LINEAR, Scale
 
@@ -19,41 +21,70 @@ _MARGIN = 1.5
 _LINEAR_WIDTH = 0.05  # of the asinh form, as a share of the values' range
 
 
+class Warped(NamedTuple):
+    """A `ShiftedLog` at some u."""
+
+    value: Array  # w
+    slope: Array  # w′
+    shift: Array  # ∂w/∂c, for u in [0, 1]
+    stretch: Array  # ∂log w′/∂c, likewise
+
+
 class ShiftedLog:
     """The logarithm that keeps 0 and 1 in place: w(u) = log(1 + g u) / c, with g = eᶜ − 1.
 
     It is the identity at strength c = 0, and stretches the low end for c > 0 and the high end for
     c < 0. Some way outside [0, 1] it goes on as a straight line, so that it has no pole. c is a
-    number, or an array that broadcasts against u.
+    number, or has one for each row of u.
     """
 
-    def __init__(self, strength: Any) -> None:
-        self._c = c = strength + 1e-100 * (strength == 0)  # at 0, w is 0/0
-        self._first, self._last = c * (c < 0) - 2 * _MARGIN, c * (c > 0) + _MARGIN
-        self._g, self._least, self._most = np.expm1([c, self._first, self._last])
+    def __init__(self, strength: Array | float) -> None:
+        self._strengths = np.array(strength, float, ndmin=1)
 
     def forward(self, u: Array) -> Array:
-        curved = self._curved(gu := self._g * u)
-        return np.asarray((np.log1p(curved) + (gu - curved) / (1 + curved)) / self._c)
+        return np.asarray(self._parts(u, 1)[0])
+
+    def at(self, u: Array) -> Warped:
+        return Warped(*self._parts(u, len(Warped._fields)))
 
     def inverse(self, warped: Array) -> Array:
-        logarithm = np.clip(self._c * warped, self._first, self._last)
+        """For one strength."""
+        c, first, last = _curve(self._strengths.item())
+        logarithm = np.clip(c * warped, first, last)
         grown = np.expm1(logarithm)
-        return np.asarray((grown + (1 + grown) * (self._c * warped - logarithm)) / self._g)
+        return np.asarray((grown + (1 + grown) * (c * warped - logarithm)) / math.expm1(c))
 
-    def slope(self, u: Array) -> Array:
-        return np.asarray(self._g / self._c / (1 + self._curved(self._g * u)))
+    def _parts(self, u: Array, count: int) -> Array:
+        rows = np.array(u, float, order="C").reshape(len(self._strengths), -1)
+        return _shifted_log(rows, self._strengths, count).reshape(count, *np.shape(u))
 
-    def by_strength(self, u: Array) -> tuple[Array, Array]:
-        """∂w/∂c and ∂log w′/∂c, for u in [0, 1]."""
-        c, g, curved = self._c, self._g, self._curved(self._g * u)
-        by_logarithm = u * (1 + g) / (1 + curved)  # ∂log(1 + g u)/∂c
-        shift, stretch = (by_logarithm - np.log1p(curved) / c) / c, 1 + 1 / g - 1 / c - by_logarithm
-        weak = abs(c) < 1e-8  # where those cancel, and their limits hold
-        return np.where(weak, u * (1 - u) / 2, shift), np.where(weak, 0.5 - u, stretch)
 
-    def _curved(self, gu: Array) -> Array:
-        return np.asarray(np.minimum(np.maximum(gu, self._least), self._most))
+@compiled
+def _curve(strength: float) -> tuple[float, float, float]:
+    """c, and the ends of log(1 + g u) between which w is curved."""
+    c = strength or 1e-100  # at 0, w is 0/0
+    return c, min(c, 0) - 2 * _MARGIN, max(c, 0) + _MARGIN
+
+
+@compiled
+def _shifted_log(rows: Array, strengths: Array, count: int) -> Array:
+    """The first of the fields of `Warped`, or all of them. Tuning needs these at each step."""
+    parts = np.empty((count, len(rows), rows.shape[1]))
+    for j in range(len(rows)):
+        c, first, last = _curve(strengths[j])
+        g, least, most = math.expm1(c), math.expm1(first), math.expm1(last)
+        for i in range(rows.shape[1]):
+            u = rows[j, i]
+            curved = min(max(g * u, least), most)
+            logarithm, slope = math.log1p(curved), 1 / (1 + curved)
+            parts[0, j, i] = (logarithm + (g * u - curved) * slope) / c
+            if count > 1:
+                by_logarithm = u * (1 + g) * slope  # ∂log(1 + g u)/∂c
+                weak = abs(c) < 1e-8  # where the terms below cancel, and their limits hold
+                parts[1, j, i] = g / c * slope
+                parts[2, j, i] = u * (1 - u) / 2 if weak else (by_logarithm - logarithm / c) / c
+                parts[3, j, i] = 0.5 - u if weak else 1 + 1 / g - 1 / c - by_logarithm
+    return parts
 
 
 @dataclass(frozen=True)
@@ -99,7 +130,7 @@ class OutputWarp:
     def slope(self, values: Array) -> Array:
         u, inner = self._unit(values), self.base.slope(values) / self.scale
         if self.form == "log":
-            return self._log.slope(u) * inner
+            return self._log.at(u).slope * inner
         return (1 / np.hypot(1, u) if self.form == "asinh" else np.ones_like(u)) * inner
 
     def apply(self, samples: Samples) -> Samples:

@@ -1,7 +1,7 @@
 """A study's posterior of one output."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from limen_core.arrays import Array
 from limen_core.constants import DECISIVE, NEGLIGIBLE_WEIGHT, RESOLUTION
 from limen_core.fast import cached_property
 from limen_core.gp.kriging import Kriging
+from limen_core.gp.sketch import is_costly, sketch
 from limen_core.gp.structures import ROUGH
 from limen_core.gp.tuning import Candidate
 from limen_core.gp.warped import WarpedKriging
@@ -57,6 +58,12 @@ class OutputPosterior:
     def leader(self) -> Kriging:
         """The most probable Kriging, which is of the warped output."""
         return self.components[0].latent
+
+    def sketched(self) -> Self:
+        if not any(is_costly(part.latent) for part in self.components):
+            return self
+        components = [replace(part, latent=sketch(part.latent)) for part in self.components]
+        return replace(self, components=components, sides=self.sides and sketch(self.sides))
 
     @cached_property
     def may_be_rough(self) -> bool:

@@ -100,9 +100,11 @@ function summary(upload) {
   ].join(" ");
 }
 
-function take(form, files) {
-  if (files.length > 1) return report(form, "Drop one file at a time.", true);
-  form.file = files[0];
+async function take(form, [file, ...more]) {
+  if (more.length) return report(form, "Drop one file at a time.", true);
+  // A form that is still busy with the last file would ignore this one.
+  while (form.ariaBusy === "true") await new Promise((resume) => setTimeout(resume, 50));
+  form.file = file;
   form.reset(); // or choosing the same file again would do nothing
   form.requestSubmit();
 }
