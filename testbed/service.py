@@ -37,13 +37,15 @@ def children_of(pid):
 
 
 class Process:
+    program = (LIMEN,)
+
     def __init__(self, folder, *arguments, **variables):
         folder.mkdir(parents=True, exist_ok=True)
         self.folder, self.log_file = folder, folder / f"{arguments[0]}-{time.monotonic_ns()}.log"
         self.environment = environment(LIMEN_DATA_DIR=folder, **variables)
         with self.log_file.open("w") as log:
             self.popen = subprocess.Popen(
-                [LIMEN, *map(str, arguments)],
+                [*self.program, *map(str, arguments)],
                 env=self.environment,
                 cwd=folder,
                 stdin=subprocess.DEVNULL,

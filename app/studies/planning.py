@@ -22,7 +22,7 @@ from limen_app.studies.workload import Workload
 
 
 class _UnwantedError(Exception):
-    """Nobody waits for the points that are being computed."""
+    """Nobody waits for the points that are being computed, or an ask waits behind history."""
 
 
 def advance(run: Runner, database: Database, job_id: str, *, takes_large: bool = False) -> None:
@@ -84,6 +84,8 @@ class _Job:
             with self._database.read() as session:
                 queued = asks.queued(_own_study(session, self._id))
                 if self._planning and not session.scalar(queued.where(self._its_asks).limit(1)):
+                    raise _UnwantedError
+                if self._work.past_step and session.scalar(queued.limit(1)):
                     raise _UnwantedError
             if self._planning and fraction > self._reported:
                 mark = update(Ask).where(self._its_asks, Ask.status == "queued")

@@ -80,7 +80,7 @@ class Workload:
         return list(session.scalars(select(Trial.x).where(or_(*newer)))) if newer else []
 
     def _for_history(self, session: Session) -> Self:
-        """One step for each job, so that an ask never waits for more."""
+        """One step for each job, which gives way to any ask."""
         missing = history.missing_rows(session, self.study) if self.study.history_wanted else []
         if not missing:
             return replace(self, snapshot=replace(self.snapshot, judge=False))

@@ -1,16 +1,19 @@
-"""The peers, each with inputs in the unit cube, standardised outputs and an anisotropic kernel.
+"""The peers, with inputs in the unit cube, standardised outputs and any kernel anisotropic.
 
 Each takes the training data and whether it is noisy, and returns its predictor of the mean.
 """
 
-import json
 import warnings
 from functools import partial
+from math import comb
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.cache import cached
+
 _CACHE = Path(__file__).with_name("peer-scores.json")
+_MOST_TERMS = 500  # that a chaos expansion chooses among
 
 
 def smt(x, y, noisy):
@@ -31,11 +34,11 @@ def egobox(x, y, noisy, kernel="SQUARED_EXPONENTIAL"):
     return Gpx.builder(corr_spec=getattr(CorrelationSpec, kernel), seed=0).fit(x, y).predict
 
 
-def libkriging(x, y, noisy):
+def libkriging(x, y, noisy, trend="constant"):
     from pylibkriging import Kriging
 
     model = Kriging("matern5_2", "nugget") if noisy else Kriging("matern5_2")
-    model.fit(y, np.asfortranarray(x))
+    model.fit(y, np.asfortranarray(x), trend)
     return lambda points: model.predict(np.asfortranarray(points), False, False, False)[0]
 
 
@@ -50,31 +53,74 @@ def scikit_learn(x, y, noisy):
     return model.fit(x, y).predict
 
 
-PEERS = {
-    "SMT": smt,
+def botorch(x, y, noisy):
+    import torch
+    from botorch.fit import fit_gpytorch_mll
+    from botorch.models import SingleTaskGP
+    from gpytorch.mlls import ExactMarginalLogLikelihood
+
+    torch.manual_seed(0)
+    torch.set_num_threads(1)
+    model = SingleTaskGP(torch.tensor(x), torch.tensor(y[:, None]))
+    fit_gpytorch_mll(ExactMarginalLogLikelihood(model.likelihood, model))
+    return lambda points: model.posterior(torch.tensor(points)).mean.detach().numpy()
+
+
+def sparse_chaos(x, y, noisy):
+    """OpenTURNS' least-angle regression, at the degree with the least corrected left-out error."""
+    import openturns as ot
+
+    dimension, found = x.shape[1], []
+    basis = ot.OrthogonalProductPolynomialFactory([ot.LegendreFactory()] * dimension)
+    law = ot.JointDistribution([ot.Uniform(0, 1)] * dimension)
+    chooser = ot.LeastSquaresMetaModelSelectionFactory(ot.LARS(), ot.CorrectedLeaveOneOut())
+    for degree in range(1, 11):
+        if (terms := comb(dimension + degree, degree)) <= _MOST_TERMS:
+            strategies = ot.FixedStrategy(basis, terms), ot.LeastSquaresStrategy(chooser)
+            (chaos := ot.FunctionalChaosAlgorithm(x, y[:, None], law, *strategies)).run()
+            found.append(chaos.getResult())
+    return min(found, key=lambda result: min(result.getErrorHistory())).getMetaModel()
+
+
+def _standardised(fit, x, y, noisy):
+    level, spread = y.mean(), y.std()
+    predict = fit(x, (y - level) / spread, noisy)
+    return lambda points: level + spread * np.ravel(predict(points))
+
+
+def _with_trend_and_log(x, y, noisy):
+    """Of the output's logarithm, if it keeps one sign."""
+    fit, sign = partial(_standardised, partial(libkriging, trend="linear")), np.sign(y[0])
+    if not (sign * y > 0).all():
+        return fit(x, y, noisy)
+    predict = fit(x, np.log(sign * y), noisy)
+    return lambda points: sign * np.exp(predict(points))
+
+
+KRIGINGS = {
+    "libKriging": libkriging,
     "egobox": egobox,
     "egobox Matérn": partial(egobox, kernel="MATERN52"),
-    "libKriging": libkriging,
+    "BoTorch": botorch,
     "scikit-learn": scikit_learn,
+    "SMT": smt,
+}
+PEERS = {name: partial(_standardised, fit) for name, fit in KRIGINGS.items()} | {
+    "libKriging, trend and log": _with_trend_and_log,
+    "OpenTURNS chaos": partial(_standardised, sparse_chaos),
 }
 
 
 def scores(problem):
     """Each peer's RMSE on each split. Delete `peer-scores.json` to measure them again."""
-    cache = json.loads(_CACHE.read_text()) if _CACHE.exists() else {}
-    if problem.name not in cache:
-        cache[problem.name] = {
-            name: [_rmse(fit, split, problem.noisy) for split in problem.splits]
-            for name, fit in PEERS.items()
-        }
-        lines = [f"{json.dumps(name)}: {json.dumps(entry)}" for name, entry in cache.items()]
-        _CACHE.write_text("{\n" + ",\n".join(lines) + "\n}\n")
-    return cache[problem.name]
+
+    def of(name):
+        return [_rmse(PEERS[name], split, problem.noisy) for split in problem.splits]
+
+    return {name: cached(_CACHE, f"{problem.name}: {name}", partial(of, name)) for name in PEERS}
 
 
 def _rmse(fit, split, noisy):
-    level, spread = split.y.mean(), split.y.std()
     with warnings.catch_warnings(action="ignore"):
-        predict = fit(split.x, (split.y - level) / spread, noisy)
-        errors = level + spread * np.ravel(predict(split.test_x)) - split.test_y
+        errors = fit(split.x, split.y, noisy)(split.test_x) - split.test_y
     return float(f"{np.sqrt(np.mean(errors**2)):.5g}")

@@ -7,6 +7,7 @@ precision. The interval is checked after each fine run that follows the initial 
 from functools import cache
 
 import numpy as np
+from scipy.interpolate import RBFInterpolator
 from scipy.stats import qmc
 
 from benchmarks.design.seeds import chosen, over_seeds
@@ -75,11 +76,16 @@ def score(name, seed):
 
 class _Truth:
     def __init__(self, problem):
-        size = 12 if problem.name == "Plate" else 17
-        points = qmc.Sobol(problem.dimension, rng=0).random_base2(size)
-        values = problem.fine(points)
-        self.threshold = np.quantile(values, _SHARE)
-        self.points, self.inside = points[: 2**14], values[: 2**14] <= self.threshold
+        many = qmc.Sobol(problem.dimension, rng=0).random_base2(17)
+        self.points = many[: 2**11 if problem.name == "Plate" else 2**14]
+        values = problem.fine(self.points)
+        # Too few solves for a quantile, but enough for an interpolant of their logarithms.
+        if problem.name == "Plate":
+            logs = RBFInterpolator(self.points, np.log(values), kernel="quintic", degree=4)(many)
+            self.threshold = np.exp(np.quantile(logs, _SHARE))
+        else:
+            self.threshold = np.quantile(problem.fine(many), _SHARE)
+        self.inside = values <= self.threshold
 
     def error(self, study):
         """The measure of what the study's mean misclassifies, as a share of the set's."""

@@ -15,7 +15,7 @@ from limen_core.study import Study
 from testbed.functions import hartmann3, hartmann6
 from testbed.studies import below, standard_normals, study_of, unit_cube
 
-_MOST_RUNS, _BATCH = 600, 25
+_MOST_RUNS, _BATCH = 600, 100
 
 
 def many_rows(sizes=(6_000, 50_000)):
@@ -32,7 +32,7 @@ def many_rows(sizes=(6_000, 50_000)):
 
 
 def rp63(x):
-    """`otbenchmark`'s problem of that name, in 100 standard normal inputs."""
+    """`otbenchmark`'s problem of that name, which has 100 standard normal inputs."""
     return 0.1 * (x[:, 1:] ** 2).sum(axis=1) - 4.5 - x[:, 0]
 
 
@@ -49,6 +49,20 @@ def many_inputs():
         interval = f"{found['lower'] / truth:.3g} to {found['upper'] / truth:.3g}"
         row(runs, time.process_time() - start, found["probability"] / truth, interval)
         count = min(_BATCH, _MOST_RUNS - runs)
+
+
+def most_inputs(dimension=200):
+    """A noise-free response that depends on every input, and less on each than on the last."""
+    columns = ["Rows", "CPU seconds", "Estimate", "Interval", "Truth"]
+    heading(f"The first ask and estimate, in {dimension} inputs", columns)
+    slopes = 1 / np.arange(1, dimension + 1)
+    domain, start = standard_normals(dimension), time.process_time()
+    x = domain.design(initial_size(dimension), 0)
+    study = study_of(lambda x: np.exp(x @ slopes / 4), below(0.5), domain, x)
+    study.ask()
+    found, truth = study.estimate, stats.norm.cdf(4 * np.log(0.5) / np.linalg.norm(slopes))
+    figures = f"{found['probability']:.4f}", f"{found['lower']:.4f} to {found['upper']:.4f}"
+    row(len(x), time.process_time() - start, *figures, f"{truth:.4f}")
 
 
 def _training_seconds(database, cores, outputs):

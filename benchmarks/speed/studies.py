@@ -2,10 +2,13 @@
 
 import itertools
 import json
+import shutil
 import socket
+import time
 from contextlib import ExitStack
 
 import numpy as np
+from playwright.sync_api import sync_playwright
 
 from benchmarks.accuracy import peers
 from benchmarks.accuracy.problems import from_library
@@ -73,3 +76,26 @@ def steps(database):
         burst = median_time(lambda study: _at_once(service, study, 64))
         row("An ask for 64 points", batch, batch / one, "one ask")
         row("64 simultaneous asks", burst, burst / one, "one ask")
+
+
+def with_the_page_open(database):
+    columns = ["Between steps", "Mean step alone, s", "With the page open, over that", "Median"]
+    heading("A Branin ask and tell while a browser shows the study", columns)
+    with running_service(database) as service, sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+
+        def times(design, pause, watched):
+            step(study := _study_of(service.client, design, 30))
+            if watched:
+                page.goto(service.client.sign_in_link(study))
+                page.locator("figure img:visible").nth(1).wait_for(timeout=120_000)
+            seconds = [time.sleep(pause) or once(step, study)[0] for _ in range(15)]
+            page.goto("about:blank")
+            study.delete()
+            return seconds
+
+        for pause, designs in (0, reference_designs(2)[40:43]), (1, reference_designs(2)[43:44]):
+            each = [[times(design, pause, watched) for watched in (0, 1)] for design in designs]
+            alone, watched = np.swapaxes(each, 0, 1)
+            ratios = (of(watched) / of(alone) for of in (np.mean, np.median))
+            row(f"{pause} s", alone.mean(), *ratios)

@@ -1,18 +1,19 @@
 """Fitting and predicting in `core`, beside the peers."""
 
 import tracemalloc
-from functools import partial
-from importlib import import_module
+import warnings
+from functools import cache, partial
 
 import numpy as np
 from scipy.linalg import blas
+from scipy.stats import zscore
 
 from benchmarks.accuracy import peers, problems
 from benchmarks.markdown import heading, row
-from benchmarks.speed.timing import best, speed_up
+from benchmarks.speed.timing import best, once, within
 from limen_core.ensembles.residuals import Residuals
 from limen_core.gp.selection import Effort, select
-from limen_core.gp.structures import PLAIN
+from limen_core.gp.structures import PLAIN, Structure
 from limen_core.model import Model
 from limen_core.problem.samples import Samples
 from testbed import functions
@@ -23,10 +24,11 @@ USUAL = [("Branin", 30), ("Hartmann-6", 200), ("Borehole", 1000)]
 MORE = [("Piston", 200), ("RobotArm", 500), ("WingWeight", 2000)]
 # Not looked at while the code was being made faster.
 SET_ASIDE = [("OTLCircuit", 300), ("DampedOscillator", 700), ("SolarCell", 1500)]
+_COLUMNS = "Problem", "Seconds", "Fastest peer", "Speed-up", "RMSE over that peer's"
 
 
-def fit_kriging(samples):
-    return select(samples, PLAIN, Effort(survivors=1))[0].condition(samples)
+def fit_kriging(samples, structures=PLAIN):
+    return select(samples, structures, Effort(survivors=1))[0].condition(samples)
 
 
 def split_of(name, size):
@@ -44,32 +46,51 @@ def train(x, y):
     return ensemble
 
 
-def over_smt(ours, split, enough):
-    import_module("smt.surrogate_models")  # so that its import is not timed
-    return speed_up(ours, partial(peers.smt, split.x, split.y, False), enough)
+def _fastest_peer(split, x, y):
+    """Its name, seconds and RMSE. Each is stopped once it is clearly slower than the first."""
+    first, *others = peers.KRIGINGS
+    patience = 1.5 * once(peers.KRIGINGS[first], x, y, False)[0]
+    rivals = [name for name in others if within(patience, partial(peers.KRIGINGS[name], x, y, False))]
+    timed = {name: best(peers.KRIGINGS[name], x, y, False) for name in (first, *rivals)}
+    seconds, mean = timed[name := min(timed, key=lambda name: timed[name][0])]
+    return name, seconds, rmse(lambda at: split.y.mean() + split.y.std() * np.ravel(mean(at)), split)
+
+
+def _beside_the_fastest(split, seconds, mean):
+    with warnings.catch_warnings(action="ignore"):
+        name, theirs, error = _fastest_peer(split, split.x, zscore(split.y))
+    return seconds, name, theirs / seconds, rmse(mean, split) / error
+
+
+@cache
+def _load_peers():
+    """So that no import is timed. egobox's threads would not survive a fork, so it is not run."""
+    split = split_of("Branin", 12)
+    with warnings.catch_warnings(action="ignore"):
+        for name in "BoTorch", "scikit-learn", "SMT":
+            peers.KRIGINGS[name](split.x, zscore(split.y), False)
 
 
 def fit():
-    columns = ["Problem", "Seconds", "Speed-up on libKriging", "RMSE over libKriging's"]
-    heading("Fit one Kriging", [*columns, "Speed-up on SMT"])
-    for name, size in sorted(USUAL[1:] + MORE, key=lambda case: case[1]) + SET_ASIDE:
+    heading("Fit one Kriging", _COLUMNS)
+    _load_peers()
+    for name, size in sorted(USUAL + MORE, key=lambda case: case[1]) + SET_ASIDE:
         split = split_of(name, size)
-        ours, model = best(fit_kriging, Samples.merge(split.x, split.y))
-        theirs, peer = best(peers.libkriging, split.x, split.y, False)
-        errors = rmse(model.mean, split) / rmse(peer, split)
-        row(f"{name}, {size}", ours, theirs / ours, errors, over_smt(ours, split, 25))
+        seconds, model = best(fit_kriging, Samples.merge(split.x, split.y))
+        row(f"{name}, {size}", *_beside_the_fastest(split, seconds, model.mean))
 
 
 def auto():
-    heading("Train `auto`, with its report", ["Problem", "Seconds", "Speed-up on SMT's Kriging"])
+    heading("Train `auto`, with its report, beside one Kriging", _COLUMNS)
+    _load_peers()
     for name, size in [*USUAL, ("OTLCircuit", 60)]:
         split = split_of(name, size)
-        ours = best(train, split.x, split.y)[0]
-        row(f"{name}, {size}", ours, over_smt(ours, split, 25 if size < 500 else 8))
+        seconds, model = best(train, split.x, split.y)
+        row(f"{name}, {size}", *_beside_the_fastest(split, seconds, model.mean))
 
 
 def _peers_predictors(x, y):
-    """The mean, and the mean and sd. Their time does not depend on the length scales."""
+    """The mean, and the mean and sd, by Matérn 5/2. No time depends on the length scales."""
     import openturns as ot
     from pylibkriging import Kriging
     from sklearn.gaussian_process import GaussianProcessRegressor, kernels
@@ -106,7 +127,7 @@ def predict():
     heading(f"Predict at {POINTS:,} points", [*columns, "Over the triangular product"])
     for name, size in [*USUAL, SET_ASIDE[0]]:
         split, cells = split_of(name, size), []
-        model = fit_kriging(Samples.merge(split.x, split.y))
+        model = fit_kriging(Samples.merge(split.x, split.y), [Structure("matern52")])
         points = np.random.default_rng(0).random((POINTS, split.x.shape[1]))
         rivals = _peers_predictors(split.x, split.y)
         for call, others in zip((model.mean, model.predict), rivals, strict=True):

@@ -54,7 +54,7 @@ def _of_library(name, noise, size):
 class Table(NamedTuple):
     split: Callable  # of a given size
     smooth: bool
-    sizes: tuple = 5_000, 20_000
+    sizes: tuple = (5_000,)
 
 
 PROBLEMS = {
@@ -62,9 +62,9 @@ PROBLEMS = {
     "Ripples, noisy": Table(
         partial(_of_function, _ripples, 3, 0.03), True, (5_000, 20_000, 200_000)
     ),
-    "Borehole": Table(partial(_of_library, "Borehole", 0), True, (5_000,)),
+    "Borehole": Table(partial(_of_library, "Borehole", 0), True),
     "Hartmann-6, noisy": Table(partial(_of_function, hartmann6, 6, 0.1), True),
     # Not looked at while the method was developed.
-    "Photograph": Table(photograph, False, (5_000, 200_000)),
-    "RobotArm": Table(partial(_of_library, "RobotArm", 0), True),
+    "Photograph": Table(photograph, False, (5_000, 20_000)),
+    "RobotArm": Table(partial(_of_library, "RobotArm", 0), True, (5_000, 20_000)),
 }

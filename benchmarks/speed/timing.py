@@ -19,8 +19,8 @@ def best(work, *arguments):
     return min(runs, key=lambda run: run[0])
 
 
-def speed_up(ours, work, enough):
-    """As text, since a peer is stopped once it has taken `enough` times as long as `ours`."""
+def within(patience, work):
+    """The seconds that `work` takes in a child process, or None if that must be stopped."""
     context = multiprocessing.get_context("fork")
     seconds = context.Value("d", 0.0)
 
@@ -29,9 +29,9 @@ def speed_up(ours, work, enough):
             seconds.value = once(work)[0]
 
     (child := context.Process(target=run)).start()
-    child.join(enough * ours)
+    child.join(patience)
     child.kill()
     child.join()
     if child.exitcode > 0:
         raise RuntimeError("The peer failed.")
-    return f"{seconds.value / ours:.3g}" if seconds.value else f"over {enough}"
+    return seconds.value or None

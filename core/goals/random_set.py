@@ -86,12 +86,12 @@ class RandomSet:
         return Coverage(self._joined.combine(each).clip(max=1), crashing, self.crash_side)
 
     def assurance(self, points: Array, coverage: Coverage) -> Array:
-        """`surely_inside`, also if a jump were a quarter of the runs' spacing from its estimate."""
+        """`surely_inside`, also if a step were a quarter of the runs' spacing from its estimate."""
         assurance = coverage.surely_inside.copy()
         for kriging in (output.leader for output in self.posterior.outputs):
             margin = len(kriging.samples) ** (-1 / kriging.samples.dimension) / 4
             for change in kriging.hyperparameters.changes:
-                if change.is_a_jump:
+                if change.kind == "step":
                     near, moved = change.across(points, margin)
                     assurance[near] = np.minimum(
                         assurance[near], self.coverage(moved).surely_inside

@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from limen_core.criteria.bichon import DEFAULT
 from limen_core.gp.hyperparameters import Hyperparameters
 from limen_core.gp.kriging import Kriging
+from limen_core.gp.sketch import sketch
+from limen_core.integration.integrand import everywhere
 from limen_core.large.coarse import fit_coarse
 from limen_core.large.fine import LocalKriging
 from limen_core.large.patches import Patches
@@ -15,7 +18,9 @@ from limen_core.problem.outputs import UNDECLARED
 from limen_core.problem.partition import EVERYTHING, POSITIVE
 from limen_core.problem.samples import Samples
 from limen_core.progress import ignore
-from testbed.studies import below, standard_normals, study_of
+from limen_core.search import Search
+from testbed.problems import design
+from testbed.studies import below, standard_normals, study_of, unit_cube
 
 X, TEST = np.split(np.random.default_rng(0).random((6200, 2)), [5200])
 NOISE = np.random.default_rng(1).standard_normal(len(X))
@@ -88,3 +93,29 @@ def test_rp63_in_100_inputs_is_measured_from_about_two_runs_for_each():
     study = study_of(margin, below(0), domain, domain.design(227, seed=0))
     truth = stats.chi2(99).expect(lambda squares: stats.norm.sf(0.1 * squares - 4.5), ub=300)
     assert study.estimate["probability"] == pytest.approx(truth, rel=0.1)
+
+
+@pytest.fixture(scope="module")
+def crowded():
+    """Enough rows for a sketch, of a response that leaves some doubt about its boundary."""
+    x = np.random.default_rng(2).random((900, 3))
+    return study_of(lambda x: wave(x) + np.sin(9 * x[:, 2] * x[:, 0]), below(0), unit_cube(3), x)
+
+
+def test_a_sketch_has_the_exact_mean_and_an_sd_of_the_right_size(crowded):
+    kriging, points = crowded.posterior.outputs[0].leader, design(400, 3)
+    (mean, sd), (exact_mean, exact_sd) = sketch(kriging).predict(points), kriging.predict(points)
+    assert sketch(kriging).exact is kriging
+    assert mean == pytest.approx(exact_mean, abs=1e-6)
+    assert 0.5 < np.median(sd / exact_sd) < 8
+
+
+def test_a_search_that_starts_from_sketches_chooses_runs_that_are_as_much_in_doubt(crowded):
+    def doubt(posterior):
+        targets, rng = crowded.goal.targets(posterior), np.random.default_rng(0)
+        search = Search(targets, DEFAULT, crowded.domain, everywhere, crowded.history.x, rng)
+        mean, sd = crowded.posterior.outputs[0].predict(search.best(8, crowded.history.pending))
+        assert np.median(np.abs(mean) / sd) < 2
+        return np.median(sd)
+
+    assert doubt(crowded.posterior.sketched) > 0.5 * doubt(crowded.posterior)

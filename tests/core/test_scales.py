@@ -38,3 +38,15 @@ def test_a_study_finds_it_too(count, limit, truth):
     assert 0.9 * truth < found["conservative"]["measure"] < truth
     held = study.goal.classify(study.posterior, found, POINTS)["conservative"]
     assert DELAYS[held].max() <= limit
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_study_keeps_its_scale_until_a_result_goes_against_it(sign):
+    def scale_after(result):
+        told = study.tell(ROWS[49:50, :3], np.array([sign * result]))
+        return told.samples[0].output.scale
+
+    study = study_of(lambda _: sign * DELAYS[:49], below(sign * 1e-3), DOMAIN, ROWS[:49, :3])
+    first, study = study.samples[0].output.scale, study.ask()[1]
+    assert (first.form, scale_after(DELAYS[49])) == ("log", first)
+    assert scale_after(-1e-5).form != "log"

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from testbed.problems import design
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=180_000)  # a history is worked out one step at a time
 
 _DROP = """([name, bytes]) => {
   const dataTransfer = new DataTransfer();
