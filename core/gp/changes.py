@@ -53,14 +53,18 @@ class Change:
         return self.kind == "step" and self.sharpness > 3 * USUAL_SHARPNESS
 
     def across(self, points: Array, margin: float) -> tuple[Mask, Array]:
-        """Which points (m, d) are within `margin` of a step's slope, each moved that far across."""
-        offsets, reach = basis(points) @ self.surfaces[0], margin + 1 / self.sharpness
-        near = np.abs(offsets) < reach
+        """Which points (m, d) are within `margin` of a step, and each moved towards its other side.
+
+        A point crosses the whole of a jump, but only about `margin` of a gentler step.
+        """
+        offsets = basis(points) @ self.surfaces[0]
+        near = np.abs(offsets) < margin
         start, steps = points[near], 1e-4 * np.eye(points.shape[1])
         rises = [basis(start + step) @ self.surfaces[0] - offsets[near] for step in steps]
         normals = np.transpose(rises) / 1e-4
         past = offsets[near] + np.sign(offsets[near]) * 3 / self.sharpness  # tanh 3 = 0.995
-        lengths = past.clip(-reach, reach) / np.vecdot(normals, normals).clip(min=0.1)
+        past = past if self.is_a_jump else margin * np.sign(past)
+        lengths = past / np.vecdot(normals, normals).clip(min=0.1)
         return near, start - lengths[:, None] * normals
 
     def value(self, terms: Array) -> Array:

@@ -74,6 +74,17 @@ def test_a_cancelled_ask_stops_its_job_and_a_killed_job_starts_again(service, ht
     assert study.refresh().info["status"] == "active"
 
 
+def test_an_ask_does_not_wait_for_a_step_of_history(service, http, client):
+    (study,) = large_studies(client, 1)
+    http.get(f"{study.path}/history?wait=0")
+    (filling,) = eventually(lambda: long_jobs(service))
+    filling.suspend()
+    http.post(f"{study.path}/ask?wait=0")
+    eventually(lambda: not filling.is_running(), 10)
+    http.delete(study.path)
+    eventually(lambda: not long_jobs(service), 10)
+
+
 def test_an_analysis_that_fails_is_not_tried_again_for_each_poll(service, http, client):
     (study,) = large_studies(client, 1)
     path, killed = f"{study.path}/estimate", set()
