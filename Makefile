@@ -6,7 +6,10 @@ BIN := .venv/bin
 serve: .venv/.runtime
 	$(BIN)/limen serve $(ARGS)
 
+# The tests start hundreds of processes, which would otherwise each compile the same code.
 test: .venv/.dev
+	$(BIN)/python -m compileall -q app core limen migrations testbed
+	$(BIN)/python -c 'from limen_core.warm_up import warm_up; warm_up()'
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 lint: .venv/.dev

@@ -60,7 +60,8 @@ class Landscape:
 
     def steps(self, planes: int = 1) -> int:
         """Along each side of that many grids. A point's sd costs the square of the row count."""
-        side = 41 if self.robust else 141 if len(self.rows.x) < 500 else 61
+        rows = len(self.rows.x)
+        side = (41 if rows < 100 else 29) if self.robust else (141 if rows < 500 else 61)
         return max(15, round(side / planes**0.5))
 
     @cached_property

@@ -51,7 +51,7 @@ def _asked(service, size, inputs, question):
 
 def _explained(service, size):
     (study := _study(service.client, size, {}, _FAILS)).estimate()
-    model, file = study.sample_set.train(outputs=["stress"]), service.folder / "report.html"
+    model, file = study.sample_set().train(outputs=["stress"]), service.folder / "report.html"
 
     def command(*words):
         assert service.command(*words).returncode == 0

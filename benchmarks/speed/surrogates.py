@@ -46,29 +46,25 @@ def train(x, y):
     return ensemble
 
 
-def _fastest_peer(split, x, y):
-    """Its name, seconds and RMSE. Each is stopped once it is clearly slower than the first."""
-    first, *others = peers.KRIGINGS
-    patience = 1.5 * once(peers.KRIGINGS[first], x, y, False)[0]
-    rivals = [name for name in others if within(patience, partial(peers.KRIGINGS[name], x, y, False))]
-    timed = {name: best(peers.KRIGINGS[name], x, y, False) for name in (first, *rivals)}
-    seconds, mean = timed[name := min(timed, key=lambda name: timed[name][0])]
-    return name, seconds, rmse(lambda at: split.y.mean() + split.y.std() * np.ravel(mean(at)), split)
-
-
 def _beside_the_fastest(split, seconds, mean):
+    """Each peer is stopped once it is clearly slower than the first."""
+    fits = {n: partial(fit, split.x, zscore(split.y), False) for n, fit in peers.KRIGINGS.items()}
+    first, *others = fits
     with warnings.catch_warnings(action="ignore"):
-        name, theirs, error = _fastest_peer(split, split.x, zscore(split.y))
+        timed = {first: best(fits[first])}
+        timed |= {n: best(fits[n]) for n in others if within(1.5 * timed[first][0], fits[n])}
+        theirs, peer = timed[name := min(timed, key=lambda name: timed[name][0])]
+        error = rmse(lambda x: split.y.mean() + split.y.std() * np.ravel(peer(x)), split)
     return seconds, name, theirs / seconds, rmse(mean, split) / error
 
 
 @cache
 def _load_peers():
-    """So that no import is timed. egobox's threads would not survive a fork, so it is not run."""
+    """So that no import is timed."""
     split = split_of("Branin", 12)
     with warnings.catch_warnings(action="ignore"):
-        for name in "BoTorch", "scikit-learn", "SMT":
-            peers.KRIGINGS[name](split.x, zscore(split.y), False)
+        for fit in peers.KRIGINGS.values():
+            fit(split.x, zscore(split.y), False)
 
 
 def fit():

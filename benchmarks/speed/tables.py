@@ -82,7 +82,11 @@ def _beside(ours, theirs):
     done = {name: found for name, found in theirs.items() if "error" in found}
     stopped = ", ".join(name for name in theirs if name not in done)
     if not done:
-        return f"over {min(t['seconds'] for t in theirs.values()) / ours['seconds']:.3g}", "", stopped
+        return (
+            f"over {min(t['seconds'] for t in theirs.values()) / ours['seconds']:.3g}",
+            "",
+            stopped,
+        )
     fastest, best = (min(done, key=lambda name: done[name][key]) for key in ("seconds", "error"))
     return (
         f"{done[fastest]['seconds'] / ours['seconds']:.3g} ({fastest})",

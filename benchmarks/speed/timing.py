@@ -2,7 +2,6 @@
 
 import multiprocessing
 import time
-import warnings
 
 
 def once(work, *arguments):
@@ -20,18 +19,11 @@ def best(work, *arguments):
 
 
 def within(patience, work):
-    """The seconds that `work` takes in a child process, or None if that must be stopped."""
-    context = multiprocessing.get_context("fork")
-    seconds = context.Value("d", 0.0)
-
-    def run():
-        with warnings.catch_warnings(action="ignore"):
-            seconds.value = once(work)[0]
-
-    (child := context.Process(target=run)).start()
+    """Whether `work` ends in so many seconds. It runs in a child process, which can be stopped."""
+    (child := multiprocessing.get_context("fork").Process(target=work)).start()
     child.join(patience)
     child.kill()
     child.join()
     if child.exitcode > 0:
         raise RuntimeError("The peer failed.")
-    return seconds.value or None
+    return child.exitcode == 0

@@ -49,13 +49,9 @@ def descend(
         found, latest[:] = cost(steps * strides)
         return found / size
 
+    def gradient(_: Array) -> Array:
+        return latest * factors
+
     box: Any = bounds / strides[:, None]
-    found = minimize(
-        value,
-        start / strides,
-        jac=lambda _: latest * factors,
-        method="L-BFGS-B",
-        bounds=box,
-        options=stop,
-    )
+    found = minimize(value, start / strides, (), "L-BFGS-B", gradient, bounds=box, options=stop)
     return float(found.fun) * size, found.x * strides

@@ -105,7 +105,8 @@ def negative_log_likelihood(
     by_output_warp = 0.0
     if output_warp is not None:
         by_log_slopes = 2 * by_noise - given.jacobian_weights
-        by_output_warp = system.alpha @ warped.shift / variance + by_log_slopes @ warped.stretch
+        by_output_warp = float(system.alpha @ warped.shift) / variance
+        by_output_warp += float(by_log_slopes @ warped.stretch)
 
     by_changes = np.empty(0)
     if prior.changes:  # which are the last inputs, and are never warped
