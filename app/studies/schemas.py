@@ -89,12 +89,14 @@ class NewStudy(Scope, _Comparison):
         ge=0,
         le=limits.INITIAL_SIZE,
         description="Points are space-filling until the set's rows and the trials reach this. "
-        "By default 5 for each input and at least 10, but at most half the budget.",
+        "With d inputs, by default 2d + 2, or 5d for an optimum or a robust study. That is at "
+        "least 10, but at most half the budget.",
     )
     budget: Budget | None = Field(
         None,
         description="The set's rows now plus the study's trials never exceed this. "
-        "By default, 10 more runs for each input after the initial design, or 50 with `precision`. "
+        "By default, 10 runs for each input, or 50 with `precision`, on top of the set's rows or "
+        "of 5 runs for each input, whichever are more. "
         "With a fidelity input it limits their cost, in the unit of its `costs`.",
     )
     seed: int = Field(0, ge=0, lt=2**63)

@@ -10,7 +10,7 @@ from scipy.stats import zscore
 
 from benchmarks.accuracy import peers, problems
 from benchmarks.markdown import heading, row
-from benchmarks.speed.timing import best, once, within
+from benchmarks.speed.timing import best, within
 from limen_core.ensembles.residuals import Residuals
 from limen_core.gp.selection import Effort, select
 from limen_core.gp.structures import PLAIN, Structure

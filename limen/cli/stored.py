@@ -20,7 +20,7 @@ _OWNERS: dict[str, Callable[[Client, str], Handle]] = {
     **dict.fromkeys(
         ["model", "fit", "members", "response", "weights", "sensitivity"], Client.model
     ),
-    **dict.fromkeys(["trials", "map", "history"], Client.study),
+    **dict.fromkeys(["trials", "map", "overview", "history"], Client.study),
 }
 _KINDS: dict[str, Callable[[Client, str], Deletable]] = {
     "set": Client.sample_set,
@@ -80,8 +80,8 @@ def export(
         str,
         typer.Argument(
             help="A model, for limen.load_model. As CSV: samples or trials. As a plot: a set's "
-            "scatter; a model's fit, members, response, weights or sensitivity; a study's map or "
-            "history."
+            "scatter; a model's fit, members, response, weights or sensitivity; a study's map, "
+            "overview or history."
         ),
     ],
     source: Annotated[str, typer.Argument(metavar="NAME", help="Of the set, model or study.")],
