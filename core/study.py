@@ -47,7 +47,7 @@ class State:
     """
 
     asked: int = 0  # how many points the study has handed out
-    warm_start: list[Selection] | None = None  # for each output that the goal watches
+    warm_start: Sequence[Selection | None] | None = None  # for each output that the goal watches
     precise_since: int | None = None  # the number of samples from which the precision has held
     stopped: bool = False  # on precision, as of the last ask
 
@@ -130,7 +130,8 @@ class Study:
     def selections(self) -> list[Selection]:
         """For each output that the goal watches."""
         update = partial(Selection.updated, thorough=self.goal.gives_intervals)
-        return list(map(update, self._earlier, self.samples, self._thresholds))
+        left_out = (~self._used).sum(axis=0).tolist()
+        return list(map(update, self._earlier, self.samples, self._thresholds, left_out))
 
     @cached_property
     def samples(self) -> list[Samples]:
@@ -140,7 +141,7 @@ class Study:
         each = zip(goal.outputs, goal.partitions, self._used.T, self._earlier, strict=True)
         for j, partition, used, last in each:
             values, output = np.where(used, past.y[:, j], np.nan), self.declared.get(j, UNDECLARED)
-            output = last.keeping_scale(output, values) if last else output
+            output = last.keeping_scale(output, past.y[:, j]) if last else output
             results = points, values, past.noise_sd[:, j], output
             merged.append(observed(*results, partition.thresholds, goal.placeholder_ends))
         return merged

@@ -38,12 +38,13 @@ def advance(run: Runner, database: Database, job_id: str, *, takes_large: bool =
 
 def give_up(database: Database, job_id: str, reason: str) -> None:
     with suppress(NotFoundError), _as_the_job(database, job_id) as (session, study):
-        if queued := session.scalars(asks.queued(study)).all():
+        # Asks may have come after the job began. If the search is at fault, the next job shows it.
+        if study.wanted_revision is not None:
+            analyses.keep_last(session, study, study.revision, reason)
+        elif queued := session.scalars(asks.queued(study)).all():
             study.pause_reason = f"Paused because the search for a point failed. {reason}"
             for ask in queued:
                 asks.close(session, ask, "failed", study.pause_reason)
-        elif study.wanted_revision is not None:
-            analyses.keep_last(session, study, study.revision, reason)
         else:
             # The job was filling in this step, which the next poll must not try again.
             for last_row in history.missing_rows(session, study)[-1:]:

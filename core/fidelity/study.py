@@ -152,10 +152,10 @@ class MultiFidelityStudy(Study):
         return found
 
     @property
-    def _warm_start(self) -> list[Selection]:
+    def _warm_start(self) -> list[Selection | None]:
         none = [None] * len(self.goal.outputs)
         each = (level.own_selections if _has_model(level) else none for level in self._levels)
-        return [selection for selections in each for selection in selections]  # type: ignore[misc]
+        return [selection for selections in each for selection in selections]
 
 
 def _has_model(level: _Level) -> bool:

@@ -13,7 +13,7 @@ import numpy as np
 
 from limen_core.arrays import Array
 from limen_core.fidelity.cokriging import Below, CoKriging, error_covariance
-from limen_core.gp.descent import descend, split_normal
+from limen_core.gp.descent import NOISE_COST, descend, split_normal
 from limen_core.gp.hyperparameters import Hyperparameters
 from limen_core.gp.kernels import KERNELS
 from limen_core.gp.structures import ROUGH
@@ -26,7 +26,6 @@ _USUAL_GAP = 0.1  # between two levels, as a share of the values' standard devia
 _VARIANCE_SD = 3.0  # of each log variance: a standard deviation is known within a factor of 20
 _NO_TREND = 1e-4  # as a share of σ²
 _HELD_SD = 0.25  # of the logarithm of a parameter that is to stay near its mode
-_NOISE_COST = 0.08  # for each e-fold of the noise, as in any Kriging
 _STOP: Any = {"ftol": 0, "gtol": 0.02, "maxfun": 60, "maxls": 6}
 
 
@@ -117,7 +116,7 @@ class _Objective:
         below, above = np.r_[np.ones(count), others], np.r_[np.full(count, 2.0), others]
         if self.is_rough:
             above[:count] = above[-4:-1] = _HELD_SD
-        tilt = _NOISE_COST * np.eye(len(modes))[-1]
+        tilt = NOISE_COST * np.eye(len(modes))[-1]
         strides = np.r_[np.ones(count), np.full(5, 2.0)]
 
         def cost(theta: Array) -> tuple[float, Array]:

@@ -11,6 +11,8 @@ from limen_core.arrays import Array
 from limen_core.fast.jit import compiled
 from limen_core.progress import Progress, ignore
 
+NOISE_COST = 0.08  # the tilt for each e-fold of noise: about 2 units of log likelihood for 1% noise
+
 
 @compiled
 def split_normal(
@@ -54,4 +56,6 @@ def descend(
 
     box: Any = bounds / strides[:, None]
     found = minimize(value, start / strides, (), "L-BFGS-B", gradient, bounds=box, options=stop)
-    return float(found.fun) * size, found.x * strides
+    theta = found.x * strides
+    # After a line search that failed, `fun` is the value at the point that was rejected.
+    return float(found.fun) * size if found.success else cost(theta)[0], theta

@@ -95,37 +95,44 @@ class Selection:
 
     @classmethod
     def updated(
-        cls, last: Self | None, samples: Samples, threshold: float | None, thorough: bool = True
+        cls,
+        last: Self | None,
+        samples: Samples,
+        threshold: float | None,
+        left_out: int = 0,
+        thorough: bool = True,
     ) -> Self:
         """Among the structures of `auto`, with the effort that suits one step of a study.
 
+        A large set has `left_out` further results. Its growth is set against those that are used.
         A `thorough` one starts afresh more often, and also tries a rough rival, jumps and kinks.
         """
         if samples.output.known:
             return cls([], 0, 0)
         size, effort = int(samples.counts.sum()), Effort(tuned_on=least_subset(samples))
-        if last and last.tuned_at <= size < _RETUNE_GROWTH * last.tuned_at:
+        total = size + left_out
+        if last and last.tuned_at <= total and size < _RETUNE_GROWTH * (last.tuned_at - left_out):
             return last
         subset, earlier = samples.thinned(effort.tuned_on), last.candidates if last else []
         found = [_tuned(_realigned(candidate, subset), subset, threshold) for candidate in earlier]
         growth = _RESTART_GROWTH if thorough else _RESTART_GROWTH**2
-        if last and last.tuned_at <= size < growth * last.selected_at:
+        if last and last.tuned_at <= total and size < growth * (last.selected_at - left_out):
             # The new results' cost, over that of guessing them blindly within the range.
-            blind = (size - last.tuned_at) * np.log(subset.span / 10)
+            blind = (total - last.tuned_at) * np.log(subset.span / 10)
             surprise = min(c.cost for c in found) - earlier[0].cost - blind
             if surprise < 1 or len(subset) < len(samples):
-                return cls(_plausible(found), size, last.selected_at)
+                return cls(_plausible(found), total, last.selected_at)
         structures = list(usual_structures(samples.dimension).values())
         found = ranked(found + select(samples, structures, effort, threshold))
         if not thorough:
-            return cls(_plausible(found), size, size)
+            return cls(_plausible(found), total, total)
         found += [_rough_rival(found[0], subset, threshold)]
         if samples.dimension > MANY_INPUTS:  # too many to place a surface in
-            return cls(_plausible(found), size, size)
+            return cls(_plausible(found), total, total)
         starts = [c for c in found if c.hyperparameters.changes and c.cost < np.inf]
         starts += [_tuned(Candidate.start(CHANGING, subset.dimension), subset, threshold)]
         found += [_grown(start, subset, threshold) for start in starts]
-        return cls(_plausible(found), size, size)
+        return cls(_plausible(found), total, total)
 
     def keeping_scale(self, output: Output, values: Array) -> Output:
         """With this selection's scale, unless the `values`, in order of arrival, might change it.
@@ -136,7 +143,9 @@ class Selection:
         if not (output.finds_scale and self.candidates and self.tuned_at <= len(values)):
             return output
         before, now = np.log([self.tuned_at, len(values)]) // np.log(_RESTART_GROWTH)
-        if now > before or np.ptp(values) > np.ptp(values[: self.tuned_at]):
+        # The outermost value at each end may be a placeholder, which would hide any extreme.
+        inner, new = np.unique(values[: self.tuned_at])[1:-1], values[self.tuned_at :]
+        if now > before or not len(inner) or (new != new.clip(inner[0], inner[-1])).any():
             return output
         return replace(output, scale=self.candidates[0].warp.base, finds_scale=False)
 

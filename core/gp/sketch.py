@@ -18,7 +18,7 @@ _CAUTION = 0.9  # the share of them at which the sketch's is the larger
 
 @dataclass(frozen=True, kw_only=True)
 class Sketch(Kriging):
-    """It only steers a search. No answer comes from it. Methods take points (m, d)."""
+    """It steers searches and probes, but measures no set. Methods take points (m, d)."""
 
     exact: Kriging
     thinned: Kriging

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self, cast
 import numpy as np
 
 from limen_core.arrays import Array
-from limen_core.gp.descent import descend, split_normal
+from limen_core.gp.descent import NOISE_COST, descend, split_normal
 from limen_core.gp.hyperparameters import Hyperparameters
 from limen_core.gp.kriging import Kriging
 from limen_core.gp.likelihood import Gradient, negative_log_likelihood
@@ -22,7 +22,6 @@ from limen_core.progress import Progress, ignore
 
 _USUAL_LENGTH_SCALE = 0.35  # the prior's mode, times √d as distances in the unit cube are
 _FIRST_NUGGET = 1e-3  # large enough that the likelihood can tell which way the noise lies
-_NOISE_COST = 0.08  # for each e-fold of the nugget: about 2 units of log likelihood for 1% noise
 _WARP_SD = 1.3  # of an output warp's strength, which can span more decades than an input's
 _LOG_BOUND = 7.0  # a thousandfold either way, which only keeps the arithmetic finite
 _ROUNDS = 2  # of finding the sites of bounded results, and tuning to them
@@ -175,7 +174,7 @@ class Objective:
             # only says that an input matters little, so the prior is wider on that side.
             _Block(np.log(start.length_scales), np.log(2e-3), np.log(1e3), usual, sd_above=2),
             # Noise must earn its place. The nugget has many decades to cross.
-            _Block([nugget], np.log(floor), np.log(100), *flat, tilt=_NOISE_COST, stride=2),
+            _Block([nugget], np.log(floor), np.log(100), *flat, tilt=NOISE_COST, stride=2),
             _Block(input_warps),
             _Block(trend),
             _Block(np.log([start.variance] if start.variance else []), -40, 25, *flat),

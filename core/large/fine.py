@@ -52,9 +52,9 @@ class LocalKriging:
         for patch, centre in enumerate(patches.centres):
             progress(patch / len(patches.centres))
             held, shares = members.get(patch, (np.empty(0, np.intp), np.empty(0)))
-            rows = _within_limits(held[np.argsort(-shares)], scaled, centre)
-            kriging = Kriging.condition(samples.take(rows), prior)
             held, shares = held[np.argsort(-shares)], -np.sort(-shares)
+            rows = _within_limits(held, scaled, centre)
+            kriging = Kriging.condition(samples.take(rows), prior)
             sums[:, held] += shares * _left_out(kriging, samples.take(held))
             fitted.append((rows, kriging.alpha, kriging.level, kriging.variance))
         each_rows, alphas, levels, variances = zip(*fitted, strict=True)

@@ -1,5 +1,7 @@
 """Models and studies of more rows than one Kriging takes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -19,6 +21,7 @@ from limen_core.problem.partition import EVERYTHING, POSITIVE
 from limen_core.problem.samples import Samples
 from limen_core.progress import ignore
 from limen_core.search import Search
+from limen_core.study import State
 from testbed.problems import design
 from testbed.studies import below, standard_normals, study_of, unit_cube
 
@@ -119,3 +122,15 @@ def test_a_search_that_starts_from_sketches_chooses_runs_that_are_as_much_in_dou
         return np.median(sd)
 
     assert doubt(crowded.posterior.sketched) > 0.5 * doubt(crowded.posterior)
+
+
+def test_a_large_study_is_tuned_again_when_rows_of_another_kind_arrive():
+    def response(x):
+        return np.exp(wave(x) + 60 * (x[:, 0] - 0.5).clip(min=0) ** 2 * np.cos(9 * x[:, 1]))
+
+    study = study_of(response, below(1), unit_cube(2), X * [0.5, 1])
+    study = replace(study, state=State(warm_start=study.selections))
+    study = study.tell(new := TEST * [0.5, 1] + [0.5, 0], response(new))
+    assert study.selections[0].selected_at == len(X) + len(new)
+    inside = study.goal.random_set(study.posterior).coverage(points := design(300)).inside >= 0.5
+    assert np.mean(inside != (response(points) <= 1)) < 0.03
