@@ -47,12 +47,12 @@ def train(x, y):
 
 
 def _beside_the_fastest(split, seconds, mean):
-    """Each peer is stopped once it is clearly slower than the first."""
+    """Each peer is stopped once it is slower than the first."""
     fits = {n: partial(fit, split.x, zscore(split.y), False) for n, fit in peers.KRIGINGS.items()}
     first, *others = fits
     with warnings.catch_warnings(action="ignore"):
         timed = {first: best(fits[first])}
-        timed |= {n: best(fits[n]) for n in others if within(1.5 * timed[first][0], fits[n])}
+        timed |= {n: best(fits[n]) for n in others if within(timed[first][0] + 0.1, fits[n])}
         theirs, peer = timed[name := min(timed, key=lambda name: timed[name][0])]
         error = rmse(lambda x: split.y.mean() + split.y.std() * np.ravel(peer(x)), split)
     return seconds, name, theirs / seconds, rmse(mean, split) / error
