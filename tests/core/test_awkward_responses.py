@@ -87,8 +87,11 @@ def test_the_conservative_set_keeps_clear_of_a_jump_only_where_it_matters():
         return x[:, 0] + 0.5 * (x[:, 1] > 0.5)
 
     study = study_of(jump, below(0.9), unit_cube(2), unit_cube(2).design(60, 0))
+    line = np.linspace([0.65, 0.4], [0.65, 0.6], 201)
+    edge = line[probability(study, line) >= 0.5, 1].max()
+    assert edge == pytest.approx(0.5, abs=0.04)
     # Just below the jump, the first would pass above it too, and the second would not.
-    points = np.array([[0.1, 0.48], [0.65, 0.48], [0.65, 0.1]])
+    points = np.array([[0.1, 0.48], [0.65, edge - 0.02], [0.65, 0.1]])
     found = study.goal.classify(study.posterior, study.estimate, points)
     assert found["conservative"].tolist() == [True, False, True]
 

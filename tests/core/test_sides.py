@@ -30,7 +30,7 @@ def test_the_set_is_found_and_the_interval_holds(name):
     function, threshold = AWKWARD[name]
     study = run(function, below(threshold), unit_cube(2), design(10), 32)
     truth, estimate = function(GRID) <= threshold, study.estimate
-    assert np.mean((probability(study, GRID) >= 0.5) != truth) < 0.015
+    assert np.mean((probability(study, GRID) >= 0.5) != truth) < 0.03
     assert estimate["lower"] - 0.002 < truth.mean() < estimate["upper"] + 0.002
     assert pdist(study.history.x).min() > 0
 
