@@ -100,7 +100,7 @@ class _Objective:
             + samples.repeats * np.log(eta)
         )
         half = np.triu(system.precision().T - np.outer(system.alpha, system.alpha / variance))
-        half.ravel()[:: len(half) + 1] /= 2
+        half[np.diag_indices_from(half)] /= 2
         by_scales = -np.vecdot(by_points(half), scaled.T)
         by_shares = (_groups(len(by_scales)) > 0) @ np.vecdot(features.T, (half @ features).T)
         by_noise = (half.diagonal() / samples.counts)[~samples.declared].sum() * eta

@@ -12,8 +12,9 @@ from scipy.cluster.vq import kmeans2
 from limen_core.arrays import Array
 from limen_core.constants import MANY_INPUTS, POPULATION, SAMPLES_PER_INPUT
 from limen_core.fast.loops import gaussian_sum
-from limen_core.integration.integrand import Integrand, Quadrature, normal_points
+from limen_core.integration.integrand import Integrand, Quadrature
 from limen_core.integration.smc import importance_points, resample
+from limen_core.problem.designs import normal_points
 from limen_core.problem.measure import Measure
 
 _RARE = 0.03  # above this measure, plain quasi-random points do as well

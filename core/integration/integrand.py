@@ -5,12 +5,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.random import Generator
-from scipy.special import ndtri
 
 from limen_core.arrays import Array
 from limen_core.constants import PLAUSIBLE_SDS, POPULATION
-from limen_core.problem.designs import sobol
 
 _WORK = 2**27  # the operations that one rule may take: a fraction of a second
 
@@ -62,7 +59,3 @@ class Quadrature:
 def affordable(operations: int) -> int:
     """How many quasi-random points to use, a power of 2, if each takes this many operations."""
     return int(np.clip(2 ** int(np.log2(_WORK / operations)), POPULATION // 2, 4 * POPULATION))
-
-
-def normal_points(count: int, dimension: int, rng: Generator) -> Array:
-    return ndtri(sobol(count, dimension, rng) + 2.0**-31)  # to the middle of Sobol's 30-bit cells

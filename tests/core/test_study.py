@@ -14,7 +14,7 @@ from limen_app.storage.archive import pack, unpack
 from limen_core.criteria.criterion import Criterion, Target
 from limen_core.criteria.variance import IMSE
 from limen_core.goals.goal import Goal
-from limen_core.integration.integrand import normal_points
+from limen_core.problem.designs import normal_points
 from limen_core.problem.domain import Domain
 from limen_core.problem.space import Input
 from limen_core.study import Study
