@@ -100,7 +100,8 @@ class SetProblem:
         """Whether each is in the set. Only those near its boundary take every outcome."""
         gaps = replace(self, outcomes_power=8).critical_thresholds(designs) - self.threshold
         near = np.arange(len(designs))
-        for power, share in (11, 0.2), (self.outcomes_power, 0.1):
+        shares = (0.4, 0.15) if self._is_rare else (0.2, 0.1)
+        for power, share in zip((11, self.outcomes_power), shares, strict=True):
             near = near[np.argsort(np.abs(gaps[near]))[: int(1 + share * len(near))]]
             finer = replace(self, outcomes_power=power)
             gaps[near] = finer.critical_thresholds(designs[near]) - self.threshold
@@ -112,11 +113,15 @@ class SetProblem:
     @cached_property
     def outcomes(self):
         """Normal scores and their weights. For a small limit they are spread wide."""
-        dimension, rare = self.uncertainty.dimension, self.limit and self.limit < 0.02
-        spread = np.sqrt(1 + ndtri(self.limit) ** 2 / dimension) if rare else 1.0
+        dimension = self.uncertainty.dimension
+        spread = np.sqrt(1 + ndtri(self.limit) ** 2 / dimension) if self._is_rare else 1.0
         z = spread * sobol_normal(self.outcomes_power, dimension)
         ratios = np.exp((z**2).sum(axis=1) * (spread**-2 - 1) / 2)
         return z, ratios / ratios.sum()
+
+    @property
+    def _is_rare(self):
+        return self.limit and self.limit < 0.02
 
 
 _LIMITS = None, 0.05, 1e-3, 0.3, 1e-6, None, 1e-2, 1e-4, 0.1

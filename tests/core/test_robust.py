@@ -10,6 +10,7 @@ from limen_core.goals.event import Condition, Event
 from limen_core.goals.robust.average import Average
 from limen_core.goals.robust.best_design import BestDesign
 from limen_core.goals.robust.chance import Chance
+from limen_core.goals.robust.design_set import DesignSet
 from limen_core.goals.robust.outcomes import Sampler
 from limen_core.goals.robust.requirement import most_probable
 from limen_core.problem.distributions import Distribution
@@ -85,6 +86,22 @@ def test_a_limit_of_one_in_a_million():
     assert (bounds["lower"] <= exact).all()
     assert (exact <= bounds["upper"]).all()
     assert bounds["mean"] == pytest.approx(exact, rel=0.05)
+
+
+@pytest.mark.parametrize("at_least", [False, True])
+def test_an_island_of_failure_between_the_outcomes_is_found(at_least):
+    def disc(x):
+        """It opens at a design of 0.5, and 1e-5 later its probability is past the limit."""
+        return (x[:, 1] - 1) ** 2 + (x[:, 2] - 0.5) ** 2 - 2 * (x[:, 0] - 0.5)
+
+    uncertainty = uncertainty_of([bounded(0, 1), NORMAL, NORMAL])
+    event = Event([Condition(0, 0, np.inf) if at_least else Condition(0, -np.inf, 0)])
+    limit = Chance(event, uncertainty, "unknown", 1 - 1e-6 if at_least else 1e-6, at_least)
+    study = after(DesignSet(uncertainty, limit), disc, 15, *[5] * 6)
+    assert study.estimate["lower"] <= 0.5 <= study.estimate["upper"] < 0.51
+    designs = np.linspace(0, 1, 1000)
+    inside = said_of(study, *designs[:, None])["inside"]
+    assert designs[inside].max() == pytest.approx(0.5, abs=0.002)
 
 
 def test_a_mode_that_the_first_runs_missed_is_probed_for():

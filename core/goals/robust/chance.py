@@ -31,6 +31,7 @@ _OUTCOMES = 128, 16384  # the fewest and the most for one design
 _POINTS = 2**17  # that a pass over few designs may take: about a second
 _PILOT = 4096  # outcomes in each round of the search for the tail
 _FEW = 16  # up to this many designs, each has its tail found for it alone
+_CLOSEST = 5  # k: the outcomes whose margins show how much the least of them may miss
 _LATEST = 16  # runs, among whose designs a probe takes one
 _SMALLEST = 1e-10  # of the probabilities that are worked out
 # Of the posterior, past each end of a design's interval. At 2.5% the rough model, which keeps a
@@ -71,9 +72,10 @@ class Chance(Requirement):
                 blocks = outcomes.blocks(designs[rows])
                 found[:, rows] = np.hstack([self._judged(random_set, x, outcomes) for x in blocks])
                 # Designs whose verdict turns on the integral's error get more outcomes.
-                most = max(len(rows) // 4, _POINTS // count // 8)
-                rows = rows[np.argsort(-found[-1, rows])][:most]
-                rows, count = rows[found[-1, rows] > 0.25], 4 * count
+                misses = np.hstack([self._near_misses(state, x, outcomes) for x in blocks])
+                doubts = np.maximum(found[-1, rows], misses)
+                order = np.argsort(-doubts)[: max(len(rows) // 4, _POINTS // count // 8)]
+                rows, count = rows[order[doubts[order] > 0.25]], 4 * count
         return Verdicts(found[0], found[1], found[2], found[3], found[4:7])
 
     def margin(
@@ -110,6 +112,11 @@ class Chance(Requirement):
         unreached = self._unreached(runs, probe)
         return unreached * (unreached > self.risk)
 
+    @property
+    def _rarer(self) -> tuple[int, float]:
+        """1 if bad outcomes are the rarer at the limit and −1 if good ones, and their share."""
+        return (1, self.risk) if self.risk <= 0.5 else (-1, 1 - self.risk)
+
     def _random_set(self, posterior: Posterior) -> RandomSet:
         return RandomSet(self.event, self.crash_side, posterior)
 
@@ -127,7 +134,7 @@ class Chance(Requirement):
     def _sampler(self, state: LimitState, near: Array, effort: int, rng: Generator) -> Sampler:
         """For the rarer of good and bad, at the designs that only just meet the limit."""
         pilots = near[rng.permutation(len(near))[: 64 * effort]]
-        side, level = (1, self.risk) if self.risk <= 0.5 else (-1, 1 - self.risk)
+        side, level = self._rarer
         return Sampler.following(
             self.uncertainty,
             lambda designs, z: side * state.predicted(designs, z),
@@ -136,6 +143,19 @@ class Chance(Requirement):
             effort * _PILOT,
             rng,
         )
+
+    def _near_misses(self, state: LimitState, designs: Array, outcomes: Outcomes) -> Array:
+        """From 0 to 1, how nearly an outcome that outweighs the limit is of the rarer kind, (m,).
+
+        An island of that kind may lie between such outcomes, and then their standard error is 0.
+        So their least margin g₁ is set against the next few's spread: 1 − g₁/g_k.
+        """
+        side, level = self._rarer
+        z = outcomes.z[outcomes.weights > level]
+        if len(z) < _CLOSEST or not outcomes.error_factor:
+            return np.zeros(len(designs))
+        first, last = np.sort(side * state.predicted(designs, z))[:, [0, _CLOSEST - 1]].T
+        return np.asarray((first > 0) * (1 - first.clip(min=0) / last.clip(min=TINY)))
 
     def _judged(self, random_set: RandomSet, designs: Array, outcomes: Outcomes) -> Array:
         """The rows of `Verdicts`, and how far the integral's error could move the first, (8, m)."""
