@@ -1,5 +1,6 @@
 """The set where an event holds, as the posterior sees it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import chain, zip_longest
@@ -8,9 +9,10 @@ from typing import Literal, Self
 
 import numpy as np
 from numpy.random import Generator
+from scipy.spatial import KDTree
 from scipy.special import log_ndtr
 
-from limen_core.arrays import Array
+from limen_core.arrays import Array, Mask
 from limen_core.constants import PLAUSIBLE_SDS
 from limen_core.criteria.criterion import Target
 from limen_core.goals.event import Event
@@ -48,6 +50,10 @@ class Coverage:
     def surely_inside(self) -> Array:
         """With no credit for crashes of unknown side."""
         return self.counting_crashes("outside")
+
+    @property
+    def possibly_inside(self) -> Array:
+        return self.counting_crashes("inside")
 
 
 @dataclass(frozen=True)
@@ -88,15 +94,20 @@ class RandomSet:
     def assurance(self, points: Array, coverage: Coverage) -> Array:
         """`surely_inside`, also if a step were a quarter of the runs' spacing from its estimate."""
         assurance = coverage.surely_inside.copy()
-        for kriging in (output.leader for output in self.posterior.outputs):
-            margin = len(kriging.samples) ** (-1 / kriging.samples.dimension) / 4
-            for change in kriging.hyperparameters.changes:
-                if change.kind == "step":
-                    near, moved = change.across(points, margin)
-                    assurance[near] = np.minimum(
-                        assurance[near], self.coverage(moved).surely_inside
-                    )
+        for near, moved in self._across_steps(points):
+            assurance[near] = np.minimum(assurance[near], moved.surely_inside)
         return assurance
+
+    def extremes(self, points: Array, coverage: Coverage) -> tuple[Array, Array]:
+        """The least and the most chance of being in the set, over what the models leave open.
+
+        That is the side of crashes, and the place of a step where no run is close to it.
+        """
+        least, most = coverage.surely_inside.copy(), coverage.possibly_inside.copy()
+        for near, moved in self._across_steps(points, pinned_by_runs=True):
+            least[near] = np.minimum(least[near], moved.surely_inside)
+            most[near] = np.maximum(most[near], moved.possibly_inside)
+        return least, most
 
     def draw(self, points: Array, count: int, rng: Generator) -> Coverage:
         outputs, crashes = self.posterior.outputs, self.posterior.crashes
@@ -151,6 +162,19 @@ class RandomSet:
     def _joined(self) -> Event:
         """By De Morgan's laws, the complement joins the opposite conditions in the other way."""
         return replace(self.event, needs_all=self.event.needs_all != self.negated)
+
+    def _across_steps(
+        self, points: Array, pinned_by_runs: bool = False
+    ) -> Iterator[tuple[Mask, Coverage]]:
+        """For each step, the points that may be on its other side, and their coverage there."""
+        for kriging in (output.leader for output in self.posterior.outputs):
+            runs = kriging.samples.points
+            for step in (c for c in kriging.hyperparameters.changes if c.kind == "step"):
+                margin = np.full(len(points), len(runs) ** (-1 / runs.shape[1]) / 4)
+                if pinned_by_runs:
+                    margin = np.minimum(margin, KDTree(runs).query(points)[0] / 2)
+                near, moved = step.across(points, margin)
+                yield near, self.coverage(moved)
 
     def _passing(self, points: Array) -> LogValues:
         ways = [output.coverage(points, not self.negated) for output in self.posterior.outputs]

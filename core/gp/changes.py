@@ -52,7 +52,7 @@ class Change:
         """A step so sharp that few samples can lie within it."""
         return self.kind == "step" and self.sharpness > 3 * USUAL_SHARPNESS
 
-    def across(self, points: Array, margin: float) -> tuple[Mask, Array]:
+    def across(self, points: Array, margin: Array | float) -> tuple[Mask, Array]:
         """Which points (m, d) are within `margin` of a step, and each moved towards its other side.
 
         A point crosses the whole of a jump, but only about `margin` of a gentler step.
@@ -63,7 +63,7 @@ class Change:
         rises = [basis(start + step) @ self.surfaces[0] - offsets[near] for step in steps]
         normals = np.transpose(rises) / 1e-4
         past = offsets[near] + np.sign(offsets[near]) * 3 / self.sharpness  # tanh 3 = 0.995
-        past = past if self.is_a_jump else margin * np.sign(past)
+        past = past if self.is_a_jump else (margin * np.sign(offsets))[near]
         lengths = past / np.vecdot(normals, normals).clip(min=0.1)
         return near, start - lengths[:, None] * normals
 

@@ -110,8 +110,7 @@ class Means(Requirement):
         ]
         share, at_all = crash_shares(posterior, self.uncertainty, designs, rng)
         coverage = Coverage(self.event.combine(each), at_all, self.crash_side)
-        possibly = coverage.counting_crashes("inside")
-        return Verdicts(coverage.inside, coverage.surely_inside, possibly, share)
+        return Verdicts(coverage.inside, coverage.surely_inside, coverage.possibly_inside, share)
 
     def margin(
         self, posterior: Posterior, choose: Choice, near: Array, effort: int, rng: Generator

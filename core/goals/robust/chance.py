@@ -160,14 +160,15 @@ class Chance(Requirement):
     def _judged(self, random_set: RandomSet, designs: Array, outcomes: Outcomes) -> Array:
         """The rows of `Verdicts`, and how far the integral's error could move the first, (8, m)."""
         runs = self.uncertainty.runs(designs, outcomes.z)
-        flat, shape = random_set.coverage(self.uncertainty.points(runs)), runs.shape[:2]
+        points, shape = self.uncertainty.points(runs), runs.shape[:2]
+        flat = random_set.coverage(points)
         coverage = Coverage(
             flat.passing.reshape(shape), flat.crashing.reshape(shape), flat.crash_side
         )
 
         reached = ~self.uncertainty.beyond(outcomes.z)
         # The event's chance at each outcome, with crashes counted against it and for it.
-        least, most = (coverage.counting_crashes(side) for side in ("outside", "inside"))
+        least, most = coverage.surely_inside, coverage.possibly_inside
 
         def quantile(p: Array, width: Array | float, level: float = self.risk) -> Array:
             return np.asarray(
@@ -187,6 +188,8 @@ class Chance(Requirement):
             surely, possibly = np.minimum(surely, inside), np.maximum(possibly, inside)
         low, high = (quantile(p, 0.0, expit(logit(self.risk) + k * width)) for k in (-3, 3))
         median = _probability(coverage.inside >= 0.5, outcomes)
+        # Runs gather at the limit, so far from it a step's place is only extrapolated.
+        least, most = (end.reshape(shape) for end in random_set.extremes(points, flat))
         lower = _probability(reached & (least > 1 - _TAIL), outcomes, -Z95)
         upper = _probability(reached & (most > _TAIL), outcomes, Z95)
         lower -= outcomes.resolution * lower
