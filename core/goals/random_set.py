@@ -172,7 +172,7 @@ class RandomSet:
             for step in (c for c in kriging.hyperparameters.changes if c.kind == "step"):
                 margin = np.full(len(points), len(runs) ** (-1 / runs.shape[1]) / 4)
                 if pinned_by_runs:
-                    margin = np.minimum(margin, KDTree(runs).query(points)[0] / 2)
+                    margin = np.minimum(margin, KDTree(runs).query(points)[0])
                 near, moved = step.across(points, margin)
                 yield near, self.coverage(moved)
 

@@ -104,6 +104,21 @@ def test_an_island_of_failure_between_the_outcomes_is_found(at_least):
     assert designs[inside].max() == pytest.approx(0.5, abs=0.002)
 
 
+def test_a_designs_interval_allows_for_a_jump_that_no_run_has_placed():
+    def edge(design):
+        return 2.5 - 3 * design + 0.15 * np.sin(9 * design)
+
+    def jump(x):
+        return 1 + 0.2 * x[:, 0] + 0.1 * x[:, 1] - 3 * (x[:, 1] > edge(x[:, 0]))
+
+    study = after(SetProblem(jump, [bounded(0, 1), NORMAL], 0, 0.05).goal(), jump, 36)
+    designs = np.linspace(0.05, 0.95, 16)
+    bounds = said_of(study, *designs[:, None])["event_probability"]
+    truth = ndtr(-edge(designs))
+    assert np.sum((bounds["lower"] <= truth) & (truth <= bounds["upper"])) >= 14
+    assert np.median(bounds["upper"] - bounds["lower"]) < 0.3
+
+
 def test_a_mode_that_the_first_runs_missed_is_probed_for():
     def two_modes(x):
         return np.minimum(margin(x), 20 * (4.5 + x[:, 2]))
