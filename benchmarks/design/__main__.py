@@ -6,7 +6,8 @@ SECTIONS = {
     "sets": "published_sets",
     "reliable": "reliable_designs",
     "coverage": "robust_coverage",
-    "optimisation": "optimisation",
+    "optimisation": "optimisation:regrets",
+    "steps": "optimisation:step_times",
 }
 
 run_chosen(parser_for(__doc__, SECTIONS, seeds=20), __package__, SECTIONS)

@@ -1,69 +1,90 @@
 """Regrets and step times beside egobox, Optuna's GP sampler and BoTorch, from the same designs.
 
-A design has 2d + 2 points, and 20 runs follow.
+A design has 2d + 2 points, and 20 runs follow. The peers' regrets take hours, so they are kept in
+`reference`. Times are never kept, and are all from one run.
 """
 
 import time
 import warnings
-from functools import cache
 
 import numpy as np
 from scipy.stats import gmean, qmc
 
+from benchmarks.cache import cached
 from benchmarks.design.optimisation_problems import CONSTRAINED, UNCONSTRAINED
 from benchmarks.design.optimisers import PEERS, limen
-from benchmarks.design.seeds import chosen, over_seeds
+from benchmarks.design.seeds import chosen, over_seeds, seeds
+from benchmarks.harness import REFERENCE
 from benchmarks.markdown import heading, row
 
 _STEPS = 20
 _EQUAL = 1e-4  # regrets below this share of the range
 _PROBLEMS = {problem.name: problem for problem in CONSTRAINED + UNCONSTRAINED}
-_OPTIMISERS = {"Limen": limen, **PEERS}
-_TIMED = "Optuna", "BoTorch"
+_TIMED = {"Limen": limen, "Optuna": PEERS["Optuna"], "BoTorch": PEERS["BoTorch"]}
 
 
-def run(options):
-    for title, problems in ("Under constraints", CONSTRAINED), ("With none", UNCONSTRAINED):
-        if not (names := chosen(options, [problem.name for problem in problems])):
-            continue
-        columns = [*_OPTIMISERS, "Over the best peer's", *(f"{peer}'s time" for peer in _TIMED)]
-        heading(f"{title}: median regret, and CPU time over Limen's", ["Problem", *columns])
-        ratios, *times = np.transpose([_compare(options, name) for name in names])
-        aside = ratios[[_PROBLEMS[name].set_aside for name in names]]
-        print(f"\nGeometric mean: {gmean(ratios):.2f}.")
-        if len(aside):
+def regrets(options):
+    for title, names in _groups(options):
+        heading(f"{title}: median regret", ["Problem", "Limen", *PEERS, "Over the best peer's"])
+        ratios, least = np.transpose([_compare(options, name) for name in names])
+        print(f"\nGeometric mean: {gmean(ratios):.2f}. With no regret, {gmean(least):.2f}.")
+        if len(aside := ratios[[_PROBLEMS[name].set_aside for name in names]]):
             print(f"Of those set aside (*): {gmean(aside):.2f}.")
-        for peer, slower in zip(_TIMED, times, strict=True):
-            print(
-                f"{peer} takes {gmean(slower):.1f} times as long, and at least {min(slower):.1f}."
-            )
 
 
-def score(case, seed):
-    optimiser, name = case.split(": ")
-    problem = _PROBLEMS[name]
-    with warnings.catch_warnings(action="ignore"):
-        _warm_up(optimiser)
-        x, start = _design(problem, seed), time.process_time()
-        y = _OPTIMISERS[optimiser](problem, x, _STEPS, seed)
-        return {"seconds": time.process_time() - start, "regret": problem.regret(y)}
+def step_times(options):
+    """From the first seed's designs."""
+    for optimiser in _TIMED.values():  # imports and compiles
+        _results(optimiser, CONSTRAINED[0], 0)
+    for title, names in _groups(options):
+        peers = [f"{peer}'s over it" for peer in list(_TIMED)[1:]]
+        heading(f"{title}: CPU time of a step", ["Problem", "Limen (s)", *peers])
+        ratios = []
+        for name in names:
+            ours, *theirs = (_seconds(each, name, options.first_seed) for each in _TIMED.values())
+            ratios.append(np.divide(theirs, ours))
+            row(name, ours / _STEPS, *ratios[-1])
+        row("Geometric mean", "", *gmean(ratios))
+
+
+def score(name, seed):
+    return {"regret": _regret(limen, name, seed)}
+
+
+def _groups(options):
+    for title, problems in ("Under constraints", CONSTRAINED), ("With none", UNCONSTRAINED):
+        if names := chosen(options, [problem.name for problem in problems]):
+            yield title, names
 
 
 def _compare(options, name):
-    found = {each: over_seeds(options, score, f"{each}: {name}") for each in _OPTIMISERS}
-    ours, *theirs = regrets = [np.median(each["regret"]) for each in found.values()]
-    figures = [max(ours, _EQUAL) / max(min(theirs), _EQUAL)]
-    figures += [found[peer]["seconds"].sum() / found["Limen"]["seconds"].sum() for peer in _TIMED]
-    row(name + " *" * _PROBLEMS[name].set_aside, *(f"{r:.1e}" for r in regrets), *figures)
-    return figures
+    """Limen's median regret over the best peer's, and the least that this ratio could be."""
+    ours = np.median(over_seeds(options, score, name)["regret"])
+    found = [_peers_regrets(name, seed) for seed in seeds(options)]
+    theirs = [np.median([each[peer] for each in found]) for peer in PEERS]
+    ratios = np.maximum([ours, 0], _EQUAL) / max(min(theirs), _EQUAL)
+    row(name + " *" * _PROBLEMS[name].set_aside, *(f"{r:.1e}" for r in [ours, *theirs]), ratios[0])
+    return ratios
 
 
-@cache
-def _warm_up(optimiser):
-    """Imports and compiles, so that no step is charged for that."""
-    _OPTIMISERS[optimiser](CONSTRAINED[0], _design(CONSTRAINED[0], 0), 1, 0)
+def _peers_regrets(name, seed):
+    def measure():
+        return {peer: _regret(optimiser, name, seed) for peer, optimiser in PEERS.items()}
+
+    return cached(REFERENCE / "optimisers.json", f"{name} {seed}", measure)
 
 
-def _design(problem, seed):
+def _regret(optimiser, name, seed):
+    return _PROBLEMS[name].regret(_results(optimiser, _PROBLEMS[name], seed))
+
+
+def _seconds(optimiser, name, seed):
+    start = time.process_time()
+    _results(optimiser, _PROBLEMS[name], seed)
+    return time.process_time() - start
+
+
+def _results(optimiser, problem, seed):
     hypercube = qmc.LatinHypercube(problem.dimension, optimization="random-cd", rng=seed)
-    return hypercube.random(2 * problem.dimension + 2)
+    with warnings.catch_warnings(action="ignore"):
+        return optimiser(problem, hypercube.random(2 * problem.dimension + 2), _STEPS, seed)

@@ -12,11 +12,14 @@ def chosen(options, names):
     return [name for name in names if not options.problems or name in options.problems]
 
 
+def seeds(options):
+    return range(options.first_seed, options.first_seed + options.seeds)
+
+
 def over_seeds(options, score, name):
     """The named numbers that `score(name, seed)` gives, as a column over the seeds for each."""
     path = SCRATCH / f"{score.__module__}.json"
-    seeds = range(options.first_seed, options.first_seed + options.seeds)
-    found = [cached(path, f"{name} {seed}", partial(score, name, seed)) for seed in seeds]
+    found = [cached(path, f"{name} {seed}", partial(score, name, seed)) for seed in seeds(options)]
     return {label: np.array([each[label] for each in found]) for label in found[0]}
 
 
